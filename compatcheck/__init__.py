@@ -1,0 +1,1 @@
+"""Find features that are silently switched off."""

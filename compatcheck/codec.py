@@ -1,0 +1,79 @@
+"""Frozen dataclasses to JSON values and back, so that the cache never needs pickle."""
+
+import dataclasses
+import enum
+import functools
+import hashlib
+import json
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Decoder = Callable[[Any], Any]
+
+
+def dumps(value: object) -> bytes:
+    """`value` as compact JSON, in which a dataclass is the list of its fields."""
+    return json.dumps(value, separators=(",", ":"), default=_fields_of).encode()
+
+
+def loads(kind: type[T], data: bytes) -> T:
+    """The inverse of `dumps`, guided by the annotations of `kind`."""
+    return typing.cast(T, _decoder(typing.cast(Any, kind))(json.loads(data)))
+
+
+def digest(*values: object) -> str:
+    """A cache key for anything that `dumps` takes."""
+    return hashlib.sha256(dumps(values)).hexdigest()[:40]
+
+
+def _fields_of(value: Any) -> list[Any]:
+    if isinstance(value, frozenset):
+        return sorted(value)
+    return [getattr(value, name) for name in _field_names(type(value))]
+
+
+@functools.cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+@functools.cache
+def _decoder(kind: Any) -> Decoder:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        (present,) = (argument for argument in arguments if argument is not types.NoneType)
+        inner = _decoder(present)
+        return inner if inner is _unchanged else lambda value: None if value is None else inner(value)
+    if origin is dict:
+        entry = _decoder(arguments[1])
+        return entry if entry is _unchanged else lambda value: {key: entry(item) for key, item in value.items()}
+    if origin is tuple and arguments[-1] is not ...:
+        return _record_decoder(lambda *items: items, arguments)
+    if origin in (tuple, frozenset):
+        element = _decoder(arguments[0])
+        return origin if element is _unchanged else lambda value: origin(map(element, value))
+    if isinstance(kind, type) and issubclass(kind, enum.Enum):
+        return {member.value: member for member in kind}.__getitem__
+    if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
+        hints = typing.get_type_hints(kind)
+        names = getattr(kind, "_fields", None) or _field_names(kind)
+        return _record_decoder(typing.cast(Any, kind), tuple(hints[name] for name in names))
+    return _unchanged
+
+
+def _record_decoder(build: Callable[..., Any], kinds: tuple[Any, ...]) -> Decoder:
+    nested = [(position, _decoder(kind)) for position, kind in enumerate(kinds) if _decoder(kind) is not _unchanged]
+
+    def decode(items: list[Any]) -> Any:
+        for position, decoder in nested:
+            items[position] = decoder(items[position])
+        return build(*items)
+
+    return decode

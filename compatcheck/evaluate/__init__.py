@@ -1,0 +1,1 @@
+"""The values of expressions, without running them."""

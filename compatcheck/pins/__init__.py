@@ -1,0 +1,1 @@
+"""Declarations to requirements with file and line, and which declaration wins."""

@@ -1,0 +1,102 @@
+"""What a project declares, and which declaration wins."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from compatcheck.findings import Place
+
+
+class PinKind(StrEnum):
+    REQUIRED = "required"
+    EXTRA = "extra"
+    GROUP = "group"
+    FILE = "file"  # a requirements file that no manifest reads
+    CONSTRAINT = "constraint"
+    LOCK = "lock"
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One declaration of one distribution."""
+
+    name: str  # normalised
+    specifier: str  # PEP 440; empty for any version
+    kind: PinKind
+    path: str  # relative to the root; for `--with`, the settings file or the word `--with`
+    line: int
+    project: str = "."
+    marker: str | None = None
+    group: str | None = None  # the extra's or group's name
+    extras: tuple[str, ...] = ()
+    url: str | None = None  # a direct reference: an absolute `file:` URL, or any other; may hold a credential
+    index: str | None = None  # the address of the one index that it must come from
+    hashes: tuple[str, ...] = ()  # sha256, in hex
+    ignores: tuple[str, ...] = ()  # the rules that a `# compatcheck: ignore[...]` on its line names
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.line)
+
+
+@dataclass(frozen=True)
+class PinProblem:
+    """A declaration that can't be read."""
+
+    place: Place
+    message: str
+    help: str
+    ignores: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Need:
+    """All the declarations that apply to one distribution in one alternative, on the target."""
+
+    name: str
+    specifier: str  # what the version that runs satisfies
+    winner: Pin  # the declaration that decides that version
+    outright: bool  # the main declarations require it
+    promise: Pin | None = None  # the declared range, where there is one; it sets the floor, if any does
+    promised: str = ""  # all the declared ranges together, without locks and constraints
+    locked: bool = False  # a lock, a constraint or an exact pin elsewhere keeps the floor from being installed
+    extras: tuple[str, ...] = ()
+    alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
+
+
+@dataclass(frozen=True)
+class DeclaredIndexes:
+    """Index options from requirements files and the manifest's tables. Folders are absolute."""
+
+    index_url: str | None = None
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    trusted_hosts: tuple[str, ...] = ()
+    no_index: bool = False
+    prereleases: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The declarations that govern a folder, or a single script with a PEP 723 header."""
+
+    path: str  # "." for the root
+    project: str
+    needs: tuple[Need, ...]  # several with one name are alternatives
+    limits: tuple[Need, ...] = ()  # constraints and lock entries on distributions that nothing here asks for
+    import_roots: tuple[str, ...] = (".",)  # the folders that hold the project's own top-level modules
+    own_distributions: tuple[str, ...] = ()  # built from this tree, so never fetched
+    indexes: DeclaredIndexes = DeclaredIndexes()
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """Everything declared under the root."""
+
+    pins: tuple[Pin, ...]  # those whose marker is false on the target too
+    problems: tuple[PinProblem, ...]
+    scopes: tuple[Scope, ...]  # the root's comes first
+
+    def scope_of(self, path: str) -> Scope:
+        """The scope nearest above the source file at `path`."""
+        above = (scope for scope in self.scopes[1:] if f"{path}/".startswith(f"{scope.path}/"))
+        return max(above, key=lambda scope: len(scope.path), default=self.scopes[0])

@@ -1,0 +1,32 @@
+"""The settings of one run, from the command line and the settings file together."""
+
+from dataclasses import dataclass, field
+
+from compatcheck.findings import Place
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that a result depends on. Folders and files are absolute, unless a comment says otherwise."""
+
+    root: str
+    cache_dir: str
+    paths: tuple[str, ...] = ()  # relative to the root; they narrow what is reported
+    python_version: str | None = None
+    platform: str | None = None
+    index_url: str | None = None
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    no_index: bool = False
+    offline: bool = False
+    refresh: bool = False
+    exclude_newer: str | None = None  # ISO 8601, in UTC
+    python: str | None = None
+    requirements: tuple[str, ...] = ()
+    with_pins: tuple[tuple[str, Place], ...] = ()  # each requirement, and where it was given
+    unchecked: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()  # gitignore-style patterns, relative to the root
+    import_names: dict[str, str] = field(default_factory=dict)
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    per_file_ignores: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""The project's files to plain, cacheable facts."""

@@ -1,0 +1,87 @@
+"""Plain, cacheable facts about one file of the project. They depend on its bytes alone.
+
+Lines and columns start at 1, and columns count code points. A notebook's lines count through all its code cells.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from compatcheck.source.guards.model import Guard, GuardId
+
+
+class Use(NamedTuple):
+    """An import, a chain of attributes or a call that starts from an absolute import.
+
+    A big project has hundreds of thousands, so this is a flat tuple.
+    """
+
+    query: str  # `Query.text`
+    # The first step that is written here, or AT_IMPORT where the use is the import. Earlier steps belong to the
+    # import or assignment that bound the name, and are reported there.
+    first_step: int
+    context: int  # the position in `FileFacts.contexts`
+    line: int
+    # `line:column:end_column` for the imported name, then for each step from `first_step` on. A final call has one
+    # for its surplus end (the last positional argument, else the parentheses), then one for each keyword.
+    marks: str
+
+    def mark(self, position: int) -> tuple[int, int, int]:
+        line, column, end_column = map(int, self.marks.split(" ")[position].split(":"))
+        return line, column, end_column
+
+
+class ConditionKind(StrEnum):
+    FAILED = "failed"  # in a guard's handler, or in the branch for a probe that said no
+    SUCCEEDED = "succeeded"  # in a guard's `else`, or behind its probe or flag
+    TEST = "test"  # behind a test of a library's version or presence, the Python version or the platform
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that must hold for code to be reached."""
+
+    kind: ConditionKind
+    guard: GuardId | None = None
+    # For TEST: a program that stands alone, with the imports and assignments that the test needs, and whose last
+    # statement is an expression that is true where the code is reached.
+    program: str = ""
+    libraries: tuple[str, ...] = ()  # the top-level names that `program` imports
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where a use stands. Nothing under `TYPE_CHECKING` is a use."""
+
+    scope: str  # the dotted name of the enclosing function or class; empty at module level
+    import_time: bool  # it runs when the file is imported
+    guards: tuple[GuardId, ...] = ()  # those whose attempt holds it, within one function, innermost first
+    conditions: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
+class IgnoreComment:
+    """A `# compatcheck: ignore[rule, ...]`, with the lines of the statement or clause that it stands on."""
+
+    line: int
+    column: int
+    rules: tuple[str, ...]
+    first_line: int
+    last_line: int
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    uses: tuple[Use, ...] = ()  # in the order of the source
+    contexts: tuple[Context, ...] = ()
+    guards: tuple[Guard, ...] = ()
+    patches: tuple[str, ...] = ()  # dotted names that the file assigns on what it imports; `kit.*` for `setattr`
+    ignores: tuple[IgnoreComment, ...] = ()
+    cell_starts: tuple[tuple[int, int], ...] = ()  # for a notebook: each code cell's number and first line
+    unreadable: Unreadable | None = None

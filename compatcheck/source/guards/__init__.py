@@ -1,0 +1,1 @@
+"""Guards: what each catches, and what happens when its API is missing."""

@@ -1,0 +1,1 @@
+"""A dotted name to present, absent or unknown, with evidence."""
