@@ -1,0 +1,1 @@
+"""The cache on disk, which every stage shares."""
