@@ -30,3 +30,20 @@ class Settings:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     per_file_ignores: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    rule_mentions: tuple[tuple[str, str], ...] = ()  # each rule name above, and where it was given, for errors
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What to do with a result. Kept apart from `Settings`, so that changing one costs no cached result."""
+
+    format: str = "text"
+    color: str = "auto"
+    output_file: str | None = None
+    all: bool = False
+    fail_on: str = "warning"
+    strict: bool = False
+    exit_zero: bool = False
+    fix: bool = False
+    unsafe_fixes: bool = False
+    diff: bool = False

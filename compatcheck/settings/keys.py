@@ -1,0 +1,64 @@
+"""Every key of the settings, which is also a long option."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from compatcheck.settings import values
+
+CHECK_FORMATS = ("text", "json", "github", "sarif", "gitlab", "markdown")
+REPORT_FORMATS = ("text", "markdown", "html", "json")
+COLORS = ("auto", "always", "never")
+FAIL_LEVELS = ("error", "warning")
+
+
+class Shape(Enum):
+    FLAG = auto()
+    TEXT = auto()
+    LIST = auto()
+    NAMES = auto()  # a list, in which commas part the items too
+    TABLE = auto()
+    TABLE_OF_NAMES = auto()
+
+
+class Key(NamedTuple):
+    field: str  # of `Settings` or `Preferences`
+    shape: Shape = Shape.FLAG
+    convert: values.Converter = values.word
+    convert_key: values.Converter = values.word  # for a table
+    replaces: bool = False  # a list that replaces the inherited one, instead of adding to it
+
+
+KEYS = {
+    "python-version": Key("python_version", Shape.TEXT, values.python_version),
+    "platform": Key("platform", Shape.TEXT),
+    "index-url": Key("index_url", Shape.TEXT, values.index_address),
+    "extra-index-url": Key("extra_index_urls", Shape.LIST, values.index_address),
+    "find-links": Key("find_links", Shape.LIST, values.location),
+    "no-index": Key("no_index"),
+    "offline": Key("offline"),
+    "refresh": Key("refresh"),
+    "cache-dir": Key("cache_dir", Shape.TEXT, values.path),
+    "exclude-newer": Key("exclude_newer", Shape.TEXT, values.moment),
+    "python": Key("python", Shape.TEXT, values.environment),
+    "requirements": Key("requirements", Shape.LIST, values.existing_file, replaces=True),
+    "with": Key("with_pins", Shape.LIST, values.requirement),
+    "unchecked": Key("unchecked", Shape.NAMES, values.distribution),
+    "exclude": Key("exclude", Shape.LIST, values.pattern),
+    "import-names": Key("import_names", Shape.TABLE, values.distribution, values.import_name),
+    "select": Key("select", Shape.NAMES, replaces=True),
+    "ignore": Key("ignore", Shape.NAMES),
+    "per-file-ignores": Key("per_file_ignores", Shape.TABLE_OF_NAMES, values.word, values.pattern),
+    "format": Key("format", Shape.TEXT, values.one_of(*CHECK_FORMATS, "html")),
+    "color": Key("color", Shape.TEXT, values.one_of(*COLORS)),
+    "output-file": Key("output_file", Shape.TEXT, values.path),
+    "all": Key("all"),
+    "fail-on": Key("fail_on", Shape.TEXT, values.one_of(*FAIL_LEVELS)),
+    "strict": Key("strict"),
+    "exit-zero": Key("exit_zero"),
+    "fix": Key("fix"),
+    "unsafe-fixes": Key("unsafe_fixes"),
+    "diff": Key("diff"),
+}
+
+# In a file, the first would accept every new finding, and the second would name another file.
+COMMAND_LINE_ONLY = ("write-baseline", "config")
