@@ -1,1 +1,58 @@
-"""Find features that are silently switched off."""
+"""Find features that are silently switched off.
+
+The names in `__all__` are the whole public API: `check` runs a check, and the rest serve to write a rule.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from compatcheck.api import check
+    from compatcheck.errors import CompatcheckError
+    from compatcheck.findings import Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
+    from compatcheck.queries import FailureKind, Verdict
+    from compatcheck.resolve.evidence import (
+        CheckedGuard,
+        CheckedVersion,
+        Evidence,
+        FailingUse,
+        Handling,
+        LibraryUse,
+    )
+    from compatcheck.rule import Rule, page_beside
+    from compatcheck.source.guards.model import FallbackKind
+
+__all__ = [
+    "CheckedGuard",
+    "CheckedVersion",
+    "CompatcheckError",
+    "Evidence",
+    "FailingUse",
+    "FailureKind",
+    "FallbackKind",
+    "Finding",
+    "FloorFix",
+    "HandlerFix",
+    "Handling",
+    "Label",
+    "LibraryUse",
+    "Place",
+    "Result",
+    "Rule",
+    "Severity",
+    "Verdict",
+    "check",
+    "page_beside",
+]
+
+_HOMES = ("errors", "findings", "queries", "resolve.evidence", "rule", "api")
+
+
+def __getattr__(name: str) -> object:
+    """Load on first use, since the command line imports this package on every commit."""
+    if name in __all__:
+        for home in _HOMES:
+            namespace = vars(importlib.import_module(f"{__name__}.{home}"))
+            if name in namespace:
+                return namespace[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -32,7 +32,7 @@ def digest(*values: object) -> str:
 def _fields_of(value: Any) -> list[Any]:
     if isinstance(value, frozenset):
         return sorted(value)
-    return [getattr(value, name) for name in _field_names(type(value))]
+    return [getattr(value, name) for name in _field_names(value.__class__)]
 
 
 @functools.cache

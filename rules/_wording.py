@@ -1,0 +1,104 @@
+"""The sentences that the rules about absent APIs share."""
+
+from compatcheck import CheckedVersion, FailingUse, FailureKind, Finding, Label, Severity
+
+LONGEST_QUOTE = 300
+
+
+def release(checked: CheckedVersion) -> str:
+    return f"{checked.distribution} {checked.version}"
+
+
+def declaration(checked: CheckedVersion) -> str:
+    """Which line led to this version."""
+    if checked.declared_at is None:
+        return f"nothing pins {checked.distribution}, and a fresh install gets {checked.version}"
+    declared = f"{checked.distribution}{checked.specifier}"
+    alternative = f" ({checked.alternative})" if checked.alternative not in (None, checked.declared_at.path) else ""
+    if checked.chosen:
+        return f"{checked.declared_at} allows {declared}{alternative}, and a fresh install gets {checked.version}"
+    verb = "pins" if checked.role == "runs" else "allows"
+    return f"{checked.declared_at} {verb} {declared}{alternative}"
+
+
+def what_is_missing(use: FailingUse) -> str:
+    failure, where = use.failure, release(use.worst.checked)
+    if failure.kind is FailureKind.CALL:
+        rejected = f"the keyword `{failure.keyword}`" if failure.keyword else "these arguments"
+        return f"`{use.api}` does not take {rejected} in {where}"
+    if failure.kind is FailureKind.MODULE:
+        return f"the module `{failure.missing}` can't be imported from {where}"
+    return f"`{use.api}` is not in {where}"
+
+
+def what_the_wheel_says(use: FailingUse) -> list[str]:
+    failure, lines = use.failure, []
+    if use.inner is not None:
+        lines.append(f"it runs {use.inner}, which needs `{use.api}`")
+    if failure.message:
+        lines.append(f"{failure.raises[0]}: {' '.join(failure.message.split())[:LONGEST_QUOTE]}")
+    if failure.offers:
+        owner = {
+            FailureKind.MODULE: f"`{failure.missing.rpartition('.')[0] or failure.distribution}` holds",
+            FailureKind.NAME: "that module defines",
+            FailureKind.CALL: "it takes",
+        }.get(failure.kind, f"`{failure.owner}` has")
+        lines.append(f"{owner}: {', '.join(failure.offers)}")
+    return lines
+
+
+def ways_to_get_it(use: FailingUse) -> list[str]:
+    checked, nearest = use.worst.checked, use.nearest
+    ways = [f"it now lives in {' and '.join(f'`{home}`' for home in use.homes)}"] if use.homes else []
+    if nearest is None:
+        return ways + ([other_version_hint(checked)] if checked.chosen else [])
+    if nearest.newer:
+        return [*ways, f"raise the pin to {nearest.version}, the first release that has it"]
+    verb = "cap it with" if checked.chosen else "go back with"
+    return [*ways, f"{verb} `{checked.distribution}<={nearest.version}`, the last release that has it"]
+
+
+def other_version_hint(checked: CheckedVersion) -> str:
+    return f'if another version runs, say so in the settings: with = ["{checked.distribution}==VERSION"]'
+
+
+def finding_for(
+    use: FailingUse,
+    rule: str,
+    message: str,
+    *,
+    severity: Severity = Severity.ERROR,
+    labels: tuple[Label, ...] = (),
+    more_evidence: tuple[str, ...] = (),
+    help: list[str] | None = None,
+) -> Finding:
+    """A finding that tells what is pinned, what the wheel offers, and which release would work."""
+    checked, failure = use.worst.checked, use.failure
+    pinned = checked.role == "runs" and not checked.chosen
+    absent = "rejected by" if failure.kind is FailureKind.CALL else "not in"
+    return Finding(
+        rule,
+        severity,
+        use.place,
+        message,
+        label=f"{absent} {'the pinned wheel' if pinned else release(checked)}",
+        labels=labels,
+        evidence=(declaration(checked), *what_the_wheel_says(use), *more_evidence),
+        help=tuple(ways_to_get_it(use) if help is None else help),
+        gate=use.catcher.fallback.gate if use.catcher else None,
+        api=use.api,
+        distribution=checked.distribution,
+        version=checked.version,
+        declared_at=checked.declared_at,
+        scope=use.scope,
+        cause=f"{release(checked)} {failure.missing} {failure.keyword or ''}",
+    )
+
+
+def handler_label(use: FailingUse) -> tuple[Label, ...]:
+    """Points at what the handler does with the failure."""
+    catcher = use.catcher
+    if catcher is None or catcher.body is None:
+        return ()
+    text = "blames something else" if catcher.fallback.kind == "loud" else "hides the failure"
+    return (Label(catcher.body, text),)
