@@ -1,0 +1,77 @@
+"""From a command's options to its settings, and from its report to the user."""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from compatcheck.cli.streams import emit, wants_color
+from compatcheck.errors import CompatcheckError
+from compatcheck.report.view import RulePage, View
+from compatcheck.settings.loading import load
+from compatcheck.settings.model import Preferences, Settings
+from compatcheck.settings.root import repository_root
+from compatcheck.settings.spelling import unknown_word
+
+_FOR_CODE_HOSTS = ("github", "sarif", "gitlab")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    settings: Settings
+    preferences: Preferences
+
+    def view(self) -> View:
+        root, preferences = self.settings.root, self.preferences
+        for_host = preferences.format in _FOR_CODE_HOSTS
+        return View(
+            root=root,
+            folder=(for_host and repository_root(root)) or os.getcwd(),
+            source_lines=functools.cache(functools.partial(_source_lines, root)),
+            rule_pages=rule_pages,
+            version=_version,
+            paths=self.settings.paths,
+            color=preferences.format == "text" and wants_color(preferences.color, bool(preferences.output_file)),
+            show_all=preferences.all,
+            strict=preferences.strict,
+        )
+
+    def deliver(self, report: str) -> None:
+        emit(report, self.preferences.output_file, None if self.preferences.format == "text" else "utf-8")
+
+
+def invocation(
+    options: Mapping[str, object], formats: Sequence[str], paths: Sequence[str] = (), *, is_check: bool = False
+) -> Invocation:
+    """A file's `format` and `output-file` are meant for `check`: no other command may overwrite its report."""
+    given = {name.replace("_", "-"): value for name, value in options.items() if value not in (None, ())}
+    if "format" in given and given["format"] not in formats:
+        raise CompatcheckError(f"--format: {unknown_word('format', str(given['format']), formats)}")
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        raise CompatcheckError("the working folder no longer exists") from None
+    settings, preferences = load(folder, given, paths)
+    if preferences.format not in formats:
+        preferences = replace(preferences, format="text")
+    if given.get("output-file") == "-" or not (is_check or "output-file" in given):
+        preferences = replace(preferences, output_file=None)
+    return Invocation(settings, preferences)
+
+
+def rule_pages() -> dict[str, RulePage]:
+    from compatcheck.registry import load_rules
+
+    return {name: RulePage(rule.summary, rule.page()) for name, rule in sorted(load_rules().items())}
+
+
+def _source_lines(root: str, path: str, cell: int | None) -> Sequence[str]:
+    from compatcheck.source.text import source_lines
+
+    return source_lines(root, path, cell)
+
+
+def _version() -> str:
+    import importlib_metadata
+
+    return importlib_metadata.version("compatcheck")

@@ -1,0 +1,78 @@
+"""The entry point, and the one place where errors become exit codes."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from compatcheck.cli import exit_codes
+from compatcheck.cli.streams import say
+from compatcheck.errors import CompatcheckError
+from compatcheck.report.plain import printable, without_credentials
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit code. With no `arguments`, the process is ours to end."""
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        say("compatcheck: interrupted")
+        if arguments is None:
+            _end_at_once()
+        return exit_codes.INTERRUPTED
+    except CompatcheckError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _refuse("out of memory")
+    except Exception as error:
+        # Python's own exit code for a crash is 1, which would read as "findings".
+        return _refuse(_bug_report(error))
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    # Imported here, so that a Ctrl-C during start-up meets the boundary too.
+    import click
+
+    from compatcheck.cli.group import compatcheck
+
+    try:
+        code = compatcheck.main(arguments, prog_name="compatcheck", standalone_mode=False)
+    except click.Abort as abort:
+        raise abort.__cause__ or KeyboardInterrupt from None
+    except click.ClickException as error:
+        error.message = without_credentials(error.message)
+        error.show()
+        return exit_codes.COULD_NOT_CHECK
+    except SystemExit as error:
+        # click ends with 1 on any broken pipe. Ours are dealt with where we write, so this one cut the work short.
+        raise error.__context__ or error from None
+    return code or exit_codes.CLEAN
+
+
+def _refuse(message: str) -> int:
+    say("\n".join(printable(without_credentials(line)) for line in f"compatcheck: error: {message}".split("\n")))
+    return exit_codes.COULD_NOT_CHECK
+
+
+def _bug_report(error: Exception) -> str:
+    import traceback
+
+    if os.environ.get("COMPATCHECK_DEBUG"):
+        return "a bug in compatcheck\n" + "".join(traceback.format_exception(error)).rstrip()
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"a bug in compatcheck, so nothing was checked: {type(error).__name__}: {error}\n"
+        f"  at {frame.filename}:{frame.lineno}; set COMPATCHECK_DEBUG=1 for the details, and please report it"
+    )
+
+
+def _end_at_once() -> None:
+    """An ordinary exit would wait for every thread, one on a stalled download too. All our writes are atomic."""
+    try:
+        if multiprocessing := sys.modules.get("multiprocessing"):
+            for worker in multiprocessing.active_children():
+                worker.kill()
+                worker.join()
+    finally:
+        os._exit(exit_codes.INTERRUPTED)

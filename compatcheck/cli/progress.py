@@ -1,0 +1,68 @@
+"""A one-line progress bar on a terminal. Elsewhere, and on a quick run, nothing is drawn."""
+
+import contextlib
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from compatcheck.cli.streams import is_terminal
+from compatcheck.report.plain import printable, without_credentials
+
+_QUIET_SECONDS = 0.25
+_REDRAW_SECONDS = 0.08
+_BAR_WIDTH = 20
+_ERASE_LINE = "\r\x1b[K"
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str], None]]:
+    """A callback for status lines, which any thread may call."""
+    # pre-commit lends a hook a terminal, but prints all that was drawn on it at the end.
+    if not is_terminal(sys.stderr) or os.environ.get("PRE_COMMIT"):
+        yield lambda status: None
+        return
+    bar = _Bar()
+    try:
+        yield bar.update
+    finally:
+        bar.close()
+
+
+def bar_line(status: str, tick: int) -> str:
+    """The bar fills where `status` counts its work, as in `12/340`, and otherwise only moves."""
+    if count := re.search(r"\b(\d+)/([1-9]\d*)\b", status):
+        bar = "=" * min(_BAR_WIDTH * int(count[1]) // int(count[2]), _BAR_WIDTH)
+    else:
+        bar = " " * (tick % (_BAR_WIDTH - 2)) + "==="
+    return f"[{bar:{_BAR_WIDTH}}] {printable(without_credentials(status))}"
+
+
+class _Bar:
+    """Drawn by its callers and not by a thread of its own, which would make forking workers unsafe."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._next_draw = time.monotonic() + _QUIET_SECONDS
+        self._draws = 0
+
+    def update(self, status: str) -> None:
+        with self._lock:
+            if (now := time.monotonic()) >= self._next_draw:
+                self._next_draw = now + _REDRAW_SECONDS
+                self._draw(bar_line(status, self._draws))
+                self._draws += 1
+
+    def close(self) -> None:
+        with self._lock:
+            self._next_draw = float("inf")
+            if self._draws:
+                self._draw("")
+
+    def _draw(self, line: str) -> None:
+        with contextlib.suppress(OSError):
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            sys.stderr.write(_ERASE_LINE + line[: columns - 1])
+            sys.stderr.flush()

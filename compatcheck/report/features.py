@@ -1,0 +1,102 @@
+"""The map of optional features, as a terminal table, Markdown and JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from compatcheck.findings import Feature, FeatureState, Result
+from compatcheck.report import markdown
+from compatcheck.report.json_format import document, place_object, rows, summary_object
+from compatcheck.report.markup import code, prose, table
+from compatcheck.report.plain import counted, printable
+from compatcheck.report.summary import coverage_lines
+from compatcheck.report.table import aligned
+from compatcheck.report.view import View
+
+STATES = (FeatureState.DEAD, FeatureState.UNVERIFIED, FeatureState.LIVE)
+_COLORS = dict(zip(STATES, ("red", "yellow", "green"), strict=True))
+_HEADER = ("Option", "Guard", "API", "Pin", "Fallback")
+
+
+def ordered(features: Sequence[Feature]) -> list[Feature]:
+    """The dead first, and within a state those that an option asks for."""
+    return sorted(
+        features,
+        key=lambda each: (
+            STATES.index(each.state),
+            not each.gate,
+            each.place.path,
+            each.place.cell or 0,
+            each.place.line,
+        ),
+    )
+
+
+def headline(features: Sequence[Feature]) -> str:
+    counts = Counter(feature.state for feature in features)
+    return f"{counted(len(features), 'guard')}: {', '.join(f'{counts[state]} {state}' for state in STATES)}."
+
+
+def pin_of(feature: Feature) -> str:
+    return f"{feature.library} {feature.version}" if feature.version else feature.library
+
+
+def render_text(result: Result, view: View) -> str:
+    features = ordered(result.features)
+    cells = [
+        (each.state, each.gate or "-", view.place(each.place), each.api, pin_of(each), each.fallback)
+        for each in features
+    ]
+
+    def paint(row: int, column: int, cell: str) -> str:
+        return view.paint(cell, _COLORS[features[row - 1].state] if row and not column else None, bold=not row)
+
+    lines = []
+    if features:
+        header, *body = aligned([("State", *_HEADER), *cells], paint)
+        lines.append(header)
+        for feature, line in zip(features, body, strict=True):
+            lines.append(line)
+            if feature.state is FeatureState.DEAD and feature.detail:
+                lines.append(view.paint(f"    {printable(feature.detail)}", dim=True))
+        lines.append("")
+    return "\n".join([*lines, view.paint(headline(features), bold=True), *coverage_lines(result.summary, view)]) + "\n"
+
+
+def render_markdown(result: Result, view: View) -> str:
+    features = ordered(result.features)
+    blocks = ["## Optional features", f"**{headline(features)}**"]
+    for state in STATES:
+        explained = state is not FeatureState.LIVE
+        if cells := [
+            _markdown_row(each, view)[: None if explained else -1] for each in features if each.state is state
+        ]:
+            blocks += [f"### {state.capitalize()} ({len(cells)})", table(_HEADER + ("Why",) * explained, cells)]
+    return "\n\n".join([*blocks, "### What was verified", *markdown.coverage(result.summary, view)]) + "\n"
+
+
+def render_json(result: Result, view: View) -> str:
+    features = rows(_feature_object(feature, view) for feature in ordered(result.features))
+    return document(features=features, summary=json.dumps(summary_object(result.summary)))
+
+
+def _markdown_row(feature: Feature, view: View) -> tuple[str, ...]:
+    pin = prose(pin_of(feature)) + (f" ({code(view.place(feature.declared_at))})" if feature.declared_at else "")
+    place = code(view.place(feature.place))
+    return code(feature.gate or ""), place, code(feature.api), pin, feature.fallback, prose(feature.detail)
+
+
+def _feature_object(feature: Feature, view: View) -> dict[str, object]:
+    return {
+        "state": feature.state,
+        "gate": feature.gate,
+        "path": view.path(feature.place.path),
+        "line": feature.place.line,
+        "cell": feature.place.cell,
+        "api": feature.api,
+        "library": feature.library,
+        "version": feature.version,
+        "declared_at": place_object(feature.declared_at, view),
+        "fallback": feature.fallback,
+        "detail": feature.detail or None,
+    }

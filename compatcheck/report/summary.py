@@ -1,0 +1,79 @@
+"""The sentences that end a report: what was found, and what went unchecked."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from compatcheck.findings import Finding, Result, Severity, Summary, UnverifiedLibrary
+from compatcheck.report.plain import counted, printable
+from compatcheck.report.view import View
+
+MOST_LIBRARIES = 5
+
+
+def summary_lines(result: Result, view: View) -> list[str]:
+    """The summary as a terminal or a CI log shows it."""
+    worst = next((finding.severity for finding in result.findings), Severity.NOTE)
+    color = {Severity.ERROR: "red", Severity.WARNING: "yellow"}.get(worst, "green")
+    lines = [view.paint(printable(headline(result, view)), color, bold=True)]
+    lines += map(printable, remarks(result, view))
+    return lines + coverage_lines(result.summary, view)
+
+
+def coverage_lines(summary: Summary, view: View) -> list[str]:
+    """What was and was not verified."""
+    lines = [verdict_counts(summary)]
+    libraries, left_out = listed_libraries(summary, view)
+    if libraries:
+        lines.append("Most-used unverified libraries:")
+    for library in libraries:
+        lines.append(printable(f"  {library.name} ({counted(library.uses, 'use')}): {library.reason}"))
+        if library.remedy:
+            lines.append(f"      to check it, set: {view.paint(printable(library.remedy), bold=True)}")
+    if left_out:
+        lines.append(f"  and {left_out} more (`check --all` lists them)")
+    return lines + [f"{view.paint('notice:', 'yellow')} {printable(notice)}" for notice in summary.notices]
+
+
+def headline(result: Result, view: View) -> str:
+    counts = Counter(finding.severity for finding in view.shown(result.findings))
+    found = _listed([counted(counts[severity], severity.value) for severity in Severity if counts[severity]])
+    narrowed = f" (reporting on {', '.join(map(view.path, view.paths))})" if 0 < len(view.paths) <= 3 else ""
+    return f"Found {found or 'no errors or warnings'} in {counted(result.summary.files, 'file')}{narrowed}."
+
+
+def remarks(result: Result, view: View) -> Iterator[str]:
+    """What else there is to see or to do."""
+    shown = view.shown(result.findings)
+    by_rule = Counter(finding.rule for finding in shown)
+    if len(by_rule) > 1 and len(shown) > 5:
+        yield "By rule: " + ", ".join(f"{count} {rule}" for rule, count in by_rule.items()) + "."
+    if fixes := _fixes(shown):
+        yield fixes
+    if hidden := len(result.findings) - len(shown):
+        yield f"{counted(hidden, 'note')} not shown: use `--all`."
+    if result.summary.accepted:
+        yield f"{counted(result.summary.accepted, 'finding')} accepted by a comment or the baseline."
+    if view.strict and result.unverified:
+        yield f"Under `--strict`, {counted(len(result.unverified), 'unverified use')} will fail the check too."
+
+
+def verdict_counts(summary: Summary) -> str:
+    return f"API uses: {summary.present:,} present, {summary.absent:,} absent, {summary.unknown:,} unknown."
+
+
+def listed_libraries(summary: Summary, view: View) -> tuple[Sequence[UnverifiedLibrary], int]:
+    libraries = summary.unverified_libraries if view.show_all else summary.unverified_libraries[:MOST_LIBRARIES]
+    return libraries, len(summary.unverified_libraries) - len(libraries)
+
+
+def _fixes(findings: Sequence[Finding]) -> str:
+    safe = sum(bool(finding.handler_fix or (finding.floor_fix and finding.floor_fix.safe)) for finding in findings)
+    unsafe = sum(bool(finding.floor_fix and not finding.floor_fix.safe) for finding in findings)
+    offers = [
+        f"{count} with `{option}`" for count, option in ((safe, "--fix"), (unsafe, "--fix --unsafe-fixes")) if count
+    ]
+    return f"Edits on offer: {_listed(offers)}; `--diff` shows them." if offers else ""
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)

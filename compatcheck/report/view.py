@@ -1,0 +1,60 @@
+"""All that a renderer knows beside the result."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import click
+
+from compatcheck.findings import Finding, Place, Severity
+
+SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+
+
+class RulePage(NamedTuple):
+    summary: str
+    text: str
+
+
+@dataclass(frozen=True)
+class View:
+    """Where the reader stands and what they asked to see. The callables keep renderers free of I/O."""
+
+    root: str
+    folder: str  # paths are shown relative to this
+    source_lines: Callable[[str, int | None], Sequence[str]]  # of a path relative to the root, and a cell
+    rule_pages: Callable[[], dict[str, RulePage]]
+    version: Callable[[], str]
+    paths: tuple[str, ...] = ()  # what the report is narrowed to
+    color: bool = False
+    show_all: bool = False
+    strict: bool = False
+
+    def path(self, path: str) -> str:
+        """`path`, which is relative to the root, as the reader would type it."""
+        return path if self.root == self.folder or is_option(path) else _rebased(self.root, path, self.folder)
+
+    def place(self, place: Place) -> str:
+        return place.path if is_option(place.path) else str(replace(place, path=self.path(place.path)))
+
+    def position(self, place: Place) -> str:
+        """The place with its column, in the form that editors and terminals follow."""
+        return place.path if is_option(place.path) else f"{self.place(place)}:{place.column}"
+
+    def shown(self, findings: Sequence[Finding]) -> list[Finding]:
+        return [finding for finding in findings if self.show_all or finding.severity is not Severity.NOTE]
+
+    def paint(self, text: str, color: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+        return click.style(text, fg=color, bold=bold or None, dim=dim or None) if self.color and text else text
+
+
+def is_option(path: str) -> bool:
+    """Whether a declaration's path stands for the command line."""
+    return path == "--with"
+
+
+@functools.cache
+def _rebased(root: str, path: str, folder: str) -> str:
+    return os.path.relpath(os.path.join(root, path), folder).replace(os.sep, "/")

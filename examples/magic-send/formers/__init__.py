@@ -1,0 +1,1 @@
+"""A training framework, cut down to one bug."""
