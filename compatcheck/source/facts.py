@@ -57,6 +57,39 @@ class Context:
     import_time: bool  # it runs when the file is imported
     guards: tuple[GuardId, ...] = ()  # those whose attempt holds it, within one function, innermost first
     conditions: tuple[Condition, ...] = ()
+    # Tests that `read_codebase` has yet to turn into conditions. In each group one must hold. A number counts from 1
+    # in `FileFacts.tests`, and is negative where that test must be false.
+    tests: tuple[tuple[int, ...], ...] = ()
+
+
+class Import(NamedTuple):
+    """One name of an import statement, or an `import_module` call, outside the standard library."""
+
+    module: str  # with its leading dots, if it is relative
+    name: str | None  # after `from module import`; may be `*`
+    bound: str  # the name that it binds, if any
+    context: int
+    line: int
+    column: int
+    end_column: int
+
+
+class Need(NamedTuple):
+    """A value that a slice takes from another module, which may be a library's or the project's."""
+
+    module: str  # as in `Import`
+    name: str | None
+    attributes: tuple[str, ...]
+
+
+class Slice(NamedTuple):
+    """An expression, cut out of its file with the statements that it depends on."""
+
+    value: str  # empty where it can't stand alone
+    environmental: bool  # it plainly depends on a version, the platform or what is installed
+    statements: str = ""
+    needs: tuple[Need, ...] = ()  # the code spells each as a call: `_need0()`, `_need1()`, ...
+    imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 
 @dataclass(frozen=True)
@@ -85,3 +118,7 @@ class FileFacts:
     ignores: tuple[IgnoreComment, ...] = ()
     cell_starts: tuple[tuple[int, int], ...] = ()  # for a notebook: each code cell's number and first line
     unreadable: Unreadable | None = None
+    imports: tuple[Import, ...] = ()
+    tests: tuple[Slice, ...] = ()
+    definitions: tuple[tuple[str, Slice], ...] = ()  # module-level names that another file's tests may need
+    assigned: tuple[str, ...] = ()  # attributes that the file sets or probes on objects other than `self`

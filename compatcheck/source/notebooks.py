@@ -7,6 +7,8 @@ import textwrap
 import warnings
 from typing import Any
 
+from compatcheck.source.content import UnreadableSourceError
+
 # These cell magics run their body as Python. Any other, such as `%%bash`, holds another language.
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug", "memit", "pypy", "python", "python3"}
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
@@ -16,17 +18,13 @@ _AUTOMAGIC = re.compile(r"\s*(pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|run|en
 _TOKEN = re.compile(r"""\\.|\"\"\"|'''|["'#()\[\]{}]""")
 
 
-class NotebookError(ValueError):
-    """The file is not a notebook that we can read."""
-
-
 def notebook_code(content: bytes) -> tuple[str, tuple[tuple[int, int], ...]]:
     """The text, and each code cell's number and first line. Cells are numbered from 1, whatever their type."""
     lines: list[str] = []
     starts = []
     for number, cell in enumerate(_cells(content), 1):
         if not isinstance(cell, dict):
-            raise NotebookError(f"its cell {number} is not a JSON object")
+            raise UnreadableSourceError(f"its cell {number} is not a JSON object")
         if cell.get("cell_type") == "code":
             starts.append((number, len(lines) + 1))
             lines += _python_lines(_cell_text(cell, number))
@@ -37,13 +35,13 @@ def _cells(content: bytes) -> list[Any]:
     try:
         notebook = json.loads(content) if content.strip() else {"cells": []}
     except (ValueError, RecursionError) as error:
-        raise NotebookError(f"it is not valid JSON: {error}") from error
+        raise UnreadableSourceError(f"it is not valid JSON: {error}") from error
     cells = _entry(notebook, "cells")
     sheets = _entry(notebook, "worksheets")  # format 3
     if cells is None and isinstance(sheets, list) and sheets:
         cells = _entry(sheets[0], "cells")
     if not isinstance(cells, list):
-        raise NotebookError("it has no list of cells")
+        raise UnreadableSourceError("it has no list of cells")
     metadata = _entry(notebook, "metadata")
     language = _entry(metadata, "kernelspec", "language") or _entry(metadata, "language_info", "name") or "python"
     return cells if "python" in str(language).lower() else []
@@ -59,7 +57,7 @@ def _cell_text(cell: dict[str, Any], number: int) -> str:
     source = cell.get("source", cell.get("input", ""))
     parts = source if isinstance(source, list) else [source]
     if not all(isinstance(part, str) for part in parts):
-        raise NotebookError(f"the source of its cell {number} is not text")
+        raise UnreadableSourceError(f"the source of its cell {number} is not text")
     text = "".join(parts).encode(errors="replace").decode()  # JSON can spell half a surrogate pair
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 

@@ -2,16 +2,15 @@
 
 import ast
 import codecs
-import os
-import stat
 import tokenize
 import warnings
 from dataclasses import dataclass
 
-from compatcheck.source.notebooks import NotebookError, notebook_code
+from compatcheck.source.content import UnreadableSourceError as UnreadableSourceError
+from compatcheck.source.content import read_content as read_content
+from compatcheck.source.notebooks import notebook_code
 
 MOST_SOURCE_CHARACTERS = 4 << 20  # a tree takes about a hundred times the text's memory
-MOST_FILE_BYTES = 128 << 20  # notebooks hold their outputs too
 
 _WIDE_BOMS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -22,34 +21,10 @@ _WIDE_BOMS = {
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex")
 
 
-class UnreadableSourceError(ValueError):
-    """A source file can't be read, decoded or parsed, or is over a limit."""
-
-    def __init__(self, reason: str, line: int = 1) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.line = line
-
-
 @dataclass(frozen=True)
 class SourceText:
     text: str  # with `\n` line ends; for a notebook, its code cells in a row, with magics blanked
     cell_starts: tuple[tuple[int, int], ...] = ()  # each code cell's number and first line
-
-
-def read_content(root: str, path: str) -> bytes:
-    try:
-        # Opening a named pipe would otherwise wait for ever.
-        flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-        with open(os.path.join(root, path), "rb", opener=lambda name, _: os.open(name, flags)) as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableSourceError("it is not a regular file")
-            if status.st_size > MOST_FILE_BYTES:
-                raise UnreadableSourceError(f"it is over the limit of {MOST_FILE_BYTES >> 20} MiB")
-            return file.read()
-    except OSError as error:
-        raise UnreadableSourceError(f"it can't be opened: {error.strerror}") from error
 
 
 def source_encoding(content: bytes) -> str:
@@ -67,12 +42,7 @@ def source_encoding(content: bytes) -> str:
 
 
 def decode_source(path: str, content: bytes) -> SourceText:
-    if not path.endswith(".ipynb"):
-        return SourceText(_decode(content))
-    try:
-        return SourceText(*notebook_code(content))
-    except NotebookError as error:
-        raise UnreadableSourceError(str(error)) from error
+    return SourceText(*notebook_code(content)) if path.endswith(".ipynb") else SourceText(_decode(content))
 
 
 def _decode(content: bytes) -> str:

@@ -1,0 +1,100 @@
+"""Which imports are the project's own, and which files they run."""
+
+import functools
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+
+from compatcheck.source.standard_library import is_standard
+
+_COMPILED_SUFFIXES = (".so", ".pyd", ".pyx")
+
+
+class OwnModules:
+    """Folders are relative to the root and end in `/`, but for the root itself, which is empty."""
+
+    def __init__(self, root: str, files: Iterable[str], import_roots: Callable[[str], Sequence[str]]) -> None:
+        self._root = root
+        self._files = frozenset(files)
+        self._import_roots = import_roots
+        self._search_paths: dict[str, tuple[str, ...]] = {}
+        self._modules_in = functools.cache(self._list_modules)
+        self._search = functools.cache(self._search_uncached)
+        self._descend = functools.cache(self._descend_uncached)
+
+    def find(self, path: str, module: str, name: str | None = None) -> tuple[str, ...] | None:
+        """The files that `from module import name` in `path` runs, outermost first. None if it is not the project's."""
+        dotted = module.lstrip(".")
+        parts = tuple(filter(None, [*dotted.split("."), name]))
+        if dotted == module:
+            found = self._search(self._search_path(path), parts)
+            # A script that imports its own name means the library.
+            return None if found == (path,) and not path.endswith("__init__.py") else found
+        folder = path
+        for _ in range(len(module) - len(dotted)):
+            folder = _parent(folder)
+        package = (folder + "__init__.py",) if self._is_package(folder) else ()
+        return package + self._descend(folder, parts)
+
+    def _search_uncached(self, folders: tuple[str, ...], parts: tuple[str, ...]) -> tuple[str, ...] | None:
+        if not parts or is_standard(parts[0]):
+            return None
+        # A regular package or a module wins over a namespace folder, wherever it is.
+        for folder in sorted(folders, key=lambda folder: not self._descend(folder, parts[:1])):
+            if found := self._descend(folder, parts):
+                return found
+        if self._is_package("") and parts[0] == os.path.basename(os.path.abspath(self._root)):
+            return ("__init__.py", *self._descend("", parts[1:]))
+        return None
+
+    def _descend_uncached(self, folder: str, parts: tuple[str, ...]) -> tuple[str, ...]:
+        """Folders without an `__init__.py` count only where they lead to a module, so data never hides a wheel."""
+        found = []
+        for part in parts:
+            modules = self._modules_in(folder)
+            inner = f"{folder}{part}/"
+            if part + "/" in modules and self._is_package(inner):
+                found.append(inner + "__init__.py")
+            elif part in modules:
+                found.append(f"{folder}{part}.py")
+                break
+            elif part + "/" not in modules:
+                break
+            folder = inner
+        return tuple(found)
+
+    def _search_path(self, path: str) -> tuple[str, ...]:
+        folder = _parent(path)
+        if folder not in self._search_paths:
+            declared = (posixpath.normpath(root) + "/" for root in self._import_roots(path))
+            folders = [*self._script_folders(folder), *(root.removeprefix("./") for root in declared)]
+            self._search_paths[folder] = tuple(dict.fromkeys(folders))
+        return self._search_paths[folder]
+
+    def _script_folders(self, folder: str) -> Iterable[str]:
+        """A script's own folder, the one that holds its package, and those that pytest adds for a conftest.py."""
+        holds_code = True
+        while True:
+            is_package = self._is_package(folder)
+            if not is_package and (holds_code or folder + "conftest.py" in self._files):
+                yield folder
+            if not folder:
+                return
+            folder, holds_code = _parent(folder), is_package
+
+    def _is_package(self, folder: str) -> bool:
+        return folder + "__init__.py" in self._files or "__init__" in self._modules_in(folder)
+
+    def _list_modules(self, folder: str) -> frozenset[str]:
+        """Read from the disk, since excluded and generated modules are the project's too."""
+        try:
+            names = os.listdir(os.path.join(self._root, folder))
+        except OSError:
+            return frozenset()
+        compiled = (name.partition(".")[0] for name in names if name.endswith(_COMPILED_SUFFIXES))
+        folders = (name + "/" for name in names if "." not in name)
+        return frozenset([*(name[:-3] for name in names if name.endswith(".py")), *compiled, *folders])
+
+
+def _parent(path: str) -> str:
+    return path[: path.rfind("/", 0, -1) + 1]
