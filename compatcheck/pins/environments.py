@@ -1,0 +1,109 @@
+"""What installing a folder's declarations brings together, with the tree's own projects followed."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from packaging.utils import canonicalize_name
+
+from compatcheck.pins.markers import holds
+from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, Scope
+from compatcheck.pins.requirement import path_of
+from compatcheck.pins.sheet import Sheet, merged_indexes
+from compatcheck.pins.versions import agree, is_exact
+from compatcheck.pins.winners import Bundle, choose
+
+
+@dataclass
+class Environment:
+    """The declarations of one scope, before any has won."""
+
+    project: str
+    manifest_at: Callable[[str], Sheet]
+    main: Bundle = field(default_factory=Bundle)
+    options: list[Bundle] = field(default_factory=list)
+    own: dict[str, Sheet] = field(default_factory=dict)  # by distribution name
+    import_roots: list[str] = field(default_factory=list)
+    indexes: DeclaredIndexes = field(default_factory=DeclaredIndexes)
+
+    def add_own(self, manifest: Sheet) -> None:
+        """Take a project's modules from the tree, and never from an index."""
+        if manifest.name:
+            self.own.setdefault(manifest.name, manifest)
+        source = manifest.relative(manifest.folder, "src")
+        self.import_roots += [manifest.folder, *manifest.package_folders]
+        self.import_roots += [source] if os.path.isdir(manifest.absolute(source)) else []
+
+    def add_main(self, sheet: Sheet) -> None:
+        """A manifest, a main file or a lock. Its extras and groups become options."""
+        self.indexes = merged_indexes(self.indexes, sheet.indexes)
+        by_option: dict[tuple[PinKind, str | None], list[Pin]] = {}
+        for pin in sheet.pins:
+            if pin.group is not None:
+                by_option.setdefault((pin.kind, pin.group), []).append(pin)
+        self._fill(self.main, sheet, (pin for pin in sheet.pins if pin.group is None))
+        for (kind, group), pins in by_option.items():
+            self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA))
+            self._fill(self.options[-1], sheet, pins)
+
+    def add_side(self, sheet: Sheet, label: str) -> None:
+        """A side file's index serves its own pins, and takes nothing from the others."""
+        index = sheet.indexes.index_url
+        pins = [replace(pin, index=index) if index and pin.path == label else pin for pin in sheet.pins]
+        self.indexes = merged_indexes(
+            self.indexes, replace(sheet.indexes, index_url=None, no_index=False, prereleases=False)
+        )
+        self.options.append(Bundle(label))
+        self._fill(self.options[-1], sheet, pins)
+
+    def inherit(self, parent: "Environment") -> None:
+        """Call it last. What the subtree pins exactly, or can't have together with its parent, is the subtree's."""
+        for name, inherited in parent.main.pins.items():
+            own = self.main.pins.get(name, [])
+            if not any(map(is_exact, own)):
+                self.main.add([pin for pin in inherited if agree(pin.specifier, *(p.specifier for p in own))])
+        governed = {name for name, pins in self.main.pins.items() if pins != parent.main.pins.get(name)}
+        for option in parent.options:
+            kept = {name: pins for name, pins in option.pins.items() if name not in governed}
+            self.options.append(replace(option, pins=kept))
+        self.indexes = merged_indexes(parent.indexes, self.indexes)
+
+    def scope(self, path: str) -> Scope:
+        for bundle in (self.main, *self.options):
+            for name in self.own:
+                bundle.pins.pop(name, None)
+        needs, limits = choose(self.main, self.options)
+        roots = tuple(dict.fromkeys(self.import_roots))
+        return Scope(path, self.project, tuple(needs), tuple(limits), roots, tuple(sorted(self.own)), self.indexes)
+
+    def _fill(self, bundle: Bundle, sheet: Sheet, pins: Iterable[Pin]) -> None:
+        pending = list(pins)
+        followed: set[tuple[str, str | None]] = set()
+        for pin in pending:
+            if not holds(pin.marker, sheet.target):
+                continue
+            manifest = self._local_project(pin, sheet)
+            if manifest is None:
+                bundle.add([pin])
+            elif pin.kind not in (PinKind.CONSTRAINT, PinKind.LOCK):
+                self.add_own(manifest)
+                wanted = {(manifest.folder, extra) for extra in (None, *pin.extras)} - followed
+                followed |= wanted
+                # The project's own requirements are main already, so an extra that names it needn't repeat them.
+                wanted -= {(self.project, None)} if bundle is not self.main else set()
+                pending += (other for other in manifest.pins if _selector(manifest, other) in wanted)
+
+    def _local_project(self, pin: Pin, sheet: Sheet) -> Sheet | None:
+        if pin.url and pin.url.startswith("file:") and os.path.isdir(path_of(pin.url)):
+            manifest = self.manifest_at(sheet.relative(path_of(pin.url)))
+            if pin.name:
+                self.own.setdefault(pin.name, manifest)
+            return manifest
+        return self.own.get(pin.name)
+
+
+def _selector(manifest: Sheet, pin: Pin) -> tuple[str, str | None] | None:
+    """The project and the extra that bring `pin` in."""
+    if pin.kind is PinKind.EXTRA:
+        return manifest.folder, canonicalize_name(pin.group or "")
+    return (manifest.folder, None) if pin.kind is PinKind.REQUIRED else None

@@ -1,0 +1,67 @@
+"""Pipfile and Pipfile.lock."""
+
+import json
+import re
+
+from packaging.utils import canonicalize_name
+
+from compatcheck.pins.documents import Site, UnreadableFileError
+from compatcheck.pins.formats.pip_syntax import expand_variables
+from compatcheck.pins.formats.source_tables import source_url
+from compatcheck.pins.formats.toml import Node, parse_toml
+from compatcheck.pins.markers import all_of
+from compatcheck.pins.model import DeclaredIndexes, PinKind
+from compatcheck.pins.sheet import LOCK, Role, Sheet
+
+_SETTINGS = ("source", "requires", "pipenv", "scripts")
+
+
+def read_pipfile(sheet: Sheet, path: str, role: Role) -> None:
+    top = parse_toml(sheet.read(path))
+    _read_sources(sheet, top["source"])
+    sheet.use_indexes(DeclaredIndexes(prereleases=top["pipenv"]["allow_prereleases"].value is True))
+    for category, table in top.entries():
+        group = Role(PinKind.GROUP, category.removesuffix("-packages"))
+        for name, entry in table.entries() if category not in _SETTINGS else ():
+            _declare(sheet, name, entry, (entry["version"] or entry).site, role if category == "packages" else group)
+
+
+def read_pipfile_lock(sheet: Sheet, path: str) -> None:
+    document = sheet.read(path)
+    try:
+        top = Node(json.loads(document.text))
+    except (ValueError, RecursionError) as error:
+        raise UnreadableFileError("it is not valid JSON", getattr(error, "lineno", 1)) from error
+    _read_sources(sheet, top["_meta"]["sources"])
+    offset = 0
+    for category, table in top.entries():
+        for name, entry in table.entries() if category != "_meta" else ():
+            offset = max(document.text.find(f'"{name}":', offset), offset)
+            _declare(sheet, name, entry, Site(path, document.line_at(offset)), LOCK)
+
+
+def _read_sources(sheet: Sheet, sources: Node) -> None:
+    """The first source is the default, and a package must name any other."""
+    for number, source in enumerate(sources.items()):
+        url = expand_variables(source["url"].text or "")
+        if url and number == 0:
+            sheet.add_index(url, default=True)
+        elif url:
+            sheet.named_indexes[source["name"].text or url] = url
+
+
+def _declare(sheet: Sheet, name: str, entry: Node, site: Site, role: Role) -> None:
+    version = (entry.text or entry["version"].text or "").strip()
+    version = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
+    parsed = sheet.parse(f"{name}{version}", site)
+    if parsed is None:
+        return
+    variables = sheet.target.marker_environment()
+    tests = [f"{key} {node.text}" for key, node in entry.entries() if key in variables]
+    parsed = parsed._replace(
+        extras=parsed.extras + tuple(map(canonicalize_name, entry["extras"].texts())),
+        marker=all_of(parsed.marker, entry["markers"].text, *tests),
+        url=source_url(sheet, entry),
+    )
+    hashes = re.findall(r"sha256:(\w{64})", " ".join(entry["hashes"].texts()))
+    sheet.add(parsed, site, role, sheet.named_indexes.get(entry["index"].text or ""), tuple(hashes))

@@ -1,0 +1,116 @@
+"""The `[tool.poetry]` table."""
+
+import contextlib
+import re
+from dataclasses import replace
+
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from compatcheck.pins.formats.poetry_versions import alternatives_of, to_specifier
+from compatcheck.pins.formats.source_tables import source_url
+from compatcheck.pins.formats.toml import Node
+from compatcheck.pins.markers import all_of, any_of, extras_named
+from compatcheck.pins.model import PinKind
+from compatcheck.pins.requirement import Parsed
+from compatcheck.pins.sheet import CONSTRAINT, REQUIRED, Role, Sheet, quoted
+
+# An optional dependency that no extra lists is installed by hand, like a group.
+_UNLISTED = Role(PinKind.GROUP, "optional")
+
+
+def read_poetry(sheet: Sheet, top: Node) -> None:
+    poetry = top["tool"]["poetry"]
+    if not poetry:
+        return
+    sheet.set_name(poetry["name"].text)
+    _read_sources(sheet, poetry["source"])
+    for package in poetry["packages"].items():
+        sheet.add_package_folder(package["from"].text)
+    for name, node in poetry["dependencies"].entries():
+        if name.lower() == "python":
+            with contextlib.suppress(ValueError):
+                sheet.requires_python = sheet.requires_python or to_specifier(node.text or node["version"].text or "")
+        elif top["project"]["dependencies"]:
+            _enrich(sheet, name, node)
+        else:
+            for entry in node.items():
+                _declare(sheet, name, entry, _roles(name, entry, poetry["extras"]))
+    groups = [(name, group["dependencies"]) for name, group in poetry["group"].entries()]
+    for group, table in [("dev", poetry["dev-dependencies"]), *groups]:
+        for name, node in table.entries():
+            for entry in node.items() if name.lower() != "python" else ():
+                _declare(sheet, name, entry, [Role(PinKind.GROUP, group)])
+
+
+def python_marker(constraint: str) -> str | None:
+    """Poetry's `python = "<3.11"` as a marker. Raises `ValueError`."""
+    return any_of(
+        *(all_of(*map(_python_test, part.split(","))) if part else None for part in alternatives_of(constraint))
+    )
+
+
+def _python_test(specifier: str) -> str:
+    (clause,) = SpecifierSet(specifier)
+    variable = "python_full_version" if clause.version.removesuffix(".*").count(".") > 1 else "python_version"
+    return f'{variable} {clause.operator} "{clause.version}"'
+
+
+def _read_sources(sheet: Sheet, sources: Node) -> None:
+    """A primary source takes the place of the default index, unless that is listed too, which it is without a URL."""
+    replaces_default = all(source["url"] for source in sources.items())
+    for source in sources.items():
+        url, priority = source["url"].text, source["priority"].text
+        if url:
+            sheet.named_indexes[source["name"].text or url] = url
+        if url and priority != "explicit":
+            primary = priority in ("primary", "default") or source["default"].value is True
+            sheet.add_index(url, default=primary and replaces_default and sheet.indexes.index_url is None)
+
+
+def _roles(name: str, entry: Node, extras: Node) -> list[Role]:
+    listing = [
+        Role(PinKind.EXTRA, extra)
+        for extra, members in extras.entries()
+        if canonicalize_name(name) in (canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
+    ]
+    if extras_named(entry["markers"].text):
+        return [REQUIRED]  # the sheet sorts it into the extras that its marker names
+    if entry["optional"].value is True:
+        return listing or [_UNLISTED]
+    return listing or [REQUIRED]
+
+
+def _enrich(sheet: Sheet, name: str, node: Node) -> None:
+    """Beside `project.dependencies`, Poetry's table only narrows those and says where they come from."""
+    for entry in node.items():
+        url, index = source_url(sheet, entry), sheet.named_indexes.get(entry["source"].text or "")
+        if entry.text or entry["version"] or entry["markers"]:
+            _declare(sheet, name, entry, [CONSTRAINT])
+        else:
+            named = canonicalize_name(name)
+            sheet.pins[:] = [
+                replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in sheet.pins
+            ]
+
+
+def _declare(sheet: Sheet, name: str, entry: Node, roles: list[Role]) -> None:
+    site = (entry["version"] or entry).site
+    platform = entry["platform"].text
+    try:
+        parsed = Parsed(
+            canonicalize_name(name, validate=True),
+            to_specifier(entry["version"].text or "" if isinstance(entry.value, dict) else str(entry.value)),
+            tuple(sorted(map(canonicalize_name, entry["extras"].texts()))),
+            all_of(
+                python_marker(entry["python"].text or ""),
+                platform and f'sys_platform == "{platform}"',
+                entry["markers"].text,
+            ),
+            source_url(sheet, entry),
+        )
+    except ValueError:
+        sheet.report(site, f"the constraint on {quoted(name)} can't be read", 'write it such as `"^1.2"`')
+        return
+    for role in roles:
+        sheet.add(parsed, site, role, index=sheet.named_indexes.get(entry["source"].text or ""))

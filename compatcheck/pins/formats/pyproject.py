@@ -1,0 +1,144 @@
+"""pyproject.toml: the standard tables, and the build backends' ways to fill them in."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatch
+
+from packaging.utils import canonicalize_name
+
+from compatcheck.pins.formats.pip_syntax import expand_variables
+from compatcheck.pins.formats.poetry import read_poetry
+from compatcheck.pins.formats.requirements_file import read_requirements_file
+from compatcheck.pins.formats.toml import Node, parse_toml
+from compatcheck.pins.formats.uv import read_uv_settings
+from compatcheck.pins.markers import all_of
+from compatcheck.pins.model import PinKind
+from compatcheck.pins.sheet import REQUIRED, Role, Sheet
+
+
+def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
+    """Returns the kinds of declaration that it settles, so that setup.py and setup.cfg have no say in them."""
+    top = parse_toml(sheet.read(path))
+    project, tool = top["project"], top["tool"]
+    flit = tool["flit"]["metadata"]
+    sheet.is_manifest = bool(project or flit or tool["poetry"] or top["dependency-groups"] or tool["uv"]["workspace"])
+    sheet.set_name(project["name"].text or flit["dist-name"].text or flit["module"].text)
+    sheet.requires_python = project["requires-python"].text or flit["requires-python"].text
+    for node, role in _lists(top):
+        declare_list(sheet, node, role)
+    for node, role in _dynamic_files(top):
+        for name in node.items():
+            if name.text is not None:
+                read_requirements_file(sheet, sheet.relative(sheet.folder, name.text), role, name.site)
+    if (top["build-system"]["build-backend"].text or "").startswith("hatchling"):
+        _flatten_own_extras(sheet)
+    read_poetry(sheet, top)
+    read_uv_settings(sheet, tool["uv"])
+    _read_pdm_sources(sheet, tool["pdm"]["source"])
+    _read_package_folders(sheet, tool)
+    _report_unread_hooks(sheet, top)
+    fields = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
+    return {kind for kind, key in fields.items() if project[key]}
+
+
+def declare_list(sheet: Sheet, node: Node, role: Role) -> None:
+    """An array of requirement strings."""
+    for item in node.items():
+        if item.text is None:
+            if not (role.kind is PinKind.GROUP and item["include-group"]):
+                sheet.report(item.site, "a requirement must be a string", 'write it such as `"name==1.2"`')
+        elif item.text.startswith("-e "):  # PDM's development groups allow it
+            sheet.declare(item.text[3:], item.site, role)
+        else:
+            sheet.declare(item.text, item.site, role)
+
+
+def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
+    project, tool = top["project"], top["tool"]
+    flit = tool["flit"]["metadata"]
+    yield project["dependencies"], REQUIRED
+    yield flit["requires"], REQUIRED
+    for table in (project["optional-dependencies"], flit["requires-extra"]):
+        yield from ((node, Role(PinKind.EXTRA, name)) for name, node in table.entries())
+    for table in (top["dependency-groups"], tool["pdm"]["dev-dependencies"]):
+        for name, _ in table.entries():
+            yield from ((node, Role(PinKind.GROUP, name)) for node in _with_included_groups(table, name))
+    for installer in ("uv", "rye"):
+        yield tool[installer]["dev-dependencies"], Role(PinKind.GROUP, "dev")
+
+
+def _with_included_groups(groups: Node, name: str) -> list[Node]:
+    by_name = {canonicalize_name(key): node for key, node in groups.entries()}
+    reached = [canonicalize_name(name)]
+    for key in reached:
+        included = (canonicalize_name(item["include-group"].text or "") for item in by_name[key].items())
+        reached.extend(other for other in dict.fromkeys(included) if other in by_name and other not in reached)
+    return [by_name[key] for key in reached]
+
+
+def _dynamic_files(top: Node) -> Iterator[tuple[Node, Role]]:
+    setuptools = top["tool"]["setuptools"]["dynamic"]
+    hatch = top["tool"]["hatch"]["metadata"]["hooks"]["requirements_txt"]
+    yield setuptools["dependencies"]["file"], REQUIRED
+    yield hatch["files"] or hatch["filename"], REQUIRED
+    for name, node in setuptools["optional-dependencies"].entries():
+        yield node["file"], Role(PinKind.EXTRA, name)
+    for name, node in hatch["optional-dependencies"].entries():
+        yield node, Role(PinKind.EXTRA, name)
+
+
+def _flatten_own_extras(sheet: Sheet) -> None:
+    """Hatchling replaces an extra's reference to the project's other extras with what they hold."""
+    extras = [pin for pin in sheet.pins if pin.kind is PinKind.EXTRA]
+    for reference in (pin for pin in extras if pin.name == sheet.name):
+        reached = list(reference.extras)
+        for extra in reached:
+            for pin in (pin for pin in extras if canonicalize_name(pin.group or "") == extra):
+                if pin.name == sheet.name:
+                    reached.extend(other for other in pin.extras if other not in reached)
+                else:
+                    sheet.pins.append(replace(pin, group=reference.group, marker=all_of(pin.marker, reference.marker)))
+
+
+def _read_pdm_sources(sheet: Sheet, sources: Node) -> None:
+    for source in sources.items():
+        url = source["url"].text
+        if url and source["type"].text == "find_links":
+            sheet.add_find_links(url, sheet.folder)
+        elif url:
+            url = expand_variables(url)
+            sheet.add_index(url, default=source["name"].text == "pypi")
+            patterns = source["include_packages"].texts()
+            sheet.pins[:] = [
+                replace(pin, index=url) if any(fnmatch(pin.name, pattern) for pattern in patterns) else pin
+                for pin in sheet.pins
+            ]
+
+
+def _read_package_folders(sheet: Sheet, tool: Node) -> None:
+    setuptools, hatch = tool["setuptools"], tool["hatch"]["build"]
+    wheel = hatch["targets"]["wheel"]
+    folders = [
+        *setuptools["packages"]["find"]["where"].texts(),
+        *tool["pdm"]["build"]["package-dir"].texts(),
+        *tool["maturin"]["python-source"].texts(),
+        *tool["uv"]["build-backend"]["module-root"].texts(),
+        *(wheel["sources"] or hatch["sources"]).texts(),
+    ]
+    packages = (wheel["packages"] or hatch["packages"]).texts() + tool["scikit-build"]["wheel"]["packages"].texts()
+    for folder in folders + [os.path.dirname(package.strip("/")) for package in packages]:
+        sheet.add_package_folder(folder)
+    for package, folder_node in setuptools["package-dir"].entries():
+        sheet.map_package(package, folder_node.text)
+
+
+def _report_unread_hooks(sheet: Sheet, top: Node) -> None:
+    """Dynamic dependencies that a plug-in or a build script makes can't be known without running it."""
+    dynamic = next((item for item in top["project"]["dynamic"].items() if item.text == "dependencies"), None)
+    if dynamic is None or any(pin.kind is PinKind.REQUIRED for pin in sheet.pins):
+        return
+    has_setup = any(os.path.isfile(sheet.absolute(sheet.folder, name)) for name in ("setup.py", "setup.cfg"))
+    if not (has_setup or top["tool"]["poetry"] or any(node for node, role in _dynamic_files(top) if role == REQUIRED)):
+        advice = "list them in a requirements.txt or with `with`, and accept this line with an ignore comment"
+        sheet.report(dynamic.site, "the dependencies are made by a build hook, which is never run", advice)

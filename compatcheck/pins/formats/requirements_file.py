@@ -1,0 +1,86 @@
+"""Requirements and constraints files, with those that they include."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from compatcheck.pins.documents import Site
+from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
+from compatcheck.pins.model import DeclaredIndexes
+from compatcheck.pins.requirement import path_of
+from compatcheck.pins.sheet import CONSTRAINT, Role, Sheet, quoted
+
+MAX_INCLUDE_DEPTH = 50
+
+
+def read_requirements_file(sheet: Sheet, path: str, role: Role, named_at: Site | None = None) -> None:
+    RequirementsReader(sheet, role).read_file(path, role, named_at)
+
+
+@dataclass
+class RequirementsReader:
+    """Reads files and single lines of pip's format onto a sheet."""
+
+    sheet: Sheet
+    role: Role  # of what `-r` brings in, which pip installs even when a constraints file names it
+    _open: list[str] = field(default_factory=list)
+    _done: set[tuple[str, Role]] = field(default_factory=set)
+
+    def read_file(self, path: str, role: Role, named_at: Site | None) -> None:
+        if (path, role) in self._done:
+            return
+        if role == CONSTRAINT:
+            self.sheet.constraint_files.add(path)
+        with self.sheet.reading(path, named_at):
+            document = self.sheet.read(path)
+            self._open.append(path)
+            for line in logical_lines(document.text):
+                self.read_line(line.text, document.site(line.first, line.last), role)
+            self._done.add((self._open.pop(), role))
+
+    def read_line(self, written: str, site: Site, role: Role) -> None:
+        try:
+            requirement, options = split_options(expand_variables(written))
+        except ValueError as error:
+            self.sheet.report(site, f"{quoted(written)} can't be read: {error}", "mend or remove the option")
+            return
+        if not requirement and "--editable" in options:
+            requirement = options["--editable"][0]
+            requirement = f"./{requirement}" if re.fullmatch(r"\w[\w.-]*(\[.*\])?", requirement) else requirement
+        if requirement:
+            hashes = tuple(value[7:].lower() for value in options.get("--hash", ()) if value.startswith("sha256:"))
+            if parsed := self.sheet.parse(requirement, site, written):
+                self.sheet.add(parsed, site, role, hashes=hashes)
+        elif "--requirement" in options:
+            self._include(options["--requirement"][0], self.role, site, written)
+        elif "--constraint" in options:
+            self._include(options["--constraint"][0], CONSTRAINT, site, written)
+        else:
+            self._use_index_options(options, site)
+
+    def _include(self, location: str, role: Role, site: Site, written: str) -> None:
+        if re.match("https?:", location, re.IGNORECASE):
+            advice = "commit a copy of the file and include that, or give its pins with `with`"
+            self.sheet.report(site, f"{quoted(written)} names a remote file, which is not fetched", advice)
+            return
+        location = path_of(location) if location.lower().startswith("file:") else location
+        path = self.sheet.relative(os.path.dirname(site.path), location)
+        if path in self._open:
+            self.sheet.report(site, f"{quoted(path)} includes itself", "remove one of the includes in the cycle")
+        elif len(self._open) >= MAX_INCLUDE_DEPTH:
+            self.sheet.report(site, f"includes are nested over {MAX_INCLUDE_DEPTH} deep", "flatten the includes")
+        else:
+            self.read_file(path, role, site)
+
+    def _use_index_options(self, options: dict[str, list[str]], site: Site) -> None:
+        self.sheet.use_indexes(
+            DeclaredIndexes(
+                index_url=options.get("--index-url", [""])[-1] or None,
+                extra_index_urls=tuple(options.get("--extra-index-url", ())),
+                trusted_hosts=tuple(options.get("--trusted-host", ())),
+                no_index="--no-index" in options,
+                prereleases="--pre" in options or ":all:" in options.get("--all-releases", ()),
+            )
+        )
+        for location in options.get("--find-links", ()):
+            self.sheet.add_find_links(location, os.path.dirname(site.path))

@@ -1,0 +1,29 @@
+"""The PEP 723 header of a script."""
+
+import re
+
+from compatcheck.pins.documents import Document
+from compatcheck.pins.formats.pyproject import declare_list
+from compatcheck.pins.formats.toml import parse_toml
+from compatcheck.pins.formats.uv import read_uv_settings
+from compatcheck.pins.sheet import FILE, Sheet
+
+_HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
+
+
+def read_script_header(sheet: Sheet, path: str) -> bool:
+    """Whether the file has a header."""
+    document = sheet.read(path)
+    header = _HEADER.search(document.text)
+    if header is None or _is_in_string(document.text[: header.start()]):
+        return False
+    # Blank lines stand in for what comes before, so that line numbers are the script's.
+    padding = "\n" * document.line_at(header.start())
+    top = parse_toml(Document(path, padding + re.sub(r"(?m)^# ?", "", header[1])))
+    declare_list(sheet, top["dependencies"], FILE)
+    read_uv_settings(sheet, top["tool"]["uv"])
+    return True
+
+
+def _is_in_string(before: str) -> bool:
+    return before.count('"""') % 2 == 1 or before.count("'''") % 2 == 1

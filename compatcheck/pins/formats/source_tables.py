@@ -1,0 +1,13 @@
+"""The tables in which uv, Poetry, PDM and Pipenv say that a distribution doesn't come from an index."""
+
+from compatcheck.pins.formats.toml import Node
+from compatcheck.pins.sheet import Sheet
+
+
+def source_url(sheet: Sheet, table: Node) -> str | None:
+    """The direct reference in `table`, if it has one."""
+    for system in ("git", "hg", "svn", "bzr"):
+        if repository := table[system].text:
+            return f"{system}+{repository.removeprefix(f'{system}+')}"
+    location = table["path"].text or table["url"].text or table["file"].text
+    return sheet.url_of(location) if location else None

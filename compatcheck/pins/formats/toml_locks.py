@@ -1,0 +1,60 @@
+"""The locks that are TOML: uv's, Poetry's, PDM's and PEP 751's. Each is an array of packages."""
+
+import contextlib
+import re
+
+from compatcheck.pins.documents import Document, UnreadableFileError
+from compatcheck.pins.formats.poetry import python_marker
+from compatcheck.pins.formats.source_tables import source_url
+from compatcheck.pins.formats.toml import Node, parse_toml
+from compatcheck.pins.markers import any_of
+from compatcheck.pins.sheet import LOCK, Sheet
+
+_FILE_LIST = re.compile(r"^(wheels|files) = \[\n(?:[ \t]+\{ ?(?:url|file|name) = .*\n)++\]", re.MULTILINE)
+_SHA256 = re.compile(r"""sha256\W{1,6}([0-9a-f]{64})""")
+
+
+def read_toml_lock(sheet: Sheet, path: str) -> None:
+    """`sheet.named_indexes` must hold the manifest's indexes: the default one is the user's to replace."""
+    top = parse_toml(Document(path, _FILE_LIST.sub(_only_hashes, sheet.read(path).text)))
+    packages = top["package"] or top["packages"]
+    if not (packages or top["version"] or top["metadata"] or top["lock-version"]):
+        raise UnreadableFileError("it is not a lock in any known form")
+    indexes = {url.rstrip("/"): url for url in sheet.named_indexes.values()}
+    for package in packages.items():
+        source = package["source"]
+        if source["editable"] or source["virtual"] or source["directory"] or package["directory"]:
+            continue
+        version, site = package["version"].text, package["name"].site
+        parsed = sheet.parse(f"{package['name'].text or ''}{'==' + version if version else ''}", site)
+        if parsed is not None:
+            index = source["registry"].text or package["index"].text or source["url"].text or ""
+            hashes = _SHA256.findall(str([package[key].value for key in ("wheels", "files", "sdist", "archive")]))
+            parsed = parsed._replace(marker=_marker(package), url=_url(sheet, package))
+            sheet.add(parsed, site, LOCK, indexes.get(index.rstrip("/")), tuple(hashes))
+
+
+def _only_hashes(files: re.Match[str]) -> str:
+    """Lists of files are most of a lock and slow to parse, so each becomes one string, on as many lines."""
+    hashes = " ".join(f"sha256:{digest}" for digest in _SHA256.findall(files[0]))
+    return f"{files[1]} = '{hashes}'" + "\n" * files[0].count("\n")
+
+
+def _marker(package: Node) -> str | None:
+    by_group = [node.text for _, node in package["markers"].entries()]
+    # A group that Poetry's table of markers leaves out needs the package everywhere.
+    by_group += [None] * (len(package["groups"].items()) - len(by_group)) if by_group else []
+    markers = package["resolution-markers"].texts() + package["marker"].texts() + package["markers"].texts()
+    if not (markers or by_group) and package["python-versions"].text and not package["groups"]:
+        # Older locks of Poetry's tell a package's versions apart by this alone.
+        with contextlib.suppress(ValueError):
+            return python_marker(package["python-versions"].text)
+    return any_of(*markers, *by_group)
+
+
+def _url(sheet: Sheet, package: Node) -> str | None:
+    source = package["source"]
+    kind = source["type"].text or package["vcs"]["type"].text
+    if kind in ("git", "hg", "svn", "bzr"):
+        return f"{kind}+{source['url'].text or package['vcs']['url'].text}"
+    return None if kind == "legacy" else source_url(sheet, source or package["archive"] or package)

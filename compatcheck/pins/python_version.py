@@ -1,0 +1,60 @@
+"""Which Python the code is checked for."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compatcheck.errors import CompatcheckError
+from compatcheck.pins.documents import UnreadableFileError, read_document
+from compatcheck.pins.readers import read_manifest
+from compatcheck.pins.sheet import Sheet
+from compatcheck.pins.versions import agree
+from compatcheck.settings.model import Settings
+from compatcheck.target import LATE_PATCH, Target
+
+OLDEST_MINOR = 8
+_NEWEST_MINOR = 40
+
+_VERSION = r"3\.(\d{1,2})(?:\.(\d{1,2}))?(?!\d)"
+# pyenv and uv also write such forms as `cpython-3.12.1-linux-x86_64-gnu`, `3.13t` and `3.11.4/envs/app`.
+_VERSION_FILE_LINE = re.compile(rf"^[ \t]*(?:(?:c?python|pypy)[-@]?)?{_VERSION}", re.MULTILINE)
+_LITERAL_IN_SETUP = re.compile(r"""^[^#\n]*\bpython_requires\s*=\s*["']([^"'{%]*)["']\s*[,)]""", re.MULTILINE)
+
+
+def choose_target(settings: Settings, files: Sequence[str], running: Target) -> Target:
+    """`running` on the Python of the setting, of `.python-version`, or the nearest that the project allows."""
+    if settings.python_version is not None:
+        given = re.fullmatch(_VERSION, settings.python_version.strip())
+        if given is None or int(given[1]) < OLDEST_MINOR:
+            wanted = f"3.{OLDEST_MINOR} or later, written such as 3.12 or 3.12.4"
+            raise CompatcheckError(f"the Python version must be {wanted}, not {settings.python_version!r}")
+    else:
+        given = _VERSION_FILE_LINE.search(_text_of(settings.root, ".python-version"))
+    if given is not None:
+        return replace(running, python=(3, int(given[1]), int(given[2] or LATE_PATCH)))
+    allowed = _requires_python(settings.root, files, running)
+    candidates = (running.python[1], *range(OLDEST_MINOR, _NEWEST_MINOR), *range(OLDEST_MINOR - 1, 0, -1))
+    minor = running.python[1]
+    with contextlib.suppress(ValueError):
+        minor = next((minor for minor in candidates if agree(allowed, f"==3.{minor}.*")), minor)
+    return replace(running, python=(3, minor, LATE_PATCH))
+
+
+def _requires_python(root: str, files: Sequence[str], running: Target) -> str:
+    setup = _text_of(root, "setup.py") if "setup.py" in files else ""
+    literal = _LITERAL_IN_SETUP.search(setup)
+    # Evaluating setup.py is costly, so it is left for a range that is computed.
+    evaluate = "python_requires" in setup and literal is None
+    manifest = Sheet(root, running, ".", ".")
+    read_manifest(manifest, lambda path: path in files and (evaluate or path != "setup.py"))
+    allowed = manifest.requires_python or (literal[1] if literal else "")
+    # Older projects write `>=3.6.*`, which setuptools once took.
+    return re.sub(r"([<>]=?[\d.]+)\.\*", r"\1", "".join(allowed.split()))
+
+
+def _text_of(root: str, path: str) -> str:
+    try:
+        return read_document(root, path).text
+    except UnreadableFileError:
+        return ""

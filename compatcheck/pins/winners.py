@@ -1,0 +1,169 @@
+"""Which declaration decides each version."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from compatcheck.pins.model import Need, Pin, PinKind
+from compatcheck.pins.versions import agree, ceiling_of, exact_version, floor_of, is_exact, joined, narrows
+
+_LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)
+
+
+@dataclass
+class Bundle:
+    """What is installed together on the target: the main declarations, an extra, a group or a side file."""
+
+    label: str | None = None
+    is_extra: bool = False
+    pins: dict[str, list[Pin]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, pins: Iterable[Pin]) -> None:
+        for pin in pins:
+            if pin not in self.pins[pin.name]:
+                self.pins[pin.name].append(pin)
+
+    def requires(self, name: str) -> bool:
+        return any(pin.kind not in _LIMIT_KINDS for pin in self.pins.get(name, ()))
+
+
+def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[Need], list[Need]]:
+    """What is needed, and the limits on what nothing asks for."""
+    askers: dict[str, list[Bundle]] = defaultdict(list)
+    # The smallest comes first, so that `cpu` names an alternative and not the `all` that repeats it.
+    for option in sorted(options, key=lambda option: (not option.is_extra, len(option.pins))):
+        for name in filter(option.requires, option.pins):
+            askers[name].append(option)
+    only_locks = not any(map(main.requires, main.pins)) and not any(option.is_extra for option in options)
+    needs, limits = [], []
+    for name in sorted(main.pins.keys() | askers.keys()):
+        pins = main.pins.get(name, [])
+        is_locked = any(pin.kind is PinKind.LOCK for pin in pins)
+        if main.requires(name) or (is_locked and only_locks):
+            need = decide(pins, outright=True)
+            needs += [need, *_narrowed_by_extras(need, pins, askers[name])]
+        elif askers[name]:
+            needs += _alternatives(name, pins, askers[name])
+        else:
+            limits.append(decide(pins))
+    return needs, limits
+
+
+def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | None = None) -> Need:
+    """One library's need. Of declarations that can't all hold, the earlier wins, and an exact one beats any range."""
+    required = [pin for pin in pins if pin.kind not in _LIMIT_KINDS]
+    ranges = _agreeing([pin for pin in required if pin.specifier and not is_exact(pin)])
+    promise = max(ranges, key=lambda pin: floor_of(pin.specifier)) if len(ranges) > 1 else next(iter(ranges), None)
+    promised = joined(*(pin.specifier for pin in ranges))
+    index = next((pin.index for pin in required if pin.index), None)
+    if winner := _exact_winner(pins, promised, index):
+        specifier, locked = winner.specifier, winner is not promise and (bool(promise) or winner not in required)
+    else:
+        caps = _agreeing([pin for pin in pins if pin.kind in _LIMIT_KINDS and pin.specifier] + ranges)
+        specifier = joined(*(pin.specifier for pin in caps))
+        winner = min(caps, key=lambda pin: (ceiling_of(pin.specifier), pin is not promise), default=pins[0])
+        locked = specifier != promised and (
+            floor_of(specifier) > floor_of(promised) or not agree(specifier, promised) or not promise
+        )
+    index = winner.index or index or next((pin.index for pin in pins if agree(pin.specifier, specifier)), None)
+    return Need(
+        name=winner.name,
+        specifier=specifier,
+        winner=replace(winner, index=index) if index != winner.index else winner,
+        outright=outright,
+        promise=promise,
+        promised=promised,
+        locked=locked,
+        extras=tuple(sorted({extra for pin in required for extra in pin.extras})),
+        alternative=alternative,
+    )
+
+
+def _agreeing(pins: list[Pin]) -> list[Pin]:
+    kept: list[Pin] = []
+    for pin in pins:
+        if agree(pin.specifier, *(other.specifier for other in kept)):
+            kept.append(pin)
+    return kept
+
+
+def _exact_winner(pins: Sequence[Pin], promised: str, index: str | None) -> Pin | None:
+    exact = [pin for pin in pins if is_exact(pin)]
+    if len(exact) < 2:
+        return next(iter(exact), None)
+    # A lock can hold several versions: first those that fit what is asked, and the newest of them.
+    entries = sorted(
+        (pin for pin in exact if pin.kind is PinKind.LOCK),
+        key=lambda pin: (agree(pin.specifier, promised), pin.index == index, floor_of(pin.specifier)),
+        reverse=True,
+    )
+    first, *others = sorted(
+        [pin for pin in exact if pin.kind is not PinKind.LOCK] + entries,
+        key=lambda pin: _LIMIT_KINDS.index(pin.kind) if pin.kind in _LIMIT_KINDS else -1,
+    )
+    if _names_a_build(first):
+        return first
+    # `==2.1` allows the build `2.1+cpu`, which another file may name.
+    builds = (pin for pin in others if _names_a_build(pin) and index in (None, pin.index))
+    return next((pin for pin in builds if pin.specifier and agree(pin.specifier, first.specifier)), first)
+
+
+def _names_a_build(pin: Pin) -> bool:
+    return pin.url is not None or "+" in pin.specifier
+
+
+def _narrowed_by_extras(main: Need, pins: list[Pin], askers: list[Bundle]) -> list[Need]:
+    """The other versions of a main library that an extra installs. Groups and side files have no say in it."""
+    found: list[Need] = []
+    for extra in (asker for asker in askers if asker.is_extra):
+        need = decide(extra.pins[main.name] + pins, alternative=extra.label)
+        if not any(_same_version(need, other) for other in (main, *found)):
+            # The main need checks the main range, so it isn't checked twice.
+            own = decide(extra.pins[main.name])
+            found.append(replace(need, promise=own.promise, promised=need.promised if own.promise else ""))
+    return found
+
+
+def _same_version(one: Need, other: Need) -> bool:
+    if (one.winner.url, one.winner.index) != (other.winner.url, other.winner.index):
+        return False
+    if "===" in one.specifier + other.specifier:
+        return one.specifier == other.specifier
+    both_exact = bool(exact_version(one.specifier)) == bool(exact_version(other.specifier))
+    return both_exact and ceiling_of(one.specifier) == ceiling_of(other.specifier)
+
+
+def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[Need]:
+    """One need for each set of extras, groups and side files that agree on a library that nothing main requires."""
+    entries = [pin for pin in limits if pin.kind is PinKind.LOCK]
+    candidates = []
+    for asker in askers:
+        pins = asker.pins[name]
+        if entries and not _may_overrule(entries, asker, pins):
+            pins = [pin for pin in pins if not is_exact(pin) and agree(pin.specifier, entries[0].specifier)]
+        candidates.append((decide(pins + limits, alternative=asker.label if pins else None), pins))
+    clusters: list[tuple[Need, list[Pin]]] = []
+    for need, pins in sorted(candidates, key=lambda candidate: not is_exact(candidate[0].winner)):
+        for number, (other, other_pins) in enumerate(clusters):
+            if _merely_narrow(other, need):
+                merged = decide(other_pins + pins + limits)
+                label = need.alternative if merged.winner == need.winner != other.winner else other.alternative
+                clusters[number] = replace(merged, alternative=label or need.alternative), other_pins + pins
+                break
+        else:
+            clusters.append((need, pins))
+    return [need for need, _ in clusters]
+
+
+def _may_overrule(entries: list[Pin], asker: Bundle, pins: list[Pin]) -> bool:
+    """A side file never changes a version that the lock installs, while the manifest does when the lock is stale."""
+    fits = all(any(agree(pin.specifier, entry.specifier) for entry in entries) for pin in pins)
+    return fits or asker.is_extra or any(pin.kind is PinKind.GROUP for pin in pins)
+
+
+def _merely_narrow(one: Need, other: Need) -> bool:
+    if is_exact(one.winner) and is_exact(other.winner):
+        return _same_version(one, other)
+    if one.winner.url or (other.winner.index and one.winner.index != other.winner.index):
+        return not other.specifier and not other.winner.index
+    return narrows(one.specifier, other.specifier) or narrows(other.specifier, one.specifier)
