@@ -46,10 +46,7 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
-    try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except Exception as error:  # pathspec lets the errors of its regular expression engine through
-        raise CompatcheckError(f"not a gitignore-style pattern: one of {', '.join(patterns)}") from error
+    return GitIgnoreSpec.from_lines(patterns).match_file
 
 
 def rule_filter(settings: Settings) -> Callable[[str, str], bool]:

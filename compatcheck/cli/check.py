@@ -12,7 +12,7 @@ from compatcheck.cli.options import flag, project_options, repeated, single
 from compatcheck.cli.progress import progress_bar
 from compatcheck.cli.streams import say
 from compatcheck.findings import Result, Severity
-from compatcheck.report.plain import counted, printable
+from compatcheck.report.plain import counted
 from compatcheck.settings.keys import CHECK_FORMATS, FAIL_LEVELS
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE
@@ -95,7 +95,7 @@ def _write_baseline(run: Invocation) -> int:
         result = pipeline.unaccepted(run.settings, progress)
     total = write_baseline(run.settings, result.findings)
     path = os.path.relpath(os.path.join(run.settings.root, BASELINE_FILE))
-    say(printable(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it."))
+    say(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it.")
     say("\n".join(coverage_lines(result.summary, replace(run.view(), color=False))))
     return exit_codes.CLEAN
 

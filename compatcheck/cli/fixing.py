@@ -4,7 +4,7 @@ from compatcheck.cli.invocation import Invocation
 from compatcheck.cli.streams import emit, say
 from compatcheck.findings import Result
 from compatcheck.fixes.apply import FixPlan, plan_fixes, write_fixes
-from compatcheck.report.plain import counted, printable
+from compatcheck.report.plain import counted
 
 
 def show_fixes(run: Invocation, result: Result) -> None:

@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become exit codes."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,6 @@ from collections.abc import Sequence
 from compatcheck.cli import exit_codes
 from compatcheck.cli.streams import say
 from compatcheck.errors import CompatcheckError
-from compatcheck.report.plain import printable, without_credentials
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,8 +41,9 @@ def _run(arguments: Sequence[str] | None) -> int:
     except click.Abort as abort:
         raise abort.__cause__ or KeyboardInterrupt from None
     except click.ClickException as error:
-        error.message = without_credentials(error.message)
-        error.show()
+        usage = io.StringIO()
+        error.show(usage)
+        say(usage.getvalue().rstrip())
         return exit_codes.COULD_NOT_CHECK
     except SystemExit as error:
         # click ends with 1 on any broken pipe. Ours are dealt with where we write, so this one cut the work short.
@@ -51,7 +52,7 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 
 def _refuse(message: str) -> int:
-    say("\n".join(printable(without_credentials(line)) for line in f"compatcheck: error: {message}".split("\n")))
+    say(f"compatcheck: error: {message}")
     return exit_codes.COULD_NOT_CHECK
 
 

@@ -11,9 +11,9 @@ _FORMATS = ("text", "json")
 
 @click.command("pins", params=project_options(_FORMATS))
 def command(**options: object) -> None:
-    """List every declaration, with its file and line, and which one wins.
+    """List every declaration, and which one wins.
 
-    Needs no network.
+    Each has its file and line. Needs no network.
     """
     from compatcheck import pipeline
 

@@ -20,9 +20,9 @@ _RENDERERS = {
     "report", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *project_options(REPORT_FORMATS)]
 )
 def command(paths: tuple[str, ...], **options: object) -> None:
-    """Map the optional features: option, guard, API and pin; live, dead or unverified.
+    """Map the optional features: live, dead or unverified.
 
-    Exits with 0 whatever the map shows.
+    Each has its option, guard, API and pin. Exits with 0 whatever the map shows.
     """
     run = invocation(options, REPORT_FORMATS, paths)
     run.deliver(_RENDERERS[run.preferences.format](checked(run.settings), run.view()))

@@ -17,8 +17,9 @@ _FORMATS = ("text", "json")
 
 @click.command("snapshot", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]"), *project_options(_FORMATS)])
 def command(paths: tuple[str, ...], **options: object) -> None:
-    """Write a file to commit, with which `check --offline` needs neither network nor cache.
+    """Write a file to commit, for checks with no network.
 
+    With it, `check --offline` needs neither network nor cache.
     It always covers the whole project: the one here, or the one that holds PATH.
     """
     from compatcheck import pipeline

@@ -6,12 +6,14 @@ import sys
 from typing import TextIO
 
 from compatcheck.errors import CompatcheckError
+from compatcheck.report.plain import printable, without_credentials
 
 
 def say(message: str) -> None:
     """Tell the user something that is not the report. Where nobody listens, the exit code still speaks."""
+    text = "".join(f"{printable(without_credentials(line))}\n" for line in message.split("\n"))
     with contextlib.suppress(OSError):
-        _write(sys.stderr, f"{message}\n", None)
+        _write(sys.stderr, text, None)
 
 
 def emit(report: str, output_file: str | None = None, encoding: str | None = "utf-8") -> None:

@@ -33,7 +33,7 @@ def rows(objects: Iterable[Mapping[str, object]]) -> str:
 
 
 def place_object(place: Place | None, view: View) -> dict[str, object] | None:
-    return place and {"path": view.path(place.path), "line": place.line}
+    return {"path": view.path(place.path), "line": place.line} if place else None
 
 
 def summary_object(summary: Summary) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from compatcheck.errors import CompatcheckError
@@ -39,9 +39,19 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     preferences = {
         field.name: fields.pop(field.name) for field in dataclasses.fields(Preferences) if field.name in fields
     }
+    fields["settings_files"] = tuple(file.path for file in files)
     fields.setdefault("cache_dir", default_cache_dir())
     narrowed = () if root in targets else {os.path.relpath(path, root).replace(os.sep, "/") for path in targets}
     return Settings(root=root, paths=tuple(sorted(narrowed)), **fields), Preferences(**preferences)
+
+
+def unread_settings(settings: Settings, projects: Iterable[str]) -> Iterator[str]:
+    """A notice for each of the nested `projects` whose own settings played no part in this run."""
+    for project in sorted(set(projects) - {"."}):
+        found = settings_file_in(os.path.join(settings.root, *project.split("/")))
+        if found and found.path not in settings.settings_files:
+            path = f"{project}/{os.path.basename(found.path)}"
+            yield f"the settings in {path} apply only to a check of that folder: `compatcheck check {project}`"
 
 
 def default_cache_dir() -> str:

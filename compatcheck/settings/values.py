@@ -135,7 +135,7 @@ def requirement_name(value: str) -> str:
 def pattern(value: str, base: Base) -> str:
     """A gitignore-style pattern, made relative to the root."""
     negation, glob = ("!", value[1:]) if value.startswith("!") else ("", value)
-    if not glob.strip("/ ") or glob.endswith("\\"):
+    if not glob.strip("/ ") or not _compiles(value):
         raise BadValueError(f"`{value}` is not a gitignore-style pattern")
     glob = glob.removeprefix(base.folder) if glob.startswith(f"{base.folder}/") else glob
     if "/" not in glob.rstrip("/"):
@@ -147,3 +147,15 @@ def pattern(value: str, base: Base) -> str:
         return negation + glob
     anchored = os.path.normpath(f"/{folder}/{glob}").replace(os.sep, "/")
     return negation + anchored + ("/" if glob.endswith("/") else "")
+
+
+def _compiles(glob: str) -> bool:
+    if "[" not in glob and "\\" not in glob:
+        return True  # nothing else can be malformed, and a warm run need not import pathspec
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([glob])
+    except (ValueError, re.error):
+        return False
+    return True

@@ -1,0 +1,73 @@
+"""What the README and the docs tell people to paste or run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+import yaml
+
+from compatcheck.settings.keys import KEYS
+from compatcheck.settings.loading import load_settings
+from tests.support.magic import with_dead_guard
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def test_the_example_prints_what_the_readme_shows(project, checkout):
+    example = shutil.copytree(checkout / "examples/magic-send", project.root / "example")
+    subprocess.run([sys.executable, "-m", "examples.build_stand_ins", example], cwd=checkout, check=True)
+    run = project.command("check", cwd=example)
+    assert run.code == 1
+    assert blocks(checkout / "README.md", "text")[0] in run.stdout
+
+
+def test_the_settings_page_has_every_key_and_valid_samples(tmp_path, checkout):
+    page = checkout / "docs/settings.md"
+    assert [key for key in KEYS if f"`{key}`" not in page.read_text()] == []
+    for language, name in (("ini", "setup.cfg"), ("toml", "pyproject.toml")):
+        (tmp_path / name).write_text(blocks(page, language)[0])
+        settings = load_settings(tmp_path, {})
+        assert (settings.settings_files, list(settings.per_file_ignores)) == ((str(tmp_path / name),), ["tests/**"])
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page(checkout):
+    pages = sorted((checkout / "docs").glob("*.md"))
+    readme = checkout / "README.md"
+    links = [(page, link) for page in (readme, *pages) for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert [page.name for page in pages if (readme, f"docs/{page.name}") not in links] == []
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_workflows_pass_actionlint(tmp_path, checkout):
+    """Used by its path, the action has its own metadata and inputs checked too."""
+    (folder := tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(checkout / "action.yml", tmp_path)
+    workflows = [text for text in blocks(checkout / "docs/hook-and-ci.md", "yaml") if "jobs:" in text]
+    for number, text in enumerate(workflows):
+        (folder / f"{number}.yml").write_text(text.replace("OWNER/compatcheck@REVISION", "./"))
+    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert (len(workflows), done.returncode, done.stdout) == (3, 0, "")
+
+
+def test_the_actions_step_annotates_fails_and_fills_the_cache_that_it_saves(project, checkout):
+    action = yaml.safe_load((checkout / "action.yml").read_text())
+    *_, restore, step, save = action["runs"]["steps"]
+    assert restore["with"]["path"] == step["env"]["COMPATCHECK_CACHE_DIR"] == save["with"]["path"]
+    with_dead_guard(project).write({"a_old.py": "import kit.gone\n", "b_old.py": "import kit.gone\n"})
+    variables = project.environment(
+        ARGUMENTS=f"{action['inputs']['command']['default']} --index-url {project.index.url} --exclude *_old.py",
+        COMPATCHECK_CACHE_DIR=str(project.cache),
+        RUNNER_TEMP=str(project.scratch),
+        PATH=f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}",
+    )
+    done = subprocess.run(["bash", "-ec", step["run"]], cwd=project.root, env=variables, capture_output=True, text=True)
+    assert (done.returncode, re.findall(r"^::error file=([^,]+)", done.stdout, re.MULTILINE)) == (1, ["app.py"])
+    assert any(project.cache.iterdir())
