@@ -1,0 +1,116 @@
+"""The rewrites of one `except` clause or `with suppress`, from its lines to its new lines, with libcst."""
+
+from typing import NamedTuple
+
+import libcst as cst
+
+from compatcheck.fixes.refusal import NoSafeFixError
+
+_LONGEST_LINE = 88  # the usual formatters' default
+
+
+class Speech(NamedTuple):
+    """What a handler is to do with its error."""
+
+    error: str  # the name to give the exception
+    statement: str  # with `{}` for the arguments
+    arguments: tuple[str, ...]
+    needed_import: str = ""
+
+    @property
+    def raises(self) -> bool:
+        return self.statement.startswith("raise ")
+
+    def lines(self, indentation: str, step: str) -> list[cst.BaseStatement]:
+        code = self.statement.format(", ".join(self.arguments))
+        if len(indentation + code) > _LONGEST_LINE:
+            comma = "," * (len(self.arguments) > 1)
+            code = self.statement.format("\n" + "".join(f"{step}{each}{comma}\n" for each in self.arguments))
+        statement = cst.parse_statement(code)
+        if not self.needed_import:
+            return [statement]
+        return [cst.parse_statement(self.needed_import), statement.with_changes(leading_lines=[cst.EmptyLine(False)])]
+
+
+def rewrite_clause(code: str, speech: Speech, newline: str, step: str) -> str:
+    indentation = _indentation(code)
+    keyword = f"{indentation}try: pass{newline}"
+    module, statement, prefix = _parse(keyword + code, newline)
+    if not isinstance(statement, (cst.Try, cst.TryStar)):
+        raise NoSafeFixError("libcst can't read the handler")
+    clause = statement.handlers[0]
+    changes: dict[str, object] = {"body": _speaking(clause.body, speech, indentation + step, step)}
+    if clause.name is None:
+        changes["name"] = cst.AsName(cst.Name(speech.error))
+    if clause.type is None:  # a bare clause can't name its error
+        changes["type"] = cst.Name("Exception" if speech.raises else "BaseException")
+        changes["whitespace_after_except"] = cst.SimpleWhitespace(" ")
+    mended = statement.with_changes(handlers=[clause.with_changes(**changes)])
+    return _code(module, statement, mended).removeprefix(prefix + keyword)
+
+
+def rewrite_suppress(code: str, speech: Speech, newline: str, step: str) -> str:
+    module, statement, prefix = _parse(code, newline)
+    if not isinstance(statement, cst.With) or len(statement.items) != 1 or statement.items[0].asname:
+        raise NoSafeFixError("this `with` does more than suppress")
+    call = statement.items[0].item
+    header = module.code_for_node(statement.with_changes(body=cst.SimpleStatementSuite([cst.Pass()])))
+    if not isinstance(call, cst.Call) or not call.args or "#" in header:
+        raise NoSafeFixError("a comment within this `with` would be lost")
+    classes = ", ".join(argument.star + module.code_for_node(argument.value) for argument in call.args)
+    if len(call.args) > 1 or call.args[0].star:
+        classes = f"({classes})" if len(call.args) > 1 else f"({classes},)"
+    caught = cst.parse_expression(classes)
+    body = cst.IndentedBlock(speech.lines(_indentation(code) + step, step), indent=step)
+    mended = cst.Try(statement.body, [cst.ExceptHandler(body, caught, cst.AsName(cst.Name(speech.error)))])
+    return _code(module, statement, mended).removeprefix(prefix)
+
+
+def _speaking(body: cst.BaseSuite, speech: Speech, indentation: str, step: str) -> cst.IndentedBlock:
+    """The speech comes first. It takes the place of a lone statement that does nothing, or that it makes dead."""
+    if isinstance(body, cst.SimpleStatementSuite):
+        body = cst.IndentedBlock([cst.SimpleStatementLine(body.body)], body.trailing_whitespace, indent=step)
+    block = cst.ensure_type(body, cst.IndentedBlock)
+    said, rest = speech.lines(indentation, step), list(block.body)
+    before: list[cst.BaseStatement] = []
+    while speech.raises and rest and _is_only(rest[0], (cst.Expr, cst.Assign, cst.AnnAssign)) and not _is_idle(rest[0]):
+        before.append(rest.pop(0))
+    is_exit = speech.raises and len(rest) == 1 and _is_only(rest[0], (cst.Return, cst.Continue, cst.Break))
+    if rest and (is_exit or _is_idle(rest[0])):
+        old = cst.ensure_type(rest.pop(0), cst.SimpleStatementLine)
+        said[0] = said[0].with_changes(leading_lines=old.leading_lines)
+        said[-1] = said[-1].with_changes(trailing_whitespace=old.trailing_whitespace)
+    return block.with_changes(body=[*before, *said, *rest])
+
+
+def _is_only(line: cst.BaseStatement, kinds: tuple[type[cst.BaseSmallStatement], ...]) -> bool:
+    return isinstance(line, cst.SimpleStatementLine) and all(isinstance(each, kinds) for each in line.body)
+
+
+def _is_idle(line: cst.BaseStatement) -> bool:
+    return isinstance(line, cst.SimpleStatementLine) and all(
+        isinstance(each, cst.Pass) or (isinstance(each, cst.Expr) and isinstance(each.value, cst.Ellipsis))
+        for each in line.body
+    )
+
+
+def _indentation(code: str) -> str:
+    return code[: len(code) - len(code.lstrip(" \t"))]
+
+
+def _parse(code: str, newline: str) -> tuple[cst.Module, cst.CSTNode, str]:
+    """The module, its one statement, and the line put before it so that it can keep its indentation."""
+    prefix = f"if True:{newline}" if _indentation(code) else ""
+    try:
+        module = cst.parse_module(prefix + code)
+    except cst.ParserSyntaxError as error:
+        raise NoSafeFixError("libcst can't read the handler") from error
+    if module.code != prefix + code:
+        raise NoSafeFixError("libcst would change other bytes of the handler")
+    statement = module.body[0]
+    inner = cst.ensure_type(statement, cst.If).body.body[0] if prefix else statement
+    return module.with_changes(default_newline=newline), inner, prefix
+
+
+def _code(module: cst.Module, old: cst.CSTNode, new: cst.CSTNode) -> str:
+    return cst.ensure_type(module.deep_replace(old, new), cst.Module).code

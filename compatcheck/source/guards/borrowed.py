@@ -1,0 +1,52 @@
+"""What a file makes of the flags and placeholders that it imports from another file of the project."""
+
+import ast
+import re
+
+from compatcheck.source.guards.importers import Loan
+from compatcheck.source.guards.model import Binding, StandIn, Trail
+from compatcheck.source.guards.syntax import FileSyntax, binds, bound_name
+from compatcheck.source.guards.trail import Tracker
+from compatcheck.source.text import UnreadableSourceError, decode_source, parse, read_content
+
+
+def read_borrowed(root: str, path: str, questions: list[tuple[tuple[Loan, ...], tuple[str, ...]]]) -> list[Trail]:
+    """A trail for each guard's loans and libraries. None at all for a file that can't be read."""
+    try:
+        text = decode_source(path, read_content(root, path)).text
+        is_used = [any(_is_used(loan, text) for loan in loans) for loans, _ in questions]
+        syntax = FileSyntax(text, parse(text)) if any(is_used) else None
+        return [
+            _trail(syntax, loans, libraries) if syntax and used else _passed_on(loans)
+            for (loans, libraries), used in zip(questions, is_used, strict=True)
+        ]
+    except (UnreadableSourceError, RecursionError):
+        return []
+
+
+def _is_used(loan: Loan, text: str) -> bool:
+    """Most files that import a module, or all of one, never spell the flag, and needn't be parsed."""
+    if loan.through_module:
+        return f".{loan.binding.name}" in text
+    return re.search(rf"{re.escape(loan.bound)}\b(?<![\w.].{{{len(loan.bound)}}})", text) is not None
+
+
+def _passed_on(loans: tuple[Loan, ...]) -> Trail:
+    return Trail(exports=tuple(loan.binding for loan in loans if not loan.through_module))
+
+
+def _trail(syntax: FileSyntax, loans: tuple[Loan, ...], libraries: tuple[str, ...]) -> Trail:
+    tracker = Tracker(syntax, libraries)
+    for line, bound, through_module, binding in loans:
+        aliases = (node for node in syntax.nodes_on([line]) if isinstance(node, ast.alias))
+        alias = next((alias for alias in aliases if alias.name == "*" or bound_name(alias) == bound), None)
+        if alias is None:
+            continue
+        name = f"{alias.asname or alias.name}.{binding.name}" if through_module else bound
+        home = syntax.home_of(name, alias)
+        if any(binds(node) and node is not alias for node in syntax.occurrences(name, home)):
+            binding = binding._replace(is_api=False)  # the file has another source for it
+        elif binding.value is StandIn.UNBOUND and alias.name != "*" and not through_module:
+            tracker.risk(alias, Binding(name, binding.value))
+        tracker.bind(binding._replace(name=name), home)
+    return tracker.trail()

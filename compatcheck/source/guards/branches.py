@@ -1,0 +1,134 @@
+"""What comes of one test of a flag when the API is missing."""
+
+import ast
+from dataclasses import dataclass
+
+from compatcheck.source.guards.gates import gate_among, gates_around, switched_off
+from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
+from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in, words_of
+from compatcheck.source.guards.traces import speaks
+from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
+from compatcheck.source.guards.work import Scales, does_something, tests_type
+
+_COMMON_WORDS = frozenset({"use", "enable", "enabled", "has", "have", "is", "with", "available", "self", "get"})
+
+
+@dataclass(frozen=True)
+class Test:
+    """The whole condition in which a flag stands."""
+
+    whole: ast.expr
+    leaning: bool  # the outcome toward which the missing API pushes it
+    decided: bool  # it has that outcome, whatever its other parts say
+    others: tuple[tuple[ast.expr, bool], ...]  # what else must hold for the flag to matter
+
+
+def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> Test | None:
+    """None where the value's truth is unknown. A use that is no part of a condition is its own `whole`."""
+    truth, parent = TRUTH.get(value), syntax.parent(use)
+    if isinstance(parent, ast.Compare) and parent.left is use:
+        use, truth = parent, compared(parent, value)
+    if truth is None:
+        return None
+    decided, others = True, []
+    while True:
+        parent = syntax.parent(use)
+        if isinstance(parent, ast.BoolOp):
+            is_and = isinstance(parent.op, ast.And)
+            decided = decided and truth != is_and
+            others += [part for other in parent.values if other is not use for part in conjuncts(other, is_and)]
+        elif isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not):
+            truth = not truth
+        elif not (isinstance(parent, ast.Call) and dotted(parent.func) in ("bool", "callable")):
+            return Test(use, truth, decided, tuple(others))
+        use = parent
+
+
+class Branches:
+    """Judges the tests of one guard's flags. `flags` holds all their names, and those of its placeholders."""
+
+    def __init__(self, syntax: FileSyntax, flags: set[str], libraries: set[str]) -> None:
+        self._syntax = syntax
+        self._flags = flags
+        self._libraries = libraries
+
+    def effect_of(self, test: Test) -> Effect:
+        line, user = test.whole.lineno, self._syntax.parent(test.whole)
+        others = [(part, outcome) for part, outcome in test.others if self._flags.isdisjoint(names_in(part))]
+        joined = gate_among(others, self._syntax)
+        if isinstance(user, ast.Assert):
+            kind = EffectKind.CHECK if test.leaning else EffectKind.LOUD
+            return Effect(kind, line, joined or self.gate_around(user))
+        if tests_type(test.whole, self._flags):
+            return Effect(EffectKind.CHECK, line)
+        if isinstance(user, ast.If):
+            return self._effect_of_if(user, test, joined)
+        if joined and test.decided:
+            return Effect(EffectKind.OVERRULES, line, joined)
+        return Effect(EffectKind.OTHER_WAY if _has_other_value(test, user) else EffectKind.CHECK, line)
+
+    def gate_around(self, node: ast.AST) -> str | None:
+        return next((gate for gate, _ in gates_around(node, self._syntax) if gate not in self._flags), None)
+
+    def _effect_of_if(self, statement: ast.If, test: Test, joined: str | None) -> Effect:
+        line = statement.lineno
+        missing, present = (statement.body, statement.orelse) if test.leaning else (statement.orelse, statement.body)
+        rest = self._syntax.following(statement)
+        fallback = [*missing, *rest] if leaves(present) and not leaves(missing) else missing
+        attempt = [*present, *rest] if leaves(missing) and not leaves(present) else present
+        around = self.gate_around(statement)
+        if self._complains(fallback, joined):
+            return Effect(EffectKind.LOUD, line, joined or around)
+        if gate := switched_off(missing, self._syntax):
+            return Effect(EffectKind.OVERRULES, line, gate)
+        has_other_way = does_something(fallback, parameters_of(self._syntax.scope_of(statement)))
+        work = Scales(self._flags).weigh(attempt, for_library=True)
+        if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
+            return Effect(EffectKind.OVERRULES, line, joined, work)
+        is_lost = test.decided and not has_other_way and work.stake > Stake.COSMETIC
+        if around and test.decided and (self._is_about_guard(around) or (is_lost and self._is_alone(statement))):
+            return Effect(EffectKind.OVERRULES, line, around, work)
+        if has_other_way or (attempt and speaks(attempt[0]) and leaves(attempt)):
+            return Effect(EffectKind.OTHER_WAY, line)
+        return Effect(EffectKind.SKIPS, line, None, work) if test.decided else Effect(EffectKind.CHECK, line)
+
+    def _complains(self, block: Block, gate: str | None) -> bool:
+        """A raise deep within another implementation is about something else."""
+        for statement in block:
+            if speaks(statement) or (isinstance(statement, ast.Assert) and self._names_gate(statement.test, gate)):
+                return True
+            if isinstance(statement, ast.If):
+                is_about_this = self._names_gate(statement.test, gate) if gate else len(block) == 1
+                if (is_about_this and self._complains(statement.body, None)) or (
+                    len(block) == 1 and self._complains(statement.orelse, gate)
+                ):
+                    return True
+        return False
+
+    def _names_gate(self, test: ast.expr, gate: str | None) -> bool:
+        found = {gate_among([part], self._syntax) for outcome in (True, False) for part in conjuncts(test, outcome)}
+        return gate in found if gate else found != {None}
+
+    def _tests_again(self, block: Block, gate: str) -> bool:
+        return bool(block) and isinstance(block[0], ast.If) and self._names_gate(block[0].test, gate)
+
+    def _is_about_guard(self, gate: str) -> bool:
+        return bool((words_of(gate) - _COMMON_WORDS) & words_of(" ".join(self._flags | self._libraries)))
+
+    def _is_alone(self, statement: ast.If) -> bool:
+        """Whether the nearest gate is there for this statement."""
+        _, gating = next(gates_around(statement, self._syntax))
+        return self._syntax.parent(statement) is gating or gating in self._syntax.siblings(statement)[0][-1:]
+
+
+def parameters_of(scope: ast.AST) -> list[str]:
+    if not isinstance(scope, FUNCTIONS):
+        return []
+    return [parameter.arg for parameter in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)]
+
+
+def _has_other_value(test: Test, user: ast.AST) -> bool:
+    """As in `new() if flag else old()`, and in `new or old`."""
+    if isinstance(user, ast.IfExp) and user.test is test.whole:
+        return stand_in(user.body if test.leaning else user.orelse) in (StandIn.REAL, StandIn.DUMMY)
+    return not test.decided and not test.leaning

@@ -1,0 +1,154 @@
+"""Gates: the options and environment variables that ask for a feature."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from compatcheck.source.guards.syntax import (
+    FUNCTIONS,
+    Block,
+    FileSyntax,
+    assignments,
+    binds,
+    dotted,
+    flattened,
+    last_name,
+    leaves,
+)
+from compatcheck.source.guards.values import conjuncts
+
+_HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts?|settings|h?params|flags)$", re.I)
+_SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
+_OFF = frozenset({"", "0", "false", "no", "n", "off", "none", "disable", "disabled", "auto", "default"})
+_CONVERSIONS = frozenset({"bool", "int", "str", "strtobool", "str2bool", "to_bool"})
+_MOST_HOPS = 3  # from a name to the expression that it was given
+
+
+def gate_among(parts: Iterable[tuple[ast.expr, bool]], syntax: FileSyntax, hops: int = 0) -> str | None:
+    """The option that must be on for these parts of a test to have these outcomes. A switch beats a setting."""
+    gates = [gate for part, outcome in parts if (gate := _gate(part, outcome, syntax, hops))]
+    return next(filter(is_switch, gates), gates[0] if gates else None)
+
+
+def is_switch(gate: str) -> bool:
+    return _SWITCH.search(gate) is not None
+
+
+def gates_around(node: ast.AST, syntax: FileSyntax) -> Iterator[tuple[str, ast.If]]:
+    """The options without which `node` isn't reached, the nearest first, each with the statement that tests it."""
+    for child, parent in syntax.local_lineage(node):
+        for earlier in reversed(syntax.siblings(child)[0]):
+            is_exit = isinstance(earlier, ast.If) and isinstance(earlier.body[-1], (ast.Return, ast.Continue))
+            if is_exit and isinstance(earlier, ast.If) and not leaves(earlier.orelse):
+                yield from _tested(earlier, False, syntax)
+        if isinstance(parent, ast.If) and child is not parent.test:
+            yield from _tested(parent, child in parent.body, syntax)
+
+
+def _tested(statement: ast.If, outcome: bool, syntax: FileSyntax) -> Iterator[tuple[str, ast.If]]:
+    if gate := gate_among(conjuncts(statement.test, outcome), syntax):
+        yield gate, statement
+
+
+def switched_off(block: Block, syntax: FileSyntax) -> str | None:
+    """The option that a block overwrites with False."""
+    for statement in flattened(block):
+        for target, value in assignments(statement):
+            is_off = isinstance(value, ast.Constant) and value.value is False
+            if is_off and (_is_held(target) or _parameter(target, syntax)) and (gate := _option(target, syntax, 0)):
+                return gate
+    return None
+
+
+def _gate(part: ast.expr, outcome: bool, syntax: FileSyntax, hops: int) -> str | None:
+    if isinstance(part, ast.BoolOp):  # any one of several
+        gates = [gate_among(conjuncts(value, outcome), syntax, hops) for value in part.values]
+        return gates[0] if all(gates) else None
+    if isinstance(part, ast.Compare):
+        return _compared_option(part, outcome, syntax, hops) if len(part.ops) == 1 else None
+    return _option(part, syntax, hops) if outcome else None
+
+
+def _compared_option(test: ast.Compare, outcome: bool, syntax: FileSyntax, hops: int) -> str | None:
+    operator, other = test.ops[0], test.comparators[0]
+    holds = outcome != isinstance(operator, (ast.NotEq, ast.IsNot, ast.NotIn))
+    if isinstance(operator, (ast.In, ast.NotIn)) and (chosen := _text(test.left)):
+        return (chosen if last_name(other) == "environ" else _option(other, syntax, hops)) if holds else None
+    choices = getattr(other, "elts", [other])
+    if isinstance(operator, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+        return None
+    if not choices or not all(isinstance(choice, ast.Constant) or last_name(choice).isupper() for choice in choices):
+        return None
+    is_off = any(isinstance(choice, ast.Constant) and str(choice.value).lower() in _OFF for choice in choices)
+    return _option(test.left, syntax, hops) if holds != is_off else None
+
+
+def _option(value: ast.expr, syntax: FileSyntax, hops: int) -> str | None:
+    if isinstance(value, ast.Name):
+        return _named_option(value, syntax, hops)
+    if isinstance(value, ast.Attribute):
+        return value.attr if _is_held(value) or is_switch(value.attr) else None
+    if isinstance(value, ast.Subscript):
+        return _entry(value.value, value.slice)
+    if not isinstance(value, ast.Call):
+        return None
+    name, receiver = last_name(value), getattr(value.func, "value", None)
+    if receiver and name in ("lower", "upper", "strip"):
+        return _option(receiver, syntax, hops)
+    if not value.args:
+        return None
+    if name in _CONVERSIONS:
+        return gate_among(conjuncts(value.args[0], True), syntax, hops)
+    if name == "getattr" and len(value.args) > 1:
+        return _entry(value.args[0], value.args[1])
+    if re.search(r"getenv|(^|_)env(iron)?($|_)", name):
+        return _text(value.args[0])
+    return _entry(receiver, value.args[0]) if receiver and name.startswith(("get", "pop")) else None
+
+
+def _entry(holder: ast.expr, key: ast.expr) -> str | None:
+    name = _text(key)
+    is_holder = last_name(holder) == "environ" or _HOLDER.search(last_name(holder))
+    return name if name and (is_holder or is_switch(name)) else None
+
+
+def _is_held(value: ast.expr) -> bool:
+    """Whether this is an attribute of an object that holds options, such as `self.args.lora.rank`."""
+    return isinstance(value, ast.Attribute) and any(map(_HOLDER.search, dotted(value.value).split(".")))
+
+
+def _named_option(name: ast.Name, syntax: FileSyntax, hops: int) -> str | None:
+    if parameter := _parameter(name, syntax):
+        return name.id if is_switch(name.id) or _is_off_by_default(parameter, syntax) else None
+    stores = _stores(name.id, syntax.scope_of(name), syntax) or _stores(name.id, syntax.tree, syntax)
+    values = [value for store in stores for target, value in assignments(syntax.parent(store)) if target is store]
+    if not values:
+        return name.id if is_switch(name.id) else None
+    computed = [value for value in values if not (isinstance(value, ast.Constant) and not value.value)]
+    if len(computed) != 1 or hops == _MOST_HOPS:
+        return None
+    return gate_among(conjuncts(computed[0], True), syntax, hops + 1)
+
+
+def _stores(name: str, scope: ast.AST, syntax: FileSyntax) -> list[ast.AST]:
+    return [node for node in syntax.occurrences(name, scope) if binds(node)]
+
+
+def _parameter(name: ast.expr, syntax: FileSyntax) -> ast.arg | None:
+    scope = syntax.scope_of(name)
+    if not isinstance(name, ast.Name) or not isinstance(scope, FUNCTIONS):
+        return None
+    parameters = (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)
+    return next((parameter for parameter in parameters if parameter.arg == name.id), None)
+
+
+def _is_off_by_default(parameter: ast.arg, syntax: FileSyntax) -> bool:
+    signature = syntax.parent(parameter)
+    assert isinstance(signature, ast.arguments)
+    positional = zip(reversed([*signature.posonlyargs, *signature.args]), reversed(signature.defaults), strict=False)
+    default = {**dict(positional), **dict(zip(signature.kwonlyargs, signature.kw_defaults, strict=True))}.get(parameter)
+    return isinstance(default, ast.Constant) and default.value is False
+
+
+def _text(node: ast.expr) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None

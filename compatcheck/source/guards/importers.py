@@ -1,0 +1,95 @@
+"""Follows a guard's flags and placeholders into the files that import them."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from compatcheck import codec
+from compatcheck.cache.store import Store
+from compatcheck.source.codebase import Codebase
+from compatcheck.source.guards.model import Binding, Effect, GuardId, Trail
+
+GuardKey = tuple[str, GuardId]
+_KIND = "borrowed-flags"
+_MOST_HOPS = 6  # through re-exports and helpers
+
+
+class Loan(NamedTuple):
+    """One flag or placeholder, as an import brings it into another file."""
+
+    line: int
+    bound: str
+    through_module: bool  # `bound` is the module that holds it
+    binding: Binding
+
+
+class Lender(NamedTuple):
+    """A file that offers the flags and placeholders of one guard."""
+
+    guard: GuardKey
+    libraries: tuple[str, ...]
+    path: str
+    exports: tuple[Binding, ...]
+
+
+class _Question(NamedTuple):
+    lender: Lender
+    path: str
+    loans: tuple[Loan, ...]
+
+
+def effects_elsewhere(
+    lenders: list[Lender], codebase: Codebase, store: Store, code_key: str
+) -> dict[GuardKey, list[tuple[str, Effect]]]:
+    """For each guard, what its flags come to in other files, by path."""
+    effects: dict[GuardKey, list[tuple[str, Effect]]] = {}
+    asked: set[tuple[GuardKey, str, tuple[Loan, ...]]] = set()
+    for _ in range(_MOST_HOPS):
+        questions = {}
+        for question in (question for lender in lenders for question in _questions(lender, codebase)):
+            lender, path, loans = question
+            if (lender.guard, path, loans) not in asked and path != lender.guard[0]:
+                asked.add((lender.guard, path, loans))
+                questions[question] = codec.digest(code_key, codebase.digests[path], loans, lender.libraries)
+        trails = _trails(questions, codebase.root, store)
+        lenders = []
+        for (lender, path, _), trail in trails.items():
+            effects.setdefault(lender.guard, []).extend((path, effect) for effect in trail.effects)
+            if trail.exports:
+                lenders.append(lender._replace(path=path, exports=trail.exports))
+    return effects
+
+
+def _questions(lender: Lender, codebase: Codebase) -> Iterator[_Question]:
+    by_name = {binding.name: binding for binding in lender.exports}
+    loans: dict[str, list[Loan]] = {}
+    for taken in codebase.importers_of(lender.path):
+        if taken.target != lender.path:
+            continue
+        if taken.name in by_name:
+            found = [Loan(taken.line, taken.bound, False, by_name[taken.name])]
+        elif taken.name == "*":
+            found = [Loan(taken.line, name, False, by_name[name]) for name in by_name if not name.startswith("_")]
+        elif taken.name is None and taken.bound:
+            found = [Loan(taken.line, taken.bound, True, binding) for binding in lender.exports]
+        else:
+            continue
+        loans.setdefault(taken.path, []).extend(found)
+    return (_Question(lender, path, tuple(found)) for path, found in loans.items() if found)
+
+
+def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Question, Trail]:
+    known = store.get_many(_KIND, keys.values()) if keys else {}
+    unknown: dict[str, list[_Question]] = {}
+    for question, key in keys.items():
+        if key not in known:
+            unknown.setdefault(question.path, []).append(question)
+    if unknown:
+        from compatcheck.source.guards.borrowed import read_borrowed
+
+        fresh: dict[str, bytes] = {}
+        for path, questions in unknown.items():
+            trails = read_borrowed(root, path, [(each.loans, each.lender.libraries) for each in questions])
+            fresh |= {keys[question]: codec.dumps(trail) for question, trail in zip(questions, trails, strict=False)}
+        store.put_many(_KIND, fresh)
+        known |= fresh
+    return {question: codec.loads(Trail, known[key]) for question, key in keys.items() if key in known}

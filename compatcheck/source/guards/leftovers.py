@@ -1,0 +1,116 @@
+"""What the names of a failed attempt hold afterwards."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+
+from compatcheck.source.guards.model import Binding, StandIn
+from compatcheck.source.guards.syntax import (
+    DEFINITIONS,
+    IMPORTS,
+    TRIES,
+    Block,
+    FileSyntax,
+    assignments,
+    binds,
+    bound_name,
+    dotted,
+    flattened,
+    line_of,
+    names_in,
+)
+from compatcheck.source.guards.values import result_of, stand_in
+
+
+def bound_in(block: Block) -> dict[str, ast.AST]:
+    """Each name that a block binds, with the alias, definition or value that binds it last."""
+    bound: dict[str, ast.AST] = {}
+    for statement in flattened(block):
+        if isinstance(statement, IMPORTS):
+            bound |= {bound_name(alias): alias for alias in statement.names}
+        elif isinstance(statement, DEFINITIONS):
+            bound[statement.name] = statement
+        bound |= {name: value for target, value in assignments(statement) if (name := dotted(target))}
+    return bound
+
+
+def binding_of(name: str, source: ast.AST, wanted: ast.AST | None) -> Binding:
+    """What `source` makes of a name that the attempt would have bound with `wanted`."""
+    is_api = isinstance(wanted, (ast.alias, *DEFINITIONS))
+    if isinstance(source, (*DEFINITIONS, ast.Lambda)):
+        return Binding(name, result_of(source), True, is_api)
+    value = stand_in(source) if isinstance(source, ast.expr) else StandIn.REAL
+    is_copied_constant = value is StandIn.DUMMY and isinstance(source, (ast.Constant, ast.Tuple, ast.List, ast.Dict))
+    return Binding(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
+
+
+class OtherBindings:
+    """The bindings of a name outside one guard."""
+
+    def __init__(self, guard: ast.stmt, syntax: FileSyntax) -> None:
+        self._guard = guard
+        self._syntax = syntax
+
+    def before(self, name: str, wanted: ast.AST) -> Binding | None:
+        """What the name held already. None where that is the library itself, or can't be told."""
+        earlier = [store for store in self._stores(name) if line_of(store) < self._guard.lineno]
+        source = self._source(earlier[-1]) if earlier else None
+        if isinstance(source, ast.alias) and isinstance(wanted, ast.alias) and self._is_same_import(source, wanted):
+            return None
+        if isinstance(wanted, ast.expr) and name in names_in(wanted):
+            return None  # as in `model = optimize(model)`
+        if isinstance(source, ast.arg):
+            return None
+        if source is not None:
+            return binding_of(name, source, wanted)
+        if hasattr(builtins, name):
+            return Binding(name, StandIn.REAL, is_api=True)
+        if "." in name or self._follows_star_import():
+            return None
+        return Binding(name, StandIn.UNBOUND, is_api=True)
+
+    def after(self, name: str) -> Iterator[ast.AST]:
+        """Whatever gives the name a real value later on, or from another function."""
+        scope = self._syntax.scope_of(self._guard)
+        for store in self._stores(name):
+            if line_of(store) > (self._guard.end_lineno or 0) or self._syntax.scope_of(store) is not scope:
+                source = self._source(store)
+                is_made_from_it = isinstance(source, ast.expr) and name in names_in(source)
+                is_default = isinstance(source, (ast.BoolOp, ast.IfExp))
+                if binding_of(name, source, None).value is StandIn.REAL and (is_default or not is_made_from_it):
+                    yield store
+
+    def _stores(self, name: str) -> list[ast.AST]:
+        home = self._syntax.home_of(name, self._guard)
+        stores = (node for node in self._syntax.occurrences(name, home) if binds(node))
+        return [store for store in stores if self._can_run_too(store)]
+
+    def _source(self, store: ast.AST) -> ast.AST:
+        if not isinstance(store, ast.expr):
+            return store
+        return next((v for target, v in assignments(self._syntax.statement_of(store)) if target is store), store)
+
+    def _can_run_too(self, store: ast.AST) -> bool:
+        """False within the guard, in a branch that excludes it, and for a bare annotation."""
+        parent = self._syntax.parent(store)
+        if isinstance(parent, ast.AnnAssign) and parent.value is None:
+            return False
+        way_to_guard = {parent: child for child, parent in self._syntax.lineage(self._guard)}
+        for child, parent in self._syntax.lineage(store):
+            if parent is self._guard:
+                return False
+            if isinstance(parent, ast.If) and parent in way_to_guard:
+                return (child in parent.body) == (way_to_guard[parent] in parent.body)
+            if isinstance(parent, TRIES) and parent in way_to_guard:
+                return isinstance(child, ast.stmt) == isinstance(way_to_guard[parent], ast.stmt)
+            if parent in way_to_guard:
+                break
+        return True
+
+    def _is_same_import(self, first: ast.alias, second: ast.alias) -> bool:
+        modules = [getattr(self._syntax.parent(alias), "module", None) for alias in (first, second)]
+        return modules[0] == modules[1] and (first.name == second.name or not (first.asname or second.asname))
+
+    def _follows_star_import(self) -> bool:
+        earlier = (statement for statement in self._syntax.tree.body if statement.lineno < self._guard.lineno)
+        return any(isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*" for statement in earlier)

@@ -1,0 +1,101 @@
+"""The outline of a `try` or `suppress`: what it imports, what its handlers catch, and its comments."""
+
+import ast
+import re
+from typing import NamedTuple, Protocol
+
+from compatcheck import codec
+from compatcheck.source.guards.syntax import (
+    IMPORTS,
+    TRIES,
+    FileSyntax,
+    assignments,
+    binds,
+    dotted,
+    flattened,
+    inner_blocks,
+    last_name,
+    line_of,
+)
+
+UNKNOWN = "BaseException"  # what a bare handler catches, and what one is taken to whose classes can't be told
+_MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow, and crashes on deep nesting
+_MOST_HOPS = 4
+Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith
+
+
+class Memo(Protocol):
+    def get(self, kind: str, key: str) -> bytes | None: ...
+
+    def put(self, kind: str, key: str, value: bytes, /) -> None: ...
+
+
+class Outline(NamedTuple):
+    caught: tuple[tuple[str, ...], ...]  # for each handler, its classes as they are spelled
+    imports: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
+
+
+def outline_of(statement: Statement, syntax: FileSyntax, memo: Memo) -> Outline:
+    """Remembered by the statement's text, so that an edit elsewhere in the file doesn't load libcst."""
+    code = _abridged(statement, syntax)
+    key = codec.digest(code)
+    if (known := memo.get("guard-outline", key)) is not None:
+        return codec.loads(Outline, known)
+    from compatcheck.source.guards.concrete import read_outline
+
+    outline = read_outline(code) or bare_outline(statement)
+    memo.put("guard-outline", key, codec.dumps(outline))
+    return outline
+
+
+def bare_outline(statement: Statement) -> Outline:
+    """Only the handlers, for the many a `try` that imports nothing and is almost never a guard."""
+    if isinstance(statement, TRIES):
+        return Outline(tuple(_spelled(handler.type) for handler in statement.handlers))
+    calls = [item.context_expr for item in statement.items if isinstance(item.context_expr, ast.Call)]
+    calls = [call for call in calls if last_name(call) == "suppress"] or calls
+    return Outline((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
+
+
+def _spelled(classes: ast.expr | None) -> tuple[str, ...]:
+    if isinstance(classes, (ast.Tuple, ast.List)):
+        return tuple(name for element in classes.elts for name in _spelled(element))
+    if isinstance(classes, ast.BinOp):
+        return _spelled(classes.left) + _spelled(classes.right)
+    return _spelled(classes.value) if isinstance(classes, ast.Starred) else (dotted(classes) or UNKNOWN,)
+
+
+def really_caught(spelled: tuple[str, ...], at: ast.AST, syntax: FileSyntax, hops: int = 0) -> tuple[str, ...]:
+    """The names of the classes behind aliases and tuples that the file defines."""
+    return tuple(dict.fromkeys(name for each in spelled for name in _behind(each, at, syntax, hops)))
+
+
+def _behind(spelled: str, at: ast.AST, syntax: FileSyntax, hops: int) -> tuple[str, ...]:
+    name = spelled.rpartition(".")[2]
+    if spelled in ("Exception", "ImportError", "ModuleNotFoundError", "AttributeError", UNKNOWN):
+        return (spelled,)
+    for scope in (syntax.scope_of(at), syntax.tree):
+        stores = [node for node in syntax.occurrences(spelled, scope) if binds(node)]
+        values = [value for store in stores for _, value in assignments(syntax.parent(store))]
+        if values and hops < _MOST_HOPS:
+            return really_caught(tuple(each for value in values for each in _spelled(value)), at, syntax, hops + 1)
+        name = next((store.name for store in stores if isinstance(store, ast.alias)), name)
+    is_class = re.fullmatch(r"_*[A-Z]\w*[a-z]\w*|error|timeout", name) and not name.endswith(("Errors", "Exceptions"))
+    return (name if is_class else UNKNOWN,)
+
+
+def _abridged(statement: Statement, syntax: FileSyntax) -> str:
+    """The statement's lines, with `...` for each long statement within it that imports nothing."""
+    lines: dict[int, str] = {n: syntax.lines[n - 1] for n in range(statement.lineno, (statement.end_lineno or 0) + 1)}
+    pending = [inner for block in inner_blocks(statement) for inner in block]
+    while pending:
+        inner = pending.pop()
+        numbers = range(line_of(inner), (inner.end_lineno or 0) + 1)
+        text = "\n".join(lines.get(number, "") for number in numbers)
+        stands_alone = text[: inner.col_offset].isspace() and not text.lstrip().startswith("elif")
+        if any(isinstance(each, IMPORTS) for each in flattened([inner])) or not stands_alone:
+            pending += (each for block in inner_blocks(inner) for each in block)
+        elif len(text) > _MOST_KEPT_CHARACTERS:
+            lines |= dict.fromkeys(numbers, "") | {numbers[0]: text[: inner.col_offset] + "..."}
+    return "if True:\n" * bool(statement.col_offset) + "".join(f"{line}\n" for line in lines.values() if line)

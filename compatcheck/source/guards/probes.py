@@ -1,0 +1,75 @@
+"""What one file shows of a `hasattr`, `getattr`, `find_spec` or `importorskip` that says no."""
+
+import ast
+from collections.abc import Mapping
+
+from compatcheck.source.guards.branches import test_around
+from compatcheck.source.guards.gates import gates_around
+from compatcheck.source.guards.leftovers import bound_in
+from compatcheck.source.guards.model import Conduct, GuardForm, StandIn, top_level_names
+from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted
+from compatcheck.source.guards.trail import Tracker
+from compatcheck.source.guards.values import TRUTH, result_of, stand_in
+
+
+def probe_conduct(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> Conduct:
+    gate = next((gate for gate, _ in gates_around(call, syntax)), None)
+    if form is GuardForm.IMPORTORSKIP:
+        return Conduct(loud=True, gate=gate)
+    answer = _answer(call, form)
+    if answer is StandIn.REAL or _is_default_of_getattr(call, syntax):
+        return Conduct(replaced=True, gate=gate)
+    tracker = Tracker(syntax, top_level_names(probed(call)))
+    tracker.follow(call, answer)
+    return Conduct(replaced=_prepares_default(call, answer, syntax), gate=gate, trail=tracker.trail())
+
+
+def _answer(call: ast.Call, form: GuardForm) -> StandIn:
+    if form is not GuardForm.GETATTR or len(call.args) != 3:
+        return StandIn.FALSE if form is GuardForm.HASATTR else StandIn.NONE
+    default = call.args[2]
+    value = result_of(default) if isinstance(default, ast.Lambda) else stand_in(default)
+    if isinstance(default, ast.Lambda):
+        return StandIn.REAL if value is StandIn.REAL else StandIn.DUMMY
+    is_chosen_value = value is StandIn.TRUE or (value not in TRUTH and not dotted(default))
+    return StandIn.REAL if is_chosen_value else value
+
+
+def probed(call: ast.Call) -> tuple[str, ...]:
+    """The module or object that is asked, as the code spells it."""
+    subject = call.args[0] if call.args else None
+    name = subject.value if isinstance(subject, ast.Constant) else dotted(subject)
+    return (str(name),) if name else ()
+
+
+def _is_default_of_getattr(call: ast.Call, syntax: FileSyntax) -> bool:
+    """As in `getattr(lib, "new", getattr(lib, "old", None))`, where only one of the names need be there."""
+    outer = syntax.parent(call)
+    return isinstance(outer, ast.Call) and dotted(outer.func) == "getattr" and call in outer.args[2:]
+
+
+def _prepares_default(call: ast.Call, answer: StandIn, syntax: FileSyntax) -> bool:
+    """Whether the probe is one of several, defines what is missing, or only improves on an earlier binding."""
+    test = test_around(call, answer, syntax)
+    user = test and syntax.parent(test.whole)
+    if test is None or not isinstance(user, ast.If):
+        return False
+    outer = syntax.parent(user)
+    is_later_choice = isinstance(outer, ast.If) and outer.orelse == [user] and _is_probe_of(outer.test, call)
+    is_either = not test.decided and any(_is_probe_of(other, call) for other, _ in test.others)
+    missing, present = (user.body, user.orelse) if test.leaning else (user.orelse, user.body)
+    improved = bound_in(present).keys() & _real(bound_in(syntax.siblings(user)[0]))
+    return is_later_choice or is_either or bool(_real(bound_in(missing))) or bool(improved and not test.others)
+
+
+def _is_probe_of(test: ast.expr, call: ast.Call) -> bool:
+    return any(isinstance(node, ast.Call) and dotted(node.func) == dotted(call.func) for node in ast.walk(test))
+
+
+def _real(bound: Mapping[str, ast.AST]) -> set[str]:
+    def is_real(source: ast.AST) -> bool:
+        if isinstance(source, DEFINITIONS):
+            return result_of(source) is not StandIn.RAISES
+        return not isinstance(source, ast.expr) or stand_in(source) not in TRUTH
+
+    return {name for name, source in bound.items() if is_real(source)}

@@ -1,0 +1,61 @@
+"""Whether code leaves a trace: it raises, exits, warns, prints or logs at info or above."""
+
+import ast
+
+from compatcheck.source.guards.syntax import Block, dotted, inner_blocks, last_name, names_in, words_of
+
+_LOUD_WORDS = frozenset(
+    {"warn", "warning", "error", "exception", "critical", "fatal", "info", "log", "print", "pprint", "echo", "secho"}
+    | {"exit", "quit", "abort", "die", "fail", "skip", "xfail", "raise", "reraise", "deprecate", "deprecated"}
+)
+_QUIET_WORDS = frozenset({"debug", "trace", "verbose"})
+_ONLY_AS_STATEMENT = frozenset({"get", "set", "add", "make", "create", "build"})
+
+
+def call_of(statement: ast.stmt) -> ast.Call | None:
+    """The call that a statement makes for its effect."""
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    value = value.value if isinstance(value, ast.Await) else value
+    return value if isinstance(value, ast.Call) else None
+
+
+def is_debug_log(call: ast.Call) -> bool:
+    level = last_name(call.args[0]) if call.args and last_name(call) == "log" else ""
+    return not _QUIET_WORDS.isdisjoint(words_of(f"{last_name(call)} {level}"))
+
+
+def is_message(call: ast.Call) -> bool:
+    """A call that says something, at whatever level."""
+    words = words_of(last_name(call))
+    if dotted(call.func).endswith(("stderr.write", "stdout.write")) or is_debug_log(call):
+        return True
+    return not _LOUD_WORDS.isdisjoint(words) and _ONLY_AS_STATEMENT.isdisjoint(words)
+
+
+def speaks(statement: ast.stmt) -> bool:
+    """Whether this very statement leaves a trace."""
+    if isinstance(statement, ast.Assert):
+        return isinstance(statement.test, ast.Constant) and not statement.test.value
+    call = call_of(statement)
+    return isinstance(statement, ast.Raise) or (call is not None and is_message(call) and not is_debug_log(call))
+
+
+def is_loud(block: Block, error: str | None = None) -> bool:
+    """Whether a handler, which may know its exception as `error`, can leave a trace."""
+    return any(_is_loud(statement, error) for statement in block)
+
+
+def _is_loud(statement: ast.stmt, error: str | None) -> bool:
+    if isinstance(statement, ast.If):
+        tested = names_in(statement.test)
+        # Raising again for any error but the expected one says nothing about the expected one.
+        passes_on_others = error in tested and isinstance(statement.body[-1], ast.Raise) and not statement.body[-1].exc
+        if passes_on_others or words_of(" ".join(tested)) & {"logging", *_QUIET_WORDS}:
+            return is_loud(statement.orelse, error)
+    if blocks := inner_blocks(statement):
+        return any(is_loud(block, error) for block in blocks)
+    if speaks(statement) or isinstance(statement, ast.Assert):
+        return True
+    call = call_of(statement)
+    # An error that is kept, returned or handed on is there to be shown.
+    return error is not None and error in names_in(statement) and not (call and is_debug_log(call))

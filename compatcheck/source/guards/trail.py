@@ -1,0 +1,120 @@
+"""Follows a guard's flags and placeholders through one file."""
+
+import ast
+from collections.abc import Iterable
+
+from compatcheck.source.guards.branches import Branches, Test, test_around
+from compatcheck.source.guards.crashes import Checks, fails
+from compatcheck.source.guards.model import Binding, Effect, EffectKind, Stake, StandIn, Trail, Work
+from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted, last_name, quoted, reads
+from compatcheck.source.guards.values import TRUTH, returned_at_once
+
+_MOST_BINDINGS = 60  # flags made from flags, for one guard in one file
+_TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
+
+
+class Tracker:
+    """Give it the names and values that a guard leaves, then ask for their `trail`."""
+
+    def __init__(self, syntax: FileSyntax, libraries: Iterable[str], guard: ast.AST | None = None) -> None:
+        self._syntax = syntax
+        self._guard = guard
+        self._flags: set[str] = set()
+        self._branches = Branches(syntax, self._flags, set(libraries))
+        self._checks = Checks(syntax, self._flags, set(libraries))
+        self._bindings: list[tuple[Binding, ast.AST]] = []
+        self._tests: list[Test] = []
+        self._risks: list[tuple[ast.expr | ast.alias, Binding]] = []
+        self._effects: list[Effect] = []
+
+    def bind(self, binding: Binding, home: ast.AST) -> None:
+        is_new = all((known.name, scope) != (binding.name, home) for known, scope in self._bindings)
+        if is_new and len(self._bindings) < _MOST_BINDINGS:
+            self._bindings.append((binding, home))
+            self._flags.add(binding.name)
+
+    def bind_result(self, node: ast.AST, value: StandIn) -> None:
+        """Make a helper, like `is_available()`, of the function that holds `node`."""
+        function = self._syntax.scope_of(node)
+        if isinstance(function, FUNCTIONS):
+            home = self._syntax.scope_of(function)
+            name = f"self.{function.name}" if isinstance(home, ast.ClassDef) else function.name
+            is_property = any(last_name(decorator).endswith("property") for decorator in function.decorator_list)
+            self.bind(Binding(name, value, called=not is_property), home)
+
+    def follow(self, use: ast.expr, value: StandIn) -> None:
+        """Note what is made of an expression that has this value."""
+        test = test_around(use, value, self._syntax)
+        if test is None:
+            return
+        user = self._syntax.parent(test.whole)
+        if test.whole is not use or isinstance(user, _TESTERS):
+            self._tests.append(test)
+        if not test.decided:
+            return
+        outcome = value if test.whole is use else StandIn.TRUE if test.leaning else StandIn.FALSE
+        if isinstance(user, ast.Return) and self._is_unconditional(user):
+            self.bind_result(user, outcome)
+        elif isinstance(user, ast.If) and test.leaning and self._is_unconditional(user):
+            self._bind_early_exit(user)
+        for target, _ in assignments(user):
+            if name := dotted(target):
+                self.bind(Binding(name, outcome), self._syntax.home_of(name, target))
+        if isinstance(user, ast.NamedExpr):
+            self.follow(user, outcome)
+
+    def risk(self, use: ast.expr | ast.alias, binding: Binding) -> None:
+        """Note a use that fails unless a check keeps it from running."""
+        self._risks.append((use, binding))
+
+    def trail(self) -> Trail:
+        for binding, home in self._bindings:  # which grows on the way
+            for node in self._syntax.occurrences(binding.name, home):
+                if isinstance(node, ast.expr) and reads(node) and self._comes_after_guard(node):
+                    self._follow_name(node, binding)
+        self._effects += map(self._branches.effect_of, self._tests)
+        crash = next((risk for risk in self._risks if not self._checks.cover(risk[0])), None)
+        if crash:
+            self._effects.append(Effect(EffectKind.CRASH, crash[0].lineno, None, _crash(crash[1])))
+        firsts = {(e.kind, e.gate, e.work.stake): e for e in sorted(self._effects, key=lambda e: -e.line)}
+        exports = (binding for binding, home in self._bindings if home is self._syntax.tree and "." not in binding.name)
+        return Trail(tuple(sorted(firsts.values(), key=lambda effect: effect.line)), tuple(exports))
+
+    def _follow_name(self, use: ast.expr, binding: Binding) -> None:
+        if fails(use, binding, self._syntax):
+            self.risk(use, binding)
+        elif not binding.called:
+            self.follow(use, binding.value)
+        elif isinstance(call := self._syntax.parent(use), ast.Call) and call.func is use:
+            self._follow_call(call, binding)
+
+    def _follow_call(self, call: ast.Call, binding: Binding) -> None:
+        if binding.value is StandIn.RAISES:
+            self._effects.append(Effect(EffectKind.LOUD, call.lineno, self._branches.gate_around(call)))
+        elif binding.is_api and isinstance(self._syntax.parent(call), ast.Expr):
+            gate, work = self._branches.gate_around(call), Work(Stake.WORK, f"{quoted(call)} does nothing")
+            self._effects.append(Effect(EffectKind.OVERRULES if gate else EffectKind.SKIPS, call.lineno, gate, work))
+        else:
+            self.follow(call, binding.value)
+
+    def _bind_early_exit(self, statement: ast.If) -> None:
+        if isinstance(statement.body[-1], ast.Raise):
+            self.bind_result(statement, StandIn.RAISES)
+        elif (value := returned_at_once(statement.body)) in TRUTH:
+            self.bind_result(statement, value)
+
+    def _is_unconditional(self, statement: ast.stmt) -> bool:
+        return self._syntax.parent(statement) is self._syntax.scope_of(statement)
+
+    def _comes_after_guard(self, use: ast.expr) -> bool:
+        """False within the guard, and before it in the same scope."""
+        if not isinstance(self._guard, ast.stmt):
+            return True
+        if use.lineno < self._guard.lineno:
+            return self._syntax.scope_of(use) is not self._syntax.scope_of(self._guard)
+        return use.lineno > (self._guard.end_lineno or 0)
+
+
+def _crash(binding: Binding) -> Work:
+    state = "unbound" if binding.value is StandIn.UNBOUND else "None"
+    return Work(Stake.WORK, f"`{binding.name}` is left {state}")

@@ -1,0 +1,122 @@
+"""What stands in for a missing API, and what tests make of it."""
+
+import ast
+from collections.abc import Iterator
+
+from compatcheck.source.guards.model import StandIn
+from compatcheck.source.guards.syntax import DEFINITIONS, FUNCTIONS, Block, assignments, dotted, last_name, words_of
+from compatcheck.source.guards.traces import call_of, is_message, speaks
+
+TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
+_EMPTY_MAKERS = frozenset({"dict", "list", "set", "tuple", "frozenset"})
+_DUMMY_NAMES = frozenset({"object", "Any", "NotImplemented", "SimpleNamespace"})
+_DUMMY_WORDS = frozenset({"dummy", "mock", "noop", "placeholder", "stub", "missing", "unavailable"})
+
+
+def stand_in(value: ast.expr | None) -> StandIn:
+    """A constant that isn't empty counts as a dummy, since only its user can say whether it is the real value."""
+    if value is None or isinstance(value, ast.Constant):
+        constant = value and value.value
+        if constant is None:
+            return StandIn.NONE
+        return StandIn.TRUE if constant is True else StandIn.DUMMY if constant else StandIn.FALSE
+    if isinstance(value, (ast.List, ast.Tuple, ast.Set)):
+        return _stand_in_for_all(value.elts)
+    if isinstance(value, ast.Dict):
+        return _stand_in_for_all(value.values)
+    if isinstance(value, ast.Call):
+        return _stand_in_from_call(value)
+    if isinstance(value, ast.UnaryOp) and isinstance(value.operand, ast.Constant):
+        return StandIn.DUMMY
+    return StandIn.DUMMY if _is_dummy_name(last_name(value)) else StandIn.REAL
+
+
+def _stand_in_for_all(items: list[ast.expr]) -> StandIn:
+    if not items:
+        return StandIn.FALSE
+    return StandIn.REAL if any(stand_in(item) is StandIn.REAL for item in items) else StandIn.DUMMY
+
+
+def _stand_in_from_call(call: ast.Call) -> StandIn:
+    name = last_name(call)
+    if name == "cast" and len(call.args) == 2:
+        return stand_in(call.args[1])
+    if name in _EMPTY_MAKERS and not (call.args or call.keywords):
+        return StandIn.FALSE
+    return StandIn.DUMMY if name == "type" or _is_dummy_name(name) else StandIn.REAL
+
+
+def _is_dummy_name(name: str) -> bool:
+    return name in _DUMMY_NAMES or not _DUMMY_WORDS.isdisjoint(words_of(name))
+
+
+def result_of(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda) -> StandIn:
+    """What a call of a stub gives; REAL for an implementation."""
+    if isinstance(definition, ast.Lambda):
+        return result_of(definition.body) if isinstance(definition.body, ast.Lambda) else _returned(definition.body)
+    if isinstance(definition, ast.ClassDef):
+        return _class_stand_in(definition)
+    body = [statement for statement in definition.body if not _is_idle(statement)]
+    if not body:
+        return StandIn.RAISES if any(map(speaks, definition.body)) else StandIn.NONE
+    if isinstance(body[0], ast.Raise):
+        return StandIn.RAISES
+    if isinstance(body[0], FUNCTIONS) and len(body) == 2:  # a decorator is as real as its wrapper
+        return inner if (inner := result_of(body[0])) in (StandIn.REAL, StandIn.RAISES) else StandIn.DUMMY
+    return _returned(body[0].value) if isinstance(body[0], ast.Return) else StandIn.REAL
+
+
+def _returned(value: ast.expr | None) -> StandIn:
+    if isinstance(value, ast.Lambda):
+        return StandIn.REAL if result_of(value) is StandIn.REAL else StandIn.DUMMY
+    return stand_in(value)
+
+
+def _class_stand_in(definition: ast.ClassDef) -> StandIn:
+    results = {result_of(member) for member in definition.body if isinstance(member, DEFINITIONS)}
+    has_fields = any(
+        stand_in(value) is not StandIn.NONE for member in definition.body for _, value in assignments(member)
+    )
+    has_base = any(dotted(base) != "object" for base in definition.bases)
+    if StandIn.RAISES in results and StandIn.REAL not in results:
+        return StandIn.RAISES
+    return StandIn.REAL if StandIn.REAL in results or has_fields or has_base else StandIn.DUMMY
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    if call := call_of(statement):
+        return is_message(call)
+    if isinstance(statement, ast.Expr):
+        return isinstance(statement.value, (ast.Constant, ast.Yield))
+    return isinstance(statement, (ast.Pass, ast.Delete))
+
+
+def conjuncts(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
+    """The parts of a test, each with the truth that it must have for the whole to have `outcome`."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        yield from conjuncts(test.operand, not outcome)
+    elif isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
+        for value in test.values:
+            yield from conjuncts(value, outcome)
+    elif isinstance(test, ast.NamedExpr):
+        yield from conjuncts(test.value, outcome)
+    elif isinstance(test, ast.Call) and dotted(test.func) == "bool" and test.args:
+        yield from conjuncts(test.args[0], outcome)
+    else:
+        yield test, outcome
+
+
+def compared(comparison: ast.Compare, value: StandIn) -> bool | None:
+    """The outcome of `name is None` and its like, where the name holds `value`."""
+    other = comparison.comparators[0]
+    if len(comparison.ops) != 1 or not isinstance(other, ast.Constant) or value not in TRUTH:
+        return None
+    if not isinstance(comparison.ops[0], (ast.Is, ast.IsNot, ast.Eq, ast.NotEq)):
+        return None
+    return (stand_in(other) is value) == isinstance(comparison.ops[0], (ast.Is, ast.Eq))
+
+
+def returned_at_once(block: Block) -> StandIn | None:
+    """What a block returns, if it does nothing else."""
+    rest = [statement for statement in block if not _is_idle(statement)]
+    return _returned(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None

@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compatcheck import Evidence, FallbackKind, Finding, Rule, Severity, page_beside
+
+from ._guards import api_of, guard_finding, takes_import_errors
+
+NAME = "unbound-fallback"
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for checked in evidence.guards:
+        fallback = checked.fallback
+        if not fallback.crashes or checked.covered or not takes_import_errors(checked):
+            continue
+        # After a handler that speaks, the crash is no mystery.
+        severity = Severity.NOTE if fallback.kind is FallbackKind.LOUD else Severity.WARNING
+        message = f"{fallback.loss} when `{api_of(checked)}` is missing, and is used with no check"
+        yield replace(
+            guard_finding(checked, NAME, severity, message),
+            label="carries on without it",
+            evidence=(f"the use at {fallback.felt_at} then fails with an error that doesn't name the cause",),
+            help=("check before the use and raise an error that names the library, or drop the guard",),
+        )
+
+
+SUMMARY = "A handler leaves a name unbound or None, and it is used with no check."
+rule = Rule(NAME, SUMMARY, page_beside(__file__), check)
