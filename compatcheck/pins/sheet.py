@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from compatcheck.findings import Place
 from compatcheck.pins.documents import Document, Site, UnreadableFileError, read_document
+from compatcheck.pins.layout import MANIFESTS
 from compatcheck.pins.markers import all_of, extras_named
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
 from compatcheck.pins.requirement import Parsed, absolute_url, parse_requirement, path_of
@@ -76,23 +77,22 @@ class Sheet:
         if parsed := self.parse(text, site):
             self.add(parsed._replace(marker=all_of(parsed.marker, marker)), site, role)
 
-    def parse(self, text: str, site: Site, written: str | None = None) -> Parsed | None:
-        """`written` is the text before its variables were expanded, which may have brought in a credential."""
+    def parse(self, text: str, site: Site) -> Parsed | None:
         try:
             return parse_requirement(text, (self.absolute(self.folder), self.absolute(os.path.dirname(site.path))))
         except ValueError as error:
-            reason = f": {str(error).splitlines()[0]}" if written in (None, text) else ""
-            slip = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(\d[\w.]*)(?:=\S*)?\s*", written or text)
+            reason = str(error).partition("\n")[0]
+            slip = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(\d[\w.]*)(?:=\S*)?\s*", text)
             advice = f"write `{slip[1]}=={slip[2]}`" if slip else "write it as pip reads it, such as `name==1.2`"
-            self.report(site, f"{quoted(written or text)} is not a valid requirement{reason}", advice)
+            self.report(site, f"{quoted(text)} is not a valid requirement: {reason}", advice)
             return None
 
     def add(
         self, parsed: Parsed, site: Site, role: Role, index: str | None = None, hashes: tuple[str, ...] = ()
     ) -> None:
-        if not parsed.name and not os.path.isdir(path_of(parsed.url or "")):
-            folder = quoted(self.relative(path_of(parsed.url or "")))
-            self.report(site, f"the folder {folder} doesn't exist", "mend the path, or check out the submodule")
+        if not parsed.name and not self._is_project(folder := path_of(parsed.url or "")):
+            advice = "mend the path, or check out the submodule"
+            self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
         extras = extras_named(parsed.marker) if role == REQUIRED else []
         for kind, group in [Role(PinKind.EXTRA, extra) for extra in extras] or [role]:
@@ -113,6 +113,9 @@ class Sheet:
                     ignores=site.ignores,
                 )
             )
+
+    def _is_project(self, folder: str) -> bool:
+        return any(os.path.isfile(self.absolute(folder, name)) for name in MANIFESTS)
 
     def report(self, site: Site, message: str, advice: str) -> None:
         printable = _SECRETS.sub("****", message[:1000]).encode(errors="replace").decode()

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
+from compatcheck.findings import Place
 from compatcheck.pins.documents import Site
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
 from compatcheck.pins.model import DeclaredIndexes
@@ -39,29 +40,38 @@ class RequirementsReader:
             self._done.add((self._open.pop(), role))
 
     def read_line(self, written: str, site: Site, role: Role) -> None:
+        line, problems = expand_variables(written), self.sheet.problems
+        before = len(problems)
+        self._read_expanded(line, site, role)
+        if line != written and len(problems) > before and problems[-1].place == Place(site.path, site.line):
+            # A variable may hold a credential, so nothing that comes from one is quoted.
+            problems.pop()
+            self.sheet.report(site, f"{quoted(written)} can't be read once it is expanded", "check its variables")
+
+    def _read_expanded(self, line: str, site: Site, role: Role) -> None:
         try:
-            requirement, options = split_options(expand_variables(written))
+            requirement, options = split_options(line)
         except ValueError as error:
-            self.sheet.report(site, f"{quoted(written)} can't be read: {error}", "mend or remove the option")
+            self.sheet.report(site, f"{quoted(line)} can't be read: {error}", "mend or remove the option")
             return
         if not requirement and "--editable" in options:
             requirement = options["--editable"][0]
             requirement = f"./{requirement}" if re.fullmatch(r"\w[\w.-]*(\[.*\])?", requirement) else requirement
         if requirement:
             hashes = tuple(value[7:].lower() for value in options.get("--hash", ()) if value.startswith("sha256:"))
-            if parsed := self.sheet.parse(requirement, site, written):
+            if parsed := self.sheet.parse(requirement, site):
                 self.sheet.add(parsed, site, role, hashes=hashes)
         elif "--requirement" in options:
-            self._include(options["--requirement"][0], self.role, site, written)
+            self._include(options["--requirement"][0], self.role, site)
         elif "--constraint" in options:
-            self._include(options["--constraint"][0], CONSTRAINT, site, written)
+            self._include(options["--constraint"][0], CONSTRAINT, site)
         else:
             self._use_index_options(options, site)
 
-    def _include(self, location: str, role: Role, site: Site, written: str) -> None:
+    def _include(self, location: str, role: Role, site: Site) -> None:
         if re.match("https?:", location, re.IGNORECASE):
             advice = "commit a copy of the file and include that, or give its pins with `with`"
-            self.sheet.report(site, f"{quoted(written)} names a remote file, which is not fetched", advice)
+            self.sheet.report(site, f"{quoted(location)} is a remote file, which is not fetched", advice)
             return
         location = path_of(location) if location.lower().startswith("file:") else location
         path = self.sheet.relative(os.path.dirname(site.path), location)
