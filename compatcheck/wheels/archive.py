@@ -1,0 +1,172 @@
+"""A wheel file, read a block at a time."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+
+from compatcheck.errors import CompatcheckError
+from compatcheck.wheels.addresses import is_remote, shown
+from compatcheck.wheels.directory import (
+    MEMBER_LIMIT,
+    UNPACKERS,
+    Block,
+    Directory,
+    is_within_limit,
+    read_directory,
+    unpack,
+)
+from compatcheck.wheels.failures import MalformedError
+from compatcheck.wheels.files import File, RemoteFile
+from compatcheck.wheels.jobs import Job, Memo
+from compatcheck.wheels.model import Release, UnreadableMemberError
+from compatcheck.wheels.session import Session
+
+_DIRECTORIES = "directories/1"
+_BLOCKS = "blocks/1"
+# Once this share of a wheel's blocks has been asked for, the rest of its sources is likely to be.
+_READ_AHEAD_SHARE = 0.3
+_READ_AHEAD_BLOCKS = 3
+
+
+class Archive:
+    """Nothing is fetched until it is asked for. Safe to share between threads."""
+
+    def __init__(
+        self, release: Release, session: Session, file_of: Callable[[int | None], File], opened: Callable[[File], None]
+    ) -> None:
+        """`file_of` takes the file's size, where a stored directory has it."""
+        self.release = release
+        self._session, self._file_of, self._opened = session, file_of, opened
+        self._contents = Job(self._open)
+        self._blocks: Memo[bytes] = Memo()
+        self._asked: set[Block] = set()
+        self._fetched: set[Block] = set()
+        self._source_blocks = Job(lambda: self._directory.source_blocks())
+        self._saved_whole = self._reading_ahead = False
+
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        return self._directory.sizes
+
+    @property
+    def file(self) -> File:
+        return self._contents.result()[1]
+
+    @property
+    def file_size(self) -> int:
+        return self._directory.file_size
+
+    def read(self, path: str) -> bytes:
+        member = self._directory.member(path)
+        if not is_within_limit(member):
+            raise over_limit(path, max(member.size, member.packed_size))
+        if member.method not in UNPACKERS:
+            raise UnreadableMemberError(f"{path} is encrypted, or packed in a way that we can't read")
+        self._asked.add(member.block)
+        try:
+            return unpack(member, self._block(member.block))
+        except MalformedError as error:
+            fault = error
+        if isinstance(self.file, RemoteFile):
+            # The fault may be the server's way with ranges, and the whole file has a hash to check.
+            self.file.download()
+            block = self.file.read(*member.block)
+            try:
+                data = unpack(member, block)
+            except MalformedError as error:
+                fault = error
+            else:
+                self._save({member.block: block})
+                return data
+        raise self.malformed(f"{path}: {fault}")
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        wanted = list(paths)
+        if wanted and is_remote(self.release.location) and not self._session.config.offline:
+            if self._contents.done:
+                self._fetch_members(wanted)
+            else:
+                self._session.background.start(lambda: self._fetch_members(wanted))
+
+    @property
+    def _directory(self) -> Directory:
+        return self._contents.result()[0]
+
+    def _open(self) -> tuple[Directory, File]:
+        if stored := self._session.store.get(_DIRECTORIES, self.release.identity):
+            directory = Directory.decode(stored)
+            return directory, self._file_of(directory.file_size)
+        file = self._file_of(self.release.size)
+        directory = self._read_directory(file)
+        self._opened(file)
+        self._save_held(directory, file)
+        self._session.store.put(_DIRECTORIES, self.release.identity, directory.encode())
+        return directory, file
+
+    def _read_directory(self, file: File) -> Directory:
+        try:
+            directory = read_directory(file, self.release.size)
+        except MalformedError as error:
+            raise self.malformed(str(error)) from None
+        if metadata_path(directory.sizes) is None:
+            raise self.malformed("it has no .dist-info/METADATA")
+        return directory
+
+    def _fetch_members(self, paths: list[str]) -> None:
+        directory = self._directory
+        members = (directory.member(path) for path in paths if path in directory.sizes)
+        self._fetch_ahead(member.block for member in members if is_within_limit(member))
+
+    def _fetch_ahead(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            if block not in self._asked:
+                self._asked.add(block)
+                self._session.background.start(functools.partial(self._block, block))
+
+    def _block(self, block: Block) -> bytes:
+        file = self.file
+        if not isinstance(file, RemoteFile):
+            return self._blocks.get(block, lambda: file.read(*block))
+        return self._blocks.get(
+            block, lambda: self._session.store.get(_BLOCKS, self._key(block)) or self._fetch(file, block)
+        )
+
+    def _fetch(self, file: RemoteFile, block: Block) -> bytes:
+        self._fetched.add(block)
+        if not self._reading_ahead and len(self._fetched) >= _READ_AHEAD_BLOCKS:
+            sources = self._source_blocks.result()
+            if len(self._fetched) >= _READ_AHEAD_SHARE * len(sources):
+                self._reading_ahead = True
+                self._fetch_ahead(sources)
+        data = file.read(*block)
+        self._save({block: data})
+        if file.held_from() == 0:
+            self._save_held(self._directory, file)
+        return data
+
+    def _save_held(self, directory: Directory, file: File) -> None:
+        """Keep the sources that came with the directory, or with a whole download, so that it is the only one."""
+        if not isinstance(file, RemoteFile) or self._saved_whole or (held := file.held_from()) is None:
+            return
+        self._saved_whole = held == 0
+        blocks = [block for block in directory.source_blocks() if block[0] >= held]
+        for start in range(0, len(blocks), 32):
+            self._save({block: file.read(*block) for block in blocks[start : start + 32]})
+
+    def _save(self, blocks: Mapping[Block, bytes]) -> None:
+        self._session.store.put_many(_BLOCKS, {self._key(block): data for block, data in blocks.items()})
+
+    def _key(self, block: Block) -> str:
+        return f"{self.release.identity}/{block[0]}-{block[1]}"
+
+    def malformed(self, cause: str) -> CompatcheckError:
+        name, place = self.release.name, shown(self.release.location)
+        advice = f"if it was replaced, run with --refresh; to go on without it, with --unchecked {name}"
+        return CompatcheckError(f"{place} is not a valid wheel ({cause}); {advice}")
+
+
+def metadata_path(paths: Iterable[str]) -> str | None:
+    return next((path for path in paths if path.endswith(".dist-info/METADATA") and path.count("/") == 1), None)
+
+
+def over_limit(path: str, size: int) -> UnreadableMemberError:
+    return UnreadableMemberError(f"{path} is {size / 2**20:,.0f} MiB, over the limit of {MEMBER_LIMIT >> 20} MiB")
