@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import os
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
@@ -18,6 +19,7 @@ from compatcheck.report.view import View
 
 _MOST_BARS = 12  # the other dependencies are folded away
 _MOST_LIBRARIES = 10
+_LONGEST_LINE = 160
 _MEANINGS = {
     FeatureState.DEAD: "The pinned wheel lacks the API, so the fallback always runs.",
     FeatureState.UNVERIFIED: "No proof either way: the library is undeclared, or can't be read.",
@@ -102,12 +104,18 @@ def _row(feature: Feature, view: View) -> str:
         f'<span class="state {feature.state}">{feature.state}</span>',
         _code(feature.gate) if feature.gate else "",
         f"{_code(feature.api)}<small>{_prose(feature.detail)}</small>",
-        f"{_breakable(view.place(feature.place))}<small>{_code(feature.code.strip()[:200])}</small>",
+        f"{_breakable(view.place(feature.place))}<small>{_code(_guarded_line(feature, view))}</small>",
         f"{_text(feature.library)} {_text(feature.version or '')}{declared}",
         f'<span class="fallback {_text(feature.fallback)}">{_text(feature.fallback)}</span>',
     )
     attributes = f'data-state="{feature.state}" data-library="{_text(feature.library)}"'
     return f"<tr {attributes}>{''.join(f'<td>{cell}</td> ' for cell in cells)}</tr>"
+
+
+def _guarded_line(feature: Feature, view: View) -> str:
+    place = feature.place
+    line = "".join(view.source_lines(place.path, place.cell)[place.line - 1 : place.line]).strip()
+    return textwrap.shorten(line, _LONGEST_LINE, placeholder=" ...")
 
 
 def _coverage(summary: Summary) -> str:
