@@ -125,7 +125,6 @@ class Feature:
 
     state: FeatureState
     place: Place
-    code: str  # the guarded line
     api: str
     library: str  # the distribution, or the import name where none is known
     version: str | None

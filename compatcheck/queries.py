@@ -54,6 +54,10 @@ class Query(NamedTuple):
         module, _, name = root.partition(":")
         return cls(module, name or None, tuple(steps))
 
+    def up_to(self, step: int) -> "Query":
+        """The query cut off after the step at this position, or after the import for AT_IMPORT."""
+        return self._replace(steps=self.steps[: step + 1])
+
     @property
     def call(self) -> CallShape | None:
         """The arguments of the call that ends the query, if one does."""

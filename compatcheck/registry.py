@@ -2,7 +2,10 @@
 
 import functools
 
+from compatcheck.code_keys import files_behind
 from compatcheck.errors import CompatcheckError
+from compatcheck.findings import Finding
+from compatcheck.resolve.evidence import Evidence
 from compatcheck.rule import Rule
 
 GROUP = "compatcheck.rules"
@@ -26,3 +29,23 @@ def load_rules() -> dict[str, Rule]:
     if not rules:
         raise CompatcheckError("no rule is installed, so nothing can be checked: install compatcheck with pip")
     return dict(sorted(rules.items()))
+
+
+def run_rules(evidence: Evidence) -> list[Finding]:
+    findings = []
+    for rule in load_rules().values():
+        try:
+            found = list(rule.check(evidence))
+        except CompatcheckError:
+            raise
+        except Exception as error:
+            raise CompatcheckError(f"the rule {rule.name} failed: {error!r}") from error
+        if not all(isinstance(finding, Finding) and finding.rule == rule.name for finding in found):
+            raise CompatcheckError(f"the rule {rule.name} gave something other than a Finding with its own name")
+        findings += found
+    return findings
+
+
+def rule_files() -> tuple[str, ...]:
+    """The source files of the installed rules, which an editable install lets change under a cached result."""
+    return files_behind(getattr(rule.check, "__module__", "") for rule in load_rules().values())

@@ -1,6 +1,6 @@
 """The sentences that the rules about absent APIs share."""
 
-from compatcheck import CheckedVersion, FailingUse, FailureKind, Finding, Label, Severity
+from compatcheck import CheckedVersion, FailingUse, FailureKind, FallbackKind, Finding, Handling, Label, Severity
 
 LONGEST_QUOTE = 300
 
@@ -98,7 +98,12 @@ def finding_for(
 def handler_label(use: FailingUse) -> tuple[Label, ...]:
     """Points at what the handler does with the failure."""
     catcher = use.catcher
-    if catcher is None or catcher.body is None:
+    if catcher is None or use.handling is not Handling.CAUGHT or catcher.place.line == use.place.line:
         return ()
-    text = "blames something else" if catcher.fallback.kind == "loud" else "hides the failure"
-    return (Label(catcher.body, text),)
+    text = "always taken" if catcher.fallback.kind is FallbackKind.LOUD else "hides the failure"
+    return (Label(catcher.place, ""), Label(catcher.body, text)) if catcher.body else (Label(catcher.place, text),)
+
+
+def what_is_lost(use: FailingUse) -> tuple[str, ...]:
+    loss = use.catcher.fallback.loss if use.catcher and use.handling is Handling.CAUGHT else ""
+    return (f"as a result, {loss}",) if loss else ()

@@ -51,7 +51,9 @@ class LibraryUse:
     library: str  # the import name
     is_import: bool
     guarded: bool
+    conditional: bool  # behind a guard's flag or handler, or a test of a version or the platform
     verdict: Verdict  # at the version that runs
+    reason: str  # why it is unknown
     checked: CheckedVersion | None  # None where no wheel could be read
     distribution: str | None  # None where nothing declares or supplies the library
     declared_at: Place | None
@@ -83,7 +85,6 @@ class NearestRelease:
 
     version: str
     newer: bool
-    allowed: bool  # by the declared range
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,7 @@ class FailingUse:
 
     @property
     def fails_everywhere(self) -> bool:
-        """No version that the project allows is known to have the API, and none is in doubt."""
-        allowed_elsewhere = self.nearest is not None and self.nearest.allowed
-        return all(outcome.failure for outcome in self.outcomes) and not allowed_elsewhere
+        return all(outcome.failure for outcome in self.outcomes)
 
     @property
     def disables_guard(self) -> bool:

@@ -1,0 +1,127 @@
+"""Joins the project's facts with the wheels' verdicts: the evidence for the rules, and the counts for the summary."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from compatcheck.findings import Feature, Summary, Unverified, UnverifiedLibrary
+from compatcheck.pins.model import Declarations
+from compatcheck.queries import AT_IMPORT, Verdict
+from compatcheck.resolve.advice import with_advice
+from compatcheck.resolve.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
+from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement
+from compatcheck.resolve.guard_states import checked_guards, features_of
+from compatcheck.resolve.lookups import Lookups
+from compatcheck.resolve.oracle import Oracle
+from compatcheck.resolve.reach import Reach
+from compatcheck.resolve.unread import pin_problems, wheel_notices
+from compatcheck.source.codebase import Codebase
+from compatcheck.source.facts import Use
+
+
+@dataclass(frozen=True)
+class Resolution:
+    evidence: Evidence
+    unverified: tuple[Unverified, ...]
+    summary: Summary
+    features: tuple[Feature, ...]
+
+
+class Gatherer:
+    def __init__(self, codebase: Codebase, lookups: Lookups, oracle: Oracle, fallbacks: Fallbacks) -> None:
+        self._codebase, self._lookups, self._oracle, self._fallbacks = codebase, lookups, oracle, fallbacks
+        self._reach = Reach(codebase, lookups, oracle)
+        judge = Judge(codebase, lookups, self._reach, fallbacks)
+        self._judged = {(path, use): judge.judge(path, use) for path, use in self._reach.suspects}
+
+    def resolution(self, declarations: Declarations, is_shown: Callable[[str], bool]) -> Resolution:
+        """`is_shown` narrows the counts and the lists to some paths. The evidence is always whole."""
+        failing = tuple(with_advice(self._faults(), self._lookups, self._oracle))
+        guards = checked_guards(self._codebase, self._lookups, self._reach, self._fallbacks, failing, self._library_use)
+        evidence = Evidence(
+            failing=failing,
+            guards=guards,
+            undeclared=self._undeclared(),
+            pin_problems=pin_problems(declarations, self._lookups),
+            unreadable_files=tuple(self._unreadable()),
+            uses=self._all_uses,
+        )
+        shown = {path for path in self._codebase.facts if is_shown(path)}
+        judged = {site: judgement for site, judgement in self._judged.items() if site[0] in shown}
+        unknown = [(*site, j.reason) for site, j in judged.items() if j.verdict is Verdict.UNKNOWN]
+        features = features_of([guard for guard in guards if guard.path in shown])
+        return Resolution(evidence, self._unverified(unknown), self._summary(shown, judged, unknown), features)
+
+    def _faults(self) -> list[Fault]:
+        """One for each place: several uses may share a failing name, and several failures one guarded import."""
+        faults: dict[tuple[str, int, int, int], Fault] = {}
+        for judgement in self._judged.values():
+            for fault in judgement.faults:
+                place = fault.use.place
+                faults.setdefault((place.path, place.cell or 0, place.line, place.column), fault)
+        return [faults[key] for key in sorted(faults)]
+
+    def _library_use(self, path: str, use: Use) -> LibraryUse:
+        lookup, context = self._lookups.table(path)[use.query], self._reach.context(path, use)
+        supply, judgement = lookup.supply, self._judged.get((path, use), Judgement(Verdict.PRESENT))
+        answer = self._lookups.answer(lookup, None)
+        return LibraryUse(
+            api=lookup.query.api,
+            place=self._codebase.place(path, *use.mark(0)),
+            scope=context.scope,
+            library=supply.library,
+            is_import=use.first_step == AT_IMPORT,
+            guarded=bool(context.guards),
+            conditional=bool(context.conditions),
+            verdict=judgement.verdict or answer.verdict,
+            reason=judgement.reason,
+            checked=supply.views[0].checked if supply.views else None,
+            distribution=supply.distribution,
+            declared_at=supply.need.winner.place if supply.need else None,
+            outright=supply.outright,
+        )
+
+    def _all_uses(self) -> Iterator[LibraryUse]:
+        for path in self._codebase.facts:
+            for use in self._codebase.library_uses(path):
+                yield self._library_use(path, use)
+
+    def _undeclared(self) -> tuple[UndeclaredLibrary, ...]:
+        imports: dict[tuple[str, str], list[LibraryUse]] = {}
+        for path, use in self._judged:
+            supply = self._lookups.table(path)[use.query].supply
+            if supply.distribution is None and use.first_step == AT_IMPORT:
+                imports.setdefault((supply.library, supply.remedy or ""), []).append(self._library_use(path, use))
+        return tuple(UndeclaredLibrary(name, tuple(uses), remedy) for (name, remedy), uses in sorted(imports.items()))
+
+    def _unreadable(self) -> Iterator[Problem]:
+        for path, facts in self._codebase.facts.items():
+            if facts.unreadable:
+                yield Problem(self._codebase.place(path, facts.unreadable.line), facts.unreadable.reason)
+
+    def _unverified(self, unknown: list[tuple[str, Use, str]]) -> tuple[Unverified, ...]:
+        entries = []
+        for path, use, reason in unknown:
+            place = self._codebase.place(path, use.line)
+            api = self._lookups.table(path)[use.query].query.api
+            entries.append(Unverified(path, place.line, place.cell, api, reason))
+        return tuple(entries)
+
+    def _summary(
+        self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[tuple[str, Use, str]]
+    ) -> Summary:
+        verdicts = Counter(judgement.verdict for judgement in judged.values())
+        uses = sum(len(self._codebase.library_uses(path)) for path in shown)
+        reasons: dict[str, Counter[tuple[str, str | None]]] = {}
+        for path, use, reason in unknown:
+            supply = self._lookups.table(path)[use.query].supply
+            reasons.setdefault(supply.library, Counter())[reason, None if supply.views else supply.remedy] += 1
+        libraries = (UnverifiedLibrary(name, why.total(), *why.most_common(1)[0][0]) for name, why in reasons.items())
+        return Summary(
+            files=len(shown),
+            present=uses - len(judged) + verdicts[Verdict.PRESENT],
+            absent=verdicts[Verdict.ABSENT],
+            unknown=len(unknown),
+            unverified_libraries=tuple(sorted(libraries, key=lambda library: (-library.uses, library.name))),
+            notices=wheel_notices(self._lookups),
+        )

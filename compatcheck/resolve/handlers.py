@@ -1,0 +1,50 @@
+"""Which handler takes the exception that a failing use raises."""
+
+from typing import NamedTuple
+
+from compatcheck.queries import Failure
+from compatcheck.resolve.evidence import Handling
+from compatcheck.source.facts import Context, FileFacts
+from compatcheck.source.guards.model import Guard, GuardForm, GuardId, Handler
+
+IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+ABSENCE_ERRORS = IMPORT_ERRORS | {"AttributeError", "TypeError"}
+BROAD_ERRORS = frozenset({"Exception", "BaseException"})
+
+
+class Catch(NamedTuple):
+    handling: Handling
+    guard: Guard | None = None
+    handler: Handler | None = None
+
+
+def guard_at(facts: FileFacts, guard_id: GuardId | None) -> Guard | None:
+    return next((guard for guard in facts.guards if guard.site.id == guard_id), None)
+
+
+def is_explicit(guard: Guard) -> bool:
+    """Whether it is a guard even where nothing in it is absent."""
+    if guard.site.form not in (GuardForm.TRY, GuardForm.SUPPRESS):
+        return True
+    return guard.site.has_import and absence_handler(guard) is not None
+
+
+def absence_handler(guard: Guard) -> Handler | None:
+    """The handler that is there for a missing API."""
+    for errors in (IMPORT_ERRORS, BROAD_ERRORS, ABSENCE_ERRORS):
+        for handler in guard.handlers:
+            if not errors.isdisjoint(handler.catches):
+                return handler
+    return None
+
+
+def catch_of(facts: FileFacts, context: Context, failure: Failure) -> Catch:
+    guards = [guard for guard_id in context.guards if (guard := guard_at(facts, guard_id))]
+    for guard in guards:
+        for handler in guard.handlers:
+            if any(name in failure.raises for name in handler.catches):
+                return Catch(Handling.CAUGHT, guard, handler)
+    for guard in guards:
+        if is_explicit(guard) and guard.handlers:
+            return Catch(Handling.ESCAPES, guard, absence_handler(guard) or guard.handlers[0])
+    return Catch(Handling.UNGUARDED)

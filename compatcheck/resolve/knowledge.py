@@ -1,0 +1,72 @@
+"""The kinds of things that we learn from indexes and wheels.
+
+The cache and the snapshot both hold these, so the field names are part of the snapshot's format.
+"""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from compatcheck.queries import Answer
+from compatcheck.resolve.install_model import Missing
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The versions that one set of declarations installs."""
+
+    key: str  # the same for the same wheels
+    versions: dict[str, str] = field(default_factory=dict)
+    outright: tuple[str, ...] = ()  # what the main declarations install, dependencies of dependencies too
+    missing: dict[str, Missing] = field(default_factory=dict)
+    notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The oldest or the newest release that a range allows."""
+
+    version: str | None = None
+    key: str = ""  # the same for the same wheel
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Which distributions hold each regular package under one top-level name. Several are rival builds."""
+
+    packages: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Branch:
+    taken: bool | None = None  # None where it can't be told
+
+
+@dataclass(frozen=True)
+class Nearest:
+    version: str | None = None  # the nearest release that has an API, where one was found
+
+
+@dataclass(frozen=True)
+class Homes:
+    modules: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table(Generic[T]):
+    name: str
+    kind: type[T]
+    dated: bool = False  # it rests on index pages, so a new release may change it
+
+
+LINEUPS = Table("installs", Lineup, dated=True)
+FLOORS = Table("floors", Bound, dated=True)
+NEWEST = Table("newest", Bound, dated=True)
+NEAREST = Table("nearest", Nearest, dated=True)
+CLAIMS = Table("packages", Claims)
+ANSWERS = Table("apis", Answer)
+BRANCHES = Table("branches", Branch)
+HOMES = Table("moved", Homes)
+
+TABLES = (LINEUPS, FLOORS, NEWEST, NEAREST, CLAIMS, ANSWERS, BRANCHES, HOMES)

@@ -1,0 +1,95 @@
+"""Each distinct query of the project, with its answer at every version that is checked."""
+
+import functools
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from compatcheck.pins.model import Declarations
+from compatcheck.queries import Answer, Query, Verdict, unknown
+from compatcheck.resolve.oracle import Oracle
+from compatcheck.resolve.patches import Patches
+from compatcheck.resolve.requests import Wheels
+from compatcheck.resolve.supply import Supplies, Supply, View
+from compatcheck.settings.model import Settings
+from compatcheck.source.codebase import Codebase
+
+
+@dataclass(eq=False, slots=True)
+class Lookup:
+    text: str
+    query: Query
+    supply: Supply
+    answers: dict[str, Answer] = field(default_factory=dict)  # by the key of the wheels
+    present: bool = False  # at every version that runs, and at every floor
+
+
+class Lookups:
+    def __init__(self, declarations: Declarations, settings: Settings, oracle: Oracle) -> None:
+        self._settings, self._oracle = settings, oracle
+        self.scope_of = functools.cache(declarations.scope_of)
+        self._supplies: dict[str, Supplies] = {}
+        self._tables: dict[str, dict[str, Lookup]] = {}
+        self._patches = Patches()
+
+    def supplies(self, path: str) -> Supplies:
+        """The libraries of the scope that governs `path`."""
+        scope = self.scope_of(path)
+        if scope.path not in self._supplies:
+            self._supplies[scope.path] = Supplies(scope, self._settings, self._oracle)
+        return self._supplies[scope.path]
+
+    def start(self) -> None:
+        """Resolve the root's pins ahead of need."""
+        self.supplies("").prepare(())
+
+    def ask_all(self, codebase: Codebase) -> None:
+        """Put the queries to one set of wheels after another, so that each set is read once."""
+        texts: dict[str, set[str]] = defaultdict(set)
+        a_file_in = {}
+        for path in codebase.facts:
+            if uses := codebase.library_uses(path):
+                scope = self.scope_of(path).path
+                texts[scope].update([use[0] for use in uses])
+                a_file_in[scope] = path
+        self._tables = {scope: _table(self.supplies(a_file_in[scope]), texts[scope]) for scope in texts}
+        asked: dict[str, tuple[Wheels, list[tuple[Lookup, str]]]] = {}
+        for lookup in self.all():
+            for view in lookup.supply.views:
+                asked.setdefault(view.wheels.key, (view.wheels, []))[1].append((lookup, view.checked.distribution))
+        self._patches.add_from_project(codebase.patches)
+        for key, (wheels, lookups) in asked.items():
+            answers = self._oracle.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
+            for lookup, _ in lookups:
+                answer = lookup.answers[key] = answers[lookup.text]
+                if answer.patches:
+                    self._patches.add_from_import(lookup.query.module, answer.patches)
+        for lookup in self.all():
+            lookup.present = {answer.verdict for answer in lookup.answers.values()} == {Verdict.PRESENT}
+
+    def all(self) -> list[Lookup]:
+        return [lookup for table in self._tables.values() for lookup in table.values()]
+
+    def asked_supplies(self) -> list[Supplies]:
+        return [self._supplies[scope] for scope in self._tables]
+
+    def table(self, path: str) -> dict[str, Lookup]:
+        """The look-up of each use in the file at `path`, by its query."""
+        return self._tables.get(self.scope_of(path).path, {})
+
+    def answer(self, lookup: Lookup, view: View | None) -> Answer:
+        """The answer in a world where `view` is installed. Any other library is at the version that runs."""
+        views = lookup.supply.views
+        if not views:
+            return unknown(lookup.supply.reason)
+        if view is None or not (view.wheels.key in lookup.answers or lookup.supply.offers(view)):
+            view = views[0]
+        if view.wheels.key not in lookup.answers:
+            answers = self._oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
+            lookup.answers[view.wheels.key] = answers[lookup.text]
+        return self._patches.applied_to(lookup.answers[view.wheels.key], lookup.query)
+
+
+def _table(supplies: Supplies, texts: set[str]) -> dict[str, Lookup]:
+    queries = {text: Query.parse(text) for text in sorted(texts)}
+    supplies.prepare({query.module.partition(".")[0] for query in queries.values()})
+    return {text: Lookup(text, query, supplies.of(query)) for text, query in queries.items()}

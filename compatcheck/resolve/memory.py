@@ -1,0 +1,87 @@
+"""Remembers what was learnt from indexes and wheels, so that nothing is worked out twice."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from compatcheck import codec
+from compatcheck.cache.store import Store
+from compatcheck.resolve.knowledge import Table
+
+T = TypeVar("T")
+Learn = Callable[[list[str]], Mapping[str, T]]
+Entries = dict[str, dict[str, dict[str, Any]]]  # by table, section and key
+
+KIND = "knowledge"
+
+
+class Memory(Protocol):
+    def recall(
+        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+    ) -> Mapping[str, T]:
+        """The value of each key. `learn` gets those that aren't known, and leaves out any that it failed on.
+
+        `source` identifies the indexes that a dated table rests on.
+        """
+
+
+@dataclass
+class _Page:
+    values: dict[str, Any] = field(default_factory=dict)
+    valid_until: float = math.inf
+    changed: bool = False
+
+
+class CachedMemory:
+    """Memory in the cache. Each section is one entry there, since a run asks for most of it."""
+
+    def __init__(self, store: Store, salt: str, generation: str | None) -> None:
+        """`salt` stands for our code and the target. `generation` is that of the index pages; None to trust none."""
+        self._store, self._salt, self._generation = store, salt, generation
+        self._pages: dict[tuple[Table[Any], str, str], _Page] = {}
+        self.recalled: Entries = {}
+        self.complete = True  # nothing failed to be learnt
+
+    def recall(
+        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+    ) -> Mapping[str, T]:
+        address = (table, section, source)
+        if address not in self._pages:
+            self._pages[address] = self._load(*address)
+        page, wanted = self._pages[address], set(keys)
+        if unknown := sorted(wanted - page.values.keys()):
+            page.values.update(learn(unknown))
+            page.changed = True
+        found = {key: page.values[key] for key in wanted if key in page.values}
+        self.complete &= len(found) == len(wanted)
+        self.recalled.setdefault(table.name, {}).setdefault(section, {}).update(found)
+        return found
+
+    @property
+    def valid_until(self) -> float:
+        """When the first index page behind what was recalled from the cache goes stale."""
+        return min((page.valid_until for page in self._pages.values()), default=math.inf)
+
+    def save(self, valid_until: float, generation: str) -> None:
+        """Store what was learnt from index pages of `generation`, which are fresh until `valid_until`."""
+        entries = {}
+        for (table, section, source), page in self._pages.items():
+            if page.changed:
+                stamp = [min(page.valid_until, valid_until), generation] if table.dated else [math.inf, ""]
+                entries[self._key(table, section, source)] = b"%s\n%s" % (codec.dumps(stamp), codec.dumps(page.values))
+        self._store.put_many(KIND, entries)
+
+    def _key(self, table: Table[Any], section: str, source: str) -> str:
+        return codec.digest(self._salt, table.name, section, source)
+
+    def _load(self, table: Table[Any], section: str, source: str) -> _Page:
+        stamp, _, values = (self._store.get(KIND, self._key(table, section, source)) or b"").partition(b"\n")
+        if not values:
+            return _Page()
+        valid_until, generation = json.loads(stamp)
+        if table.dated and (generation != self._generation or valid_until <= time.time()):
+            return _Page()
+        return _Page(codec.loads(dict[str, table.kind], values), valid_until)  # type: ignore[name-defined]

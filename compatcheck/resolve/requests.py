@@ -1,0 +1,91 @@
+"""What is to be installed, and the sets of wheels that questions are put to."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from compatcheck import codec
+from compatcheck.pins.model import Need, Pin
+from compatcheck.wheels.config import IndexConfig
+
+
+@dataclass(frozen=True, eq=False)
+class InstallRequest:
+    """One alternative of a scope's declarations: at most one need for each distribution."""
+
+    needs: tuple[Need, ...]
+    limits: tuple[Need, ...]
+    skip: tuple[str, ...]
+    config: IndexConfig
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Holds nothing of this machine or of line numbers, since a snapshot stores it."""
+        needs = [(n.name, n.specifier, n.extras, n.outright, _file_name(n)) for n in self.needs]
+        return codec.digest(sorted(needs), sorted((n.name, n.specifier) for n in self.limits), self.skip)[:16]
+
+    @functools.cached_property
+    def source(self) -> str:
+        """Identifies where the wheels come from."""
+        return codec.digest(self.config.key, wheel_sources(need.winner for need in (*self.needs, *self.limits)))
+
+    def need_of(self, distribution: str) -> Need | None:
+        return next((need for need in (*self.needs, *self.limits) if need.name == distribution), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Together:
+    """All the wheels of an install."""
+
+    key: str
+    request: InstallRequest
+    prefer: str | None = None  # the rival build to read, in place of the first
+
+
+@dataclass(frozen=True, eq=False)
+class Alone:
+    """One release by itself. Only what is absent inside it matters, so its dependencies needn't be resolved."""
+
+    key: str
+    request: InstallRequest
+    need: Need
+    version: str
+
+
+Wheels = Together | Alone
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search of one distribution's releases, from one that lacks an API."""
+
+    request: InstallRequest
+    need: Need
+    start: str
+    end: str | None = None  # a later release that is known to have the API
+
+    @property
+    def key(self) -> str:
+        return f"{self.need.name} {self.start}" + (f" to {self.end}" if self.end else "")
+
+
+def wheel_sources(pins: Iterable[Pin]) -> str:
+    """Identifies what the pins that name their own file, index or hashes stand for."""
+    return codec.digest([(p.url, p.index, p.hashes, _stamp(p.url)) for p in pins if p.url or p.index or p.hashes])
+
+
+def _file_name(need: Need) -> str:
+    return urlsplit(need.winner.url or "").path.rpartition("/")[2]
+
+
+def _stamp(url: str | None) -> tuple[int, int]:
+    """A wheel on disk may be rebuilt under the same name."""
+    if url and url.startswith("file:"):
+        path = unquote(urlsplit(url).path)
+        with contextlib.suppress(OSError):
+            status = os.stat(path.lstrip("/") if os.name == "nt" else path)
+            return status.st_size, status.st_mtime_ns
+    return 0, 0

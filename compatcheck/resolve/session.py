@@ -1,0 +1,56 @@
+"""One run's access to indexes and wheels, through the cache."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+from compatcheck import codec
+from compatcheck.cache.store import Store
+from compatcheck.resolve.memory import CachedMemory
+from compatcheck.resolve.oracle import Oracle
+from compatcheck.settings.model import Settings
+from compatcheck.target import Target
+from compatcheck.wheels.generation import page_generation
+
+if TYPE_CHECKING:
+    from compatcheck.resolve.wheelhouse import Wheelhouse
+
+
+class Session:
+    """A context manager. What was learnt is kept at its end, also where the run fails later on."""
+
+    def __init__(
+        self, settings: Settings, target: Target, store: Store, code_key: str, progress: Callable[[str], None]
+    ) -> None:
+        self._target, self._store, self._progress = target, store, progress
+        self._wheelhouse: Wheelhouse | None = None
+        generation = None if settings.refresh else page_generation(store)
+        self.memory = CachedMemory(store, codec.digest(code_key, target), generation)
+        self.oracle = Oracle(self.memory, self.wheelhouse)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._wheelhouse is not None:
+            self._wheelhouse.close()
+            self.memory.save(self._wheelhouse.valid_until, page_generation(self._store))
+
+    def wheelhouse(self) -> "Wheelhouse":
+        if self._wheelhouse is None:
+            from compatcheck.resolve.wheelhouse import Wheelhouse
+
+            self._wheelhouse = Wheelhouse(self._target, self._store, self.memory, self._progress)
+        return self._wheelhouse
+
+    @property
+    def notices(self) -> list[str]:
+        return [*self.oracle.notices, *sorted(self._wheelhouse.notices if self._wheelhouse else ())]
+
+    @property
+    def valid_until(self) -> float:
+        """Until when a result from this session may be given again. One with a failure in it never is."""
+        if not self.memory.complete:
+            return 0
+        return (
+            min(self.memory.valid_until, self._wheelhouse.valid_until) if self._wheelhouse else self.memory.valid_until
+        )

@@ -1,0 +1,215 @@
+"""Which distribution an import belongs to in one scope, and which of its versions are checked."""
+
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from compatcheck.pins.model import Need, Pin, PinKind, Scope
+from compatcheck.queries import Query
+from compatcheck.resolve.evidence import CheckedVersion, Role
+from compatcheck.resolve.import_names import named_distribution, normalised, prefixes, settings_line
+from compatcheck.resolve.install_model import Missing
+from compatcheck.resolve.knowledge import Claims
+from compatcheck.resolve.oracle import Oracle
+from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
+from compatcheck.settings.model import Settings
+from compatcheck.wheels.config import index_config
+
+_EXACT = re.compile(r"(^|,)\s*===?[^,*]+(,|$)")
+_HAS_FLOOR = re.compile(r">|~=|==")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One version to check, and the wheels that answer for it."""
+
+    checked: CheckedVersion
+    wheels: Wheels
+    need: Need | None
+    notice: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Supply:
+    """Where a library comes from."""
+
+    library: str  # the import name
+    distribution: str | None = None  # None where nothing declares or supplies it
+    need: Need | None = None
+    outright: bool = False
+    views: tuple[View, ...] = ()  # the versions that run, then the floors; none where nothing can be read
+    missing: tuple[tuple[Need, Missing], ...] = ()
+    reason: str = ""  # why there is no view
+    remedy: str | None = None  # the settings line that would give it one
+
+    def offers(self, view: View) -> bool:
+        """Whether `view` is a version of this library."""
+        return any(own.checked.distribution == view.checked.distribution for own in self.views)
+
+
+class Supplies:
+    """The libraries of one scope."""
+
+    def __init__(self, scope: Scope, settings: Settings, oracle: Oracle) -> None:
+        self._scope, self._settings, self._oracle = scope, settings, oracle
+        self._needs: dict[str, list[Need]] = {}
+        for need in sorted(scope.needs, key=lambda need: (need.name, not need.outright)):
+            self._needs.setdefault(need.name, []).append(need)
+        self._unchecked = {normalised(name) for name in settings.unchecked}
+        self._config = index_config(settings, scope.indexes)
+        self._requests: dict[str | None, InstallRequest] = {}
+        self._claims: dict[str, Claims] = {}
+        self._supplies: dict[tuple[str, tuple[str, ...]], Supply] = {}
+        self._newest: dict[View, View | None] = {}
+
+    @functools.cached_property
+    def base(self) -> Together:
+        """What runs, with the first of each distribution's alternatives."""
+        request = self._request(None)
+        return Together(self._oracle.lineup(request).key, request)
+
+    def prepare(self, top_levels: Iterable[str]) -> None:
+        """Learn together who holds the names that `of` will be asked about."""
+        self._claims.update(self._oracle.claims(self.base, top_levels))
+
+    def of(self, query: Query) -> Supply:
+        dotted = query.api.partition("(")[0]
+        packages = self._claims[query.module.partition(".")[0]].packages
+        library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
+        key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
+        if key not in self._supplies:
+            self._supplies[key] = self._supply(*key)
+        return self._supplies[key]
+
+    def newest(self, view: View) -> View | None:
+        """The newest release of the declared range, where another version runs."""
+        if view not in self._newest:
+            need, runs = view.need, view.checked.role is Role.RUNS
+            wheels = self._oracle.newest(view.wheels.request, need) if runs and need and _is_range(need) else None
+            self._newest[view] = _bound_view(wheels, Role.NEWEST, view)
+        return self._newest[view]
+
+    def describe(self, distribution: str, wheels: Together) -> View | None:
+        """Any distribution of an install, whether or not the project imports it."""
+        lineup, need = self._oracle.lineup(wheels.request), wheels.request.need_of(distribution)
+        if distribution not in lineup.versions:
+            return None
+        checked = CheckedVersion(
+            distribution,
+            lineup.versions[distribution],
+            declared_at=need.winner.place if need else None,
+            specifier=need.specifier if need else "",
+            alternative=need.alternative if need else None,
+            outright=distribution in lineup.outright,
+            chosen=not (need and (_EXACT.search(need.specifier) or need.winner.url)),
+            locked=bool(need and need.locked),
+        )
+        return View(checked, wheels, need, lineup.notices.get(distribution))
+
+    def imported(self) -> Iterable[Supply]:
+        return self._supplies.values()
+
+    def libraries_of(self, view: View) -> list[str]:
+        """The import names through which the project uses `view`."""
+        return [supply.library for supply in self.imported() if supply.offers(view)]
+
+    def unread(self) -> dict[str, Missing]:
+        """The declared distributions that have no wheel to read."""
+        return self._oracle.lineup(self.base.request).missing
+
+    def _unlisted(self, query: Query, dotted: str, packages: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]]:
+        """No wheel holds a package along the name: it is a bare namespace, or it is gone, or it is undeclared."""
+        declared = self._needs.keys() | self._unchecked | set(self._scope.own_distributions)
+        if named := named_distribution(dotted, declared, self._settings.import_names):
+            return named[0], (named[1],)
+        below = [name for name in packages if name.startswith(f"{query.module}.")]
+        if below and (query.name is None or "." in query.module):
+            return query.module, packages[below[0]][:1]
+        # Under a shared namespace, the library is the first name that no wheel has anything under.
+        parts = dotted.split(".")
+        depth = sum(any(name.startswith(f"{prefix}.") for name in packages) for prefix in prefixes(dotted))
+        return ".".join(parts[: depth + 1]), ()
+
+    def _supply(self, library: str, holders: tuple[str, ...]) -> Supply:
+        if not holders:
+            line = settings_line(library, self._settings.import_names)
+            return Supply(library, reason=f"nothing declares `{library}`", remedy=line)
+        builds = [name for name in holders if name in self._needs] or [holders[0]]
+        name, need = builds[0], self.base.request.need_of(builds[0])
+        outright = name in self._oracle.lineup(self.base.request).outright
+        if name in self._unchecked:
+            return Supply(library, name, need, outright, reason=f"{name} is set as unchecked")
+        if name in self._scope.own_distributions:
+            return Supply(library, name, need, outright, reason=f"{name} is built from this tree")
+        runs, missing = [], []
+        for build in builds:
+            for wheels in self._installs_of(build, rival=build != holders[0]):
+                lacking, build_need = self._oracle.lineup(wheels.request).missing, wheels.request.need_of(build)
+                if view := self.describe(build, wheels):
+                    runs.append(view)
+                elif build_need and build in lacking:
+                    missing.append((build_need, lacking[build]))
+        floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
+        reason = missing[0][1].message if missing else ""
+        remedy = f'with = ["{name}==VERSION"]' if missing else None
+        return Supply(library, name, need, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
+
+    def _installs_of(self, distribution: str, rival: bool) -> Iterable[Together]:
+        """One install for each alternative that gives the distribution another version."""
+        seen = set()
+        for position, need in enumerate(self._needs.get(distribution) or [None]):
+            request = self._request(need.alternative if need and position else None)
+            lineup = self._oracle.lineup(request)
+            if (version := lineup.versions.get(distribution, position)) not in seen:
+                seen.add(version)
+                key = f"{lineup.key} with {distribution}" if rival else lineup.key
+                yield Together(key, request, distribution if rival else None)
+
+    def _floor(self, view: View) -> View | None:
+        need = view.need
+        if need is None or not _is_range(need) or not _HAS_FLOOR.search(need.promised):
+            return None
+        return _bound_view(self._oracle.floor(view.wheels.request, need), Role.FLOOR, view)
+
+    def _request(self, alternative: str | None) -> InstallRequest:
+        if alternative not in self._requests:
+            needs = tuple(
+                next((need for need in needs if alternative and need.alternative == alternative), needs[0])
+                for needs in self._needs.values()
+            )
+            skip = tuple(sorted(self._unchecked | set(self._scope.own_distributions)))
+            self._requests[alternative] = InstallRequest(needs, self._scope.limits, skip, self._config)
+        return self._requests[alternative]
+
+
+def covers_its_range(view: View) -> bool:
+    """Whether checking this version, its floor and its newest speaks for every version that the project allows."""
+    need = view.need
+    return need is not None and bool(_HAS_FLOOR.search(need.promised if need.promise else need.specifier))
+
+
+def undeclared_need(distribution: str) -> Need:
+    """Stands in for a declaration, where the releases of a distribution that has none are searched."""
+    return Need(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
+
+
+def _is_range(need: Need) -> bool:
+    return need.promise is not None and not need.winner.url and not _EXACT.search(need.promised)
+
+
+def _bound_view(wheels: Alone | None, role: Role, runs: View) -> View | None:
+    if wheels is None or wheels.version == runs.checked.version or wheels.need.promise is None:
+        return None
+    need = wheels.need
+    checked = CheckedVersion(
+        need.name,
+        wheels.version,
+        role,
+        wheels.need.promise.place,
+        need.promised,
+        need.alternative,
+        runs.checked.outright,
+        locked=need.locked,
+    )
+    return View(checked, wheels, need)

@@ -1,0 +1,175 @@
+"""Works things out from indexes and wheels. It is loaded only when memory lacks something."""
+
+import gc
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from compatcheck import codec
+from compatcheck.cache.store import Store
+from compatcheck.pins.model import Need
+from compatcheck.queries import Answer, FailureKind, Query, unknown
+from compatcheck.resolve.install import candidates, install
+from compatcheck.resolve.install_model import Install
+from compatcheck.resolve.installed import InstalledSet
+from compatcheck.resolve.knowledge import Claims, Homes, Lineup, Table
+from compatcheck.resolve.memory import Memory
+from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
+from compatcheck.target import Target
+from compatcheck.wheels.catalog import Catalog
+from compatcheck.wheels.config import IndexConfig
+from compatcheck.wheels.model import Release
+
+if TYPE_CHECKING:
+    from compatcheck.surface.surface import Surface
+
+# The cache alone holds these: they have addresses that don't belong in a snapshot.
+INSTALLS = Table("addresses", Install, dated=True)
+MOST_SURFACES = 3  # one of a big framework takes a few hundred MiB
+
+
+def wheel_key(release: Release) -> str:
+    return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}"
+
+
+class Wheelhouse:
+    def __init__(self, target: Target, store: Store, memory: Memory, progress: Callable[[str], None]) -> None:
+        self._target, self._store, self._memory, self._progress = target, store, memory, progress
+        self._catalogs: dict[str, Catalog] = {}
+        self._sets: dict[str, InstalledSet] = {}
+        self._surfaces: dict[str, Surface] = {}
+        self._releases: dict[str, Release] = {}  # by `wheel_key`
+
+    def close(self) -> None:
+        for catalog in self._catalogs.values():
+            catalog.close()
+
+    @property
+    def valid_until(self) -> float:
+        return min((catalog.valid_until for catalog in self._catalogs.values()), default=math.inf)
+
+    @property
+    def notices(self) -> list[str]:
+        return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
+
+    def lineup(self, request: InstallRequest) -> Lineup:
+        installed = self._install(request)
+        outright = _with_requirements([need.name for need in request.needs if need.outright], installed)
+        identities = [(name, release.identity) for name, release in installed.releases.items()]
+        return Lineup(
+            key=f"set {codec.digest(identities, outright)[:12]}",
+            versions={name: release.version for name, release in installed.releases.items()},
+            outright=outright,
+            missing=installed.missing,
+            notices={name: release.notice for name, release in installed.releases.items() if release.notice},
+        )
+
+    def candidates(self, request: InstallRequest, need: Need, specifier: str) -> tuple[Release, ...]:
+        releases = candidates(need, specifier, self._catalog(request.config))
+        self._releases.update((wheel_key(release), release) for release in releases)
+        return releases
+
+    def claims(self, wheels: Together, top_level: str) -> Claims:
+        return self._set(wheels).claims(top_level)
+
+    def answers(self, wheels: Wheels, texts: Sequence[str], owners: Callable[[str], str]) -> dict[str, Answer]:
+        """`owners` gives the distribution that each query's text belongs to."""
+        surface, installed, answers = self._surface(wheels), self._set(wheels), {}
+        for number, text in enumerate(texts, 1):
+            query, owner = Query.parse(text), owners(text)
+            self._progress(f"checking {owner} {installed.version_of(owner)}: {number}/{len(texts)}")
+            if installed.wheels_with(query.module.partition(".")[0]):
+                answers[text] = self._if_installable(surface.ask(query), wheels)
+            else:
+                answers[text] = installed.without_top_level(query, owner, self._is_complete(wheels, owner))
+        return answers
+
+    def holds(self, wheels: Wheels, program: str) -> bool | None:
+        return self._surface(wheels).holds(program)
+
+    def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
+        from compatcheck.surface.moved import homes_of
+
+        failure = answer.failure
+        release = self._members(wheels).get(failure.distribution) if failure else None
+        if failure is None or release is None:
+            return Homes()
+        return Homes(homes_of(self._catalog(wheels.request.config).open(release), query, failure))
+
+    def _catalog(self, config: IndexConfig) -> Catalog:
+        if config.key not in self._catalogs:
+            self._catalogs[config.key] = Catalog(config, self._target, self._store, self._progress)
+        return self._catalogs[config.key]
+
+    def _install(self, request: InstallRequest) -> Install:
+        def learn(_: list[str]) -> dict[str, Install]:
+            installed = install(request.needs, request.limits, self._catalog(request.config), skip=request.skip)
+            # Needed next in any case, and here it overlaps with the parsing of the project.
+            self._catalog(request.config).top_levels_of(list(installed.releases.values()))
+            return {request.key: installed}
+
+        # A stored release has no credentials in its address, so the catalog needs those of the declarations.
+        pins = (need.winner for need in (*request.needs, *request.limits))
+        self._catalog(request.config).admit(url for pin in pins for url in (pin.url, pin.index))
+        return self._memory.recall(INSTALLS, request.key, [request.key], learn, request.source)[request.key]
+
+    def _members(self, wheels: Wheels) -> dict[str, Release]:
+        """The releases of a set, with the build to read ahead of its rivals."""
+        if isinstance(wheels, Alone):
+            if wheels.key not in self._releases:
+                self.candidates(wheels.request, wheels.need, f"=={wheels.version}")
+            return {wheels.need.name: self._releases[wheels.key]}
+        installed = self._install(wheels.request)
+        outright = _with_requirements([need.name for need in wheels.request.needs if need.outright], installed)
+        order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
+        return {name: installed.releases[name] for name in order}
+
+    def _set(self, wheels: Wheels) -> InstalledSet:
+        if wheels.key not in self._sets:
+            self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request.config))
+        return self._sets[wheels.key]
+
+    def _surface(self, wheels: Wheels) -> "Surface":
+        from compatcheck.surface.surface import Surface
+
+        surface = self._surfaces.pop(wheels.key, None)
+        if surface is None and len(self._surfaces) == MOST_SURFACES:
+            # A single release is cheaper to read again than a whole install.
+            oldest = min(self._surfaces, key=lambda key: key not in self._releases)
+            del self._surfaces[oldest], self._sets[oldest]
+            gc.collect()
+        self._surfaces[wheels.key] = surface or Surface(self._set(wheels), self._target)
+        return self._surfaces[wheels.key]
+
+    def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
+        if isinstance(wheels, Alone):
+            return True
+        installed = self._install(wheels.request)
+        return installed.requires.get(distribution, {}).keys() <= installed.releases.keys()
+
+    def _if_installable(self, answer: Answer, wheels: Wheels) -> Answer:
+        """Two wheels that an installer would never put together, unless both are pinned, don't break each other."""
+        failure = answer.failure
+        if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, Alone):
+            return answer
+        from packaging.specifiers import SpecifierSet
+
+        installed, need = self._install(wheels.request), wheels.request.need_of(failure.distribution)
+        culprit = installed.releases.get(failure.distribution)
+        if culprit is None or (need is not None and need.specifier.startswith("==")):
+            return answer
+        for link in failure.chain:
+            wanted = installed.requires.get(link.distribution, {}).get(culprit.name, "")
+            if not SpecifierSet(wanted).contains(culprit.version, prereleases=True):
+                return unknown(f"{link.distribution} needs {culprit.name}{wanted}, which conflicts with the other pins")
+        return answer
+
+
+def _with_requirements(names: list[str], installed: Install) -> tuple[str, ...]:
+    reached: set[str] = set()
+    while names:
+        name = names.pop()
+        if name not in reached:
+            reached.add(name)
+            names += installed.requires.get(name, ())
+    return tuple(sorted(reached))

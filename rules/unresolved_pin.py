@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+from compatcheck import Evidence, Finding, Rule, Severity, page_beside
+
+NAME = "unresolved-pin"
+SUMMARY = "A declaration can't be read, or an imported one has no release that we can read."
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    for problem in evidence.pin_problems:
+        yield Finding(
+            NAME,
+            Severity.WARNING,
+            problem.place,
+            problem.message,
+            help=(problem.help,) if problem.help else (),
+            distribution=problem.distribution,
+            declared_at=problem.place,
+            scope=problem.distribution or "",
+        )
+
+
+rule = Rule(NAME, SUMMARY, page_beside(__file__), check)

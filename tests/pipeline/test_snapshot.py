@@ -1,0 +1,142 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import compatcheck
+from tests.support.kit import NEW, publish_kit
+
+FILES = {
+    "requirements.txt": "kit>=1.0,<3\nweb==1.0\nnowhere==1.0  # unresolved-pin\n",
+    "app.py": """
+        import kit
+        import nowhere
+        import web  # broken-dependency
+        from kit import launch  # range-gap
+        from kit import start
+        from kit.old import launch as moved  # missing-import
+
+        if kit.__version__.startswith("9"):
+            kit.land()
+        start("job", now=True)  # bad-call
+        """,
+}
+
+
+@pytest.fixture
+def snapshot(project):
+    publish_kit(project)
+    project.publish("web==1.0", {"web.py": "from kit import gone"})
+    assert project.write(FILES).run("snapshot").code == 0
+    shutil.rmtree(project.cache)
+    project.index.requests.clear()
+    return project.root / ".compatcheck-snapshot.json"
+
+
+def test_gives_the_same_result_with_neither_network_nor_cache(project, snapshot):
+    offline = project.assert_as_marked("--offline")
+    assert project.index.requests == []
+    snapshot.unlink()
+    assert project.check().stdout == offline.stdout
+
+
+def test_is_the_same_each_time_and_holds_no_address(project, snapshot):
+    first = snapshot.read_text()
+    project.run("snapshot")
+    assert snapshot.read_text() == first
+    assert "127.0.0.1" not in first
+    assert str(project.scratch) not in first
+
+
+def test_a_new_release_changes_no_result(project, snapshot):
+    project.publish("kit==2.1", {"kit/__init__.py": NEW, "kit/old.py": NEW})
+    project.assert_as_marked()
+
+
+def test_moved_lines_leave_it_fresh(project, snapshot):
+    project.write({path: f"\n\n{text}" for path, text in FILES.items()}).assert_as_marked("--offline")
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "why"),
+    [
+        ({"more.py": "from kit import other"}, [], "kit.other"),
+        ({"requirements.txt": "kit==2.0"}, [], "declarations have changed"),
+        ({}, ["--python-version", "3.12"], "Python 3.11"),
+    ],
+)
+def test_a_stale_one_never_passes_offline(project, snapshot, files, options, why):
+    run = project.write(files).check("--offline", "--exit-zero", *options)
+    assert (run.code, run.stdout) == (2, "")
+    assert why in run.stderr
+    assert "compatcheck snapshot" in run.stderr
+
+
+def test_online_a_stale_one_gives_way_to_the_index_and_says_so(project, snapshot):
+    project.write({"more.py": "from kit import other  # missing-import"}).assert_as_marked()
+    run = project.check("--format", "text")
+    assert "is stale" in run.stdout + run.stderr
+
+
+def test_its_python_and_platform_become_the_defaults(project):
+    publish_kit(project, "1.0")
+    app = "import sys\nif sys.platform == 'win32' and sys.version_info >= (3, 13):\n    from kit import launch"
+    project.write({"requirements.txt": "kit==1.0", "app.py": app})
+    project.run("snapshot", "--python-version", "3.13", "--platform", "windows")
+    run = project.command("check", "--offline", "--format", "json", "--cache-dir", project.cache)
+    assert run.places == ["app.py:3 missing-import"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_opens_as_editors_save_it(project, snapshot, encoding):
+    snapshot.write_bytes(snapshot.read_text().replace("\n", "\r\n").encode(encoding))
+    project.assert_as_marked("--offline")
+
+
+def test_a_damaged_one_is_refused_and_can_be_written_again(project, snapshot):
+    snapshot.write_text(f"<<<<<<< HEAD\n{snapshot.read_text()}")
+    run = project.check()
+    assert run.code == 2
+    assert "damaged" in run.stderr
+    project.run("snapshot")
+    project.assert_as_marked("--offline")
+
+
+def test_a_later_format_is_refused_and_kept(project, snapshot):
+    snapshot.write_text('{"version": 99}')
+    assert "upgrade compatcheck" in project.run("snapshot").stderr
+    assert snapshot.read_text() == '{"version": 99}'
+
+
+def test_format_1_as_it_was_released_still_opens(project):
+    """Never write this file again: a change that fails here needs a new format version and a migration."""
+    stored = Path(__file__).with_name("snapshot-format-1.json").read_bytes()
+    project.write({**FILES, ".compatcheck-snapshot.json": stored}).assert_as_marked("--offline")
+
+
+def slots(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from slots(value[key])
+
+
+JUNK = st.sampled_from([None, True, 7, -9, "", "absent", "x y", [], [3], ["x"], {}, {"verdict": "absent"}, {"a": 1}])
+
+
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150)
+@given(st.data())
+def test_any_damage_ends_in_a_result_or_a_clear_refusal(project, data):
+    document = json.loads(Path(__file__).with_name("snapshot-format-1.json").read_text())
+    places = list(slots(document))
+    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+    holder[key] = data.draw(JUNK)
+    project.write({**FILES, ".compatcheck-snapshot.json": json.dumps(document)})
+    try:
+        outcome = compatcheck.check(project.root, offline=True, cache_dir=str(project.cache)).summary.files
+    except compatcheck.CompatcheckError as error:
+        outcome = str(error)
+    assert outcome == 1 or ".compatcheck-snapshot.json" in outcome
