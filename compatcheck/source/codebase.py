@@ -13,6 +13,8 @@ from compatcheck.source.linking import Linker
 from compatcheck.source.modules import OwnModules
 from compatcheck.source.standard_library import is_standard
 
+LAZY_ANNOTATIONS = (3, 14)
+
 
 class Origin(StrEnum):
     OWN = "own"
@@ -41,10 +43,18 @@ class OwnImport(NamedTuple):
 class Codebase:
     """`facts` is by path, sorted. Its tests have become conditions, and its uses are those of libraries."""
 
-    def __init__(self, root: str, facts: dict[str, FileFacts], digests: dict[str, str], modules: OwnModules) -> None:
+    def __init__(
+        self,
+        root: str,
+        facts: dict[str, FileFacts],
+        digests: dict[str, str],
+        modules: OwnModules,
+        python: tuple[int, int],
+    ) -> None:
         self.root = root
         self.digests = digests
         self._modules = modules
+        self._python = python
         self._linker = Linker(facts, modules)
         self._own_imports: dict[str, list[OwnImport]] = {}
         self._assigned = frozenset(f".{name}" for file in facts.values() for name in file.assigned)
@@ -105,6 +115,8 @@ class Codebase:
         uses = tuple(
             use for use in file.uses if use[0].partition(" ")[0] not in own and not self._is_own_attribute(use[0])
         )
+        if self._python >= LAZY_ANNOTATIONS:
+            uses = tuple(use for use in uses if not file.contexts[use.context].annotation)
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
         return dataclasses.replace(file, uses=uses, contexts=contexts, tests=())
 
@@ -122,4 +134,4 @@ def read_codebase(
     python: tuple[int, int],
 ) -> Codebase:
     """`import_roots` gives, for a file, the folders of its project that are on the import path."""
-    return Codebase(root, facts, digests, OwnModules(root, files, import_roots))
+    return Codebase(root, facts, digests, OwnModules(root, files, import_roots), python)

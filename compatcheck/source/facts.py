@@ -22,8 +22,9 @@ class Use(NamedTuple):
     first_step: int
     context: int  # the position in `FileFacts.contexts`
     line: int
-    # `line:column:end_column` for the imported name, then for each step from `first_step` on. A final call has one
-    # for its surplus end (the last positional argument, else the parentheses), then one for each keyword.
+    # `line:column:end_column` for each step from `first_step` on, so for the imported name where the use is the
+    # import. A final call has one for its surplus end (the last positional argument, else the parentheses), then
+    # one for each keyword.
     marks: str
 
     def mark(self, position: int) -> tuple[int, int, int]:
@@ -60,6 +61,7 @@ class Context:
     # Tests that `read_codebase` has yet to turn into conditions. In each group one must hold. A number counts from 1
     # in `FileFacts.tests`, and is negative where that test must be false.
     tests: tuple[tuple[int, ...], ...] = ()
+    annotation: bool = False  # which Python 3.14 and later don't evaluate
 
 
 class Import(NamedTuple):
@@ -77,7 +79,7 @@ class Import(NamedTuple):
 class Need(NamedTuple):
     """A value that a slice takes from another module, which may be a library's or the project's."""
 
-    module: str  # as in `Import`
+    module: str  # as in `Import`; empty for a name that can only come from a star import
     name: str | None
     attributes: tuple[str, ...]
 

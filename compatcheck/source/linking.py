@@ -9,7 +9,7 @@ from compatcheck.source.facts import Condition, ConditionKind, Context, FileFact
 from compatcheck.source.modules import OwnModules
 
 MOST_PROGRAM_CHARACTERS = 20_000
-MOST_REEXPORTS = 12
+MOST_REEXPORTS = 100
 # Nothing binds this name, so the program has no value.
 UNDECIDABLE = Condition(ConditionKind.TEST, program="undecidable")
 
@@ -57,9 +57,9 @@ class Linker:
         """What a dotted name in `path` stands for in a library, through the project's re-exports."""
         module, *attributes = dotted.lstrip(".").split(".")
         dots = dotted[: len(dotted) - len(dotted.lstrip("."))]
-        found = self._locate(path, Need(dots + module, None, tuple(attributes)))
+        found = self._locate(path, Need(dots + module, None, tuple(attributes)), set())
         if found is None and dots:
-            found = self._locate(path, Need(dots, module, tuple(attributes)))
+            found = self._locate(path, Need(dots, module, tuple(attributes)), set())
         return (
             ".".join(filter(None, [found.module, found.name, *found.attributes])) if isinstance(found, Need) else None
         )
@@ -92,7 +92,7 @@ class Linker:
         return _Program(code.value, environmental, statements, libraries.union(*(p.libraries for p in needed)))
 
     def _supply(self, path: str, need: Need) -> _Program:
-        found = self._locate(path, need)
+        found = self._locate(path, need, set())
         if found is None:
             return _OPAQUE
         if isinstance(found, Need):
@@ -106,25 +106,34 @@ class Linker:
         program = self._linked[key]
         return program._replace(value=".".join([program.value, *found.attributes])) if program.value else program
 
-    def _locate(self, path: str, need: Need, seen: tuple[str, ...] = ()) -> _Definition | Need | None:
+    def _locate(self, path: str, need: Need, seen: set[tuple[str, str]]) -> _Definition | Need | None:
         """Where a value comes from: a definition in the project, or a library."""
+        if not need.module:
+            return self._reexported(path, need.name or "", need.attributes, seen)
         module, names = need.module, tuple(filter(None, [need.name, *need.attributes]))
         files = self._modules.find(path, module)
         while names and (inner := self._modules.find(path, module, names[0])) != files:
             module, names, files = module + "." * (module[-1] != ".") + names[0], names[1:], inner
         if files is None:
             return need
-        if not files or not names or files[-1] not in self._facts or len(seen) > MOST_REEXPORTS:
+        if not files or not names or files[-1] not in self._facts:
             return None
         target, name, attributes = files[-1], names[0], names[1:]
         if any(defined == name for defined, _ in self._facts[target].definitions):
             return _Definition(target, name, attributes)
-        if f"{target} {name}" in seen:
-            return None
-        sources = self._reexports(target, name, attributes)
-        return next(filter(None, (self._locate(target, s, (*seen, f"{target} {name}")) for s in sources)), None)
+        return self._reexported(target, name, attributes, seen)
 
-    def _reexports(self, path: str, name: str, attributes: tuple[str, ...]) -> Iterator[Need]:
+    def _reexported(
+        self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]
+    ) -> _Definition | Need | None:
+        if (path, name) in seen or len(seen) > MOST_REEXPORTS:
+            return None
+        seen.add((path, name))
+        return next(
+            filter(None, (self._locate(path, need, seen) for need in self._sources(path, name, attributes))), None
+        )
+
+    def _sources(self, path: str, name: str, attributes: tuple[str, ...]) -> Iterator[Need]:
         file = self._facts[path]
         for module, imported, bound, context, *_ in reversed(file.imports):
             if bound == name and not file.contexts[context].scope:

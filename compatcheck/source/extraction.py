@@ -1,0 +1,87 @@
+"""One file's bytes to its facts, in a form that is ready for the cache."""
+
+import dataclasses
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from compatcheck import codec
+from compatcheck.cache.store import Store
+from compatcheck.source.content import UnreadableSourceError, read_content
+from compatcheck.source.digests import content_digest
+from compatcheck.source.facts import FileFacts, Unreadable
+from compatcheck.source.skim.file import skim
+from compatcheck.source.text import decode_source, parse
+
+_RECURSION_LIMIT = 5_000  # each `elif` and each early `return` is one level deeper
+
+
+class Extract(NamedTuple):
+    path: str
+    digest: str | None  # of the bytes that were read; None where the result must not be kept
+    facts: bytes
+    notes: dict[tuple[str, str], bytes]  # what the guards' reader wants kept, by kind and key
+
+
+class _Notes:
+    """Reads through to the store, and holds writes back so that they take one transaction in one process."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.written: dict[tuple[str, str], bytes] = {}
+
+    def get(self, kind: str, key: str) -> bytes | None:
+        return self.written.get((kind, key)) or self._store.get(kind, key)
+
+    def put(self, kind: str, key: str, value: bytes) -> None:
+        self.written[kind, key] = value
+
+
+def extract(root: str, path: str, store: Store) -> Extract:
+    try:
+        content = read_content(root, path)
+    except UnreadableSourceError as error:
+        return failed(path, error.reason)
+    notes = _Notes(store)
+    with _room_to_work():
+        facts = _facts(path, content, notes)
+    return Extract(path, content_digest(path, content), codec.dumps(facts), notes.written)
+
+
+def failed(path: str, reason: str) -> Extract:
+    return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason))), {})
+
+
+def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:
+    cell_starts: tuple[tuple[int, int], ...] = ()
+    try:
+        source = decode_source(path, content)
+        cell_starts = source.cell_starts
+        tree = parse(source.text)
+        facts, sites = skim(source.text, tree)
+    except UnreadableSourceError as error:
+        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason))
+    except RecursionError:
+        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed"))
+    if not sites:
+        return dataclasses.replace(facts, cell_starts=cell_starts)
+    from compatcheck.source.guards.reader import read_guards
+
+    return dataclasses.replace(facts, cell_starts=cell_starts, guards=read_guards(source.text, tree, sites, notes))
+
+
+@contextmanager
+def _room_to_work() -> Iterator[None]:
+    """Collecting while a tree grows frees nothing and doubles the time. One pass afterwards frees all of it."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        gc.collect(0)
+        if collecting:
+            gc.enable()
