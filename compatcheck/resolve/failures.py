@@ -56,7 +56,7 @@ class Judge:
         lookup = self._lookups.table(path)[use.query]
         if not lookup.supply.views:
             return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
-        trials = [self._trial(path, use, lookup, view) for view in lookup.supply.views]
+        trials = [self._trial(path, use, view) for view in lookup.supply.views]
         running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]
         order = (Verdict.ABSENT, Verdict.UNKNOWN, Verdict.PRESENT)
         judgement = Judgement(*min(running, key=lambda pair: order.index(pair[0]))) if running else Judgement(None)
@@ -64,8 +64,8 @@ class Judge:
             judgement.faults += self._faults(path, use, lookup, trials, worst)
         return judgement
 
-    def _trial(self, path: str, use: Use, lookup: Lookup, view: View) -> _Trial:
-        answer = self._lookups.answer(lookup, view)
+    def _trial(self, path: str, use: Use, view: View) -> _Trial:
+        answer = self._reach.answer(path, use, view)
         if answer.failure is None:
             return _Trial(view, Outcome(view.checked, answer.verdict), answer.reason)
         if answer.failure.step < use.first_step:
@@ -100,7 +100,7 @@ class Judge:
         sites = sites or [(path, use, catch_of(self._codebase.facts[path], context, failure))]
         if worst.view.checked.role is Role.RUNS and any(catch.handling is Handling.CAUGHT for *_, catch in sites):
             newest = (self._lookups.supplies(path).newest(trial.view) for trial in trials)
-            trials = trials + [self._trial(path, use, lookup, view) for view in newest if view]
+            trials = trials + [self._trial(path, use, view) for view in newest if view]
         failing = FailingUse(
             api=lookup.query.up_to(failure.step).api,
             place=place,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from compatcheck.queries import AT_IMPORT, Failure, Verdict
+from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, BROAD_ERRORS, IMPORT_ERRORS, catch_of, guard_at
 from compatcheck.resolve.import_names import normalised
@@ -16,7 +16,7 @@ from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
 from compatcheck.source.codebase import Codebase, OwnImport
 from compatcheck.source.facts import Condition, ConditionKind, Context, Use
-from compatcheck.source.guards.model import Guard, GuardId
+from compatcheck.source.guards.model import Guard, GuardForm, GuardId
 
 
 class Reached(IntEnum):
@@ -58,9 +58,18 @@ class Reach:
     def context(self, path: str, site: Use | OwnImport) -> Context:
         return self._codebase.facts[path].contexts[site.context]
 
+    def answer(self, path: str, use: Use, view: View | None) -> Answer:
+        answer = self._lookups.answer(self._lookups.table(path)[use.query], view)
+        guards = self.context(path, use).guards
+        if answer.failure and guards and (answer.failure.message or answer.failure.kind is FailureKind.BROKEN):
+            guard = guard_at(self._codebase.facts[path], guards[0])
+            if guard and guard.site.form is GuardForm.FIND_SPEC:
+                return PRESENT  # it finds a module without running it
+        return answer
+
     def failure(self, path: str, use: Use, view: View | None) -> Failure | None:
         """The proof that a use fails by itself, and not through the import or assignment that it starts from."""
-        failure = self._lookups.answer(self._lookups.table(path)[use.query], view).failure
+        failure = self.answer(path, use, view).failure
         return failure if failure and failure.step >= use.first_step else None
 
     def attempt(self, path: str, guard_id: GuardId, view: View | None) -> Attempt:
@@ -173,7 +182,7 @@ class Reach:
             if use.first_step == AT_IMPORT or not takes_only_imports:
                 supply = table[use.query].supply
                 is_checked = view is not None and supply.offers(view)
-                if self._lookups.answer(table[use.query], view).verdict is not Verdict.PRESENT:
+                if self.answer(path, use, view).verdict is not Verdict.PRESENT:
                     doubtful, own_doubt = True, own_doubt or is_checked
                 optional |= use.first_step == AT_IMPORT and not (is_checked or supply.outright)
         return Attempt(failing, doubtful, own_doubt, optional)
