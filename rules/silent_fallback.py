@@ -38,7 +38,7 @@ def _matters(checked: CheckedGuard) -> bool:
     fallback = checked.fallback
     if fallback.cosmetic:
         return False
-    return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not fallback.explained)
+    return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not fallback.expected)
 
 
 def _is_required(checked: CheckedGuard) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compatcheck.source.guards.branches import parameters_of
-from compatcheck.source.guards.gates import gates_around, switched_off
+from compatcheck.source.guards.gates import gates_around, is_about, switched_off
 from compatcheck.source.guards.leftovers import OtherBindings, binding_of, bound_in
-from compatcheck.source.guards.model import Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
+from compatcheck.source.guards.model import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     IMPORTS,
@@ -24,7 +24,7 @@ from compatcheck.source.guards.syntax import (
 )
 from compatcheck.source.guards.traces import is_loud, speaks
 from compatcheck.source.guards.trail import Tracker
-from compatcheck.source.guards.values import TRUTH, returned_at_once
+from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once, stand_in
 from compatcheck.source.guards.work import Scales, does_something, is_question, optional_imports, tests_type
 
 
@@ -44,11 +44,26 @@ class Attempt:
         if retry := self._next_attempt():
             return conduct._replace(replaced=True, next_attempt=retry)
         # What would run with the option off as well is no equivalent of what it asks for.
-        is_option_lost = gating is self.syntax.parent(self.statement) and not self.syntax.siblings(self.statement)[1]
+        is_option_lost = gating is self.syntax.parent(self.statement) and self._is_all_behind(gating)
         if self._handler_has_a_way() or (self._has_a_way_outside() and not is_option_lost):
             return conduct._replace(replaced=True)
-        gate = gate or switched_off(self._handler, self.syntax)
-        return conduct._replace(gate=gate, work=self._work(), trail=self._trail())
+        work, overwritten = self._work(), switched_off(self._handler, self.syntax)
+        is_all_it_asks = bool(overwritten) or (self._is_all_behind(gating) and not self._answers_question())
+        is_all_it_asks &= bool(work.stake) or not any(tests_type(inner, set(self._wanted)) for inner in self._skipped)
+        if is_all_it_asks and work.stake <= Stake.VALUE:
+            work = Work(Stake.WORK, work.words or AS_IF_OFF)
+        is_related = gate is not None and is_about(gate, [*self.libraries, *self._wanted])
+        asked = is_all_it_asks or (gate is not None and work.stake > (Stake.NOTHING if is_related else Stake.PATCH))
+        return conduct._replace(gate=overwritten or gate, asked=asked, work=work, trail=self._trail())
+
+    def _is_all_behind(self, gating: ast.If | None) -> bool:
+        """Whether the guard is all that its gate switches on."""
+        before, after = self.syntax.siblings(self.statement)
+        if gating is self.syntax.parent(self.statement):
+            is_first = not does_something(before)
+        else:
+            is_first = gating in before and not does_something(before[before.index(gating) + 1 :])
+        return is_first and (leaves(self._handler) or not does_something(after))
 
     @cached_property
     def _handler(self) -> Block:
@@ -161,10 +176,23 @@ class Attempt:
         if leaves(self._handler) and not leaves(self._skipped):
             rest = self.syntax.following(self.statement)
             losses.append(scales.weigh(rest, for_library=True))
-            if losses[-1].stake is Stake.VALUE and not any(tests_type(inner, set(self._wanted)) for inner in rest):
+            if losses[-1].stake is Stake.VALUE and self._always_gives_result(rest):
                 losses.append(Work(Stake.WORK, losses[-1].words))  # a return past the work
         work = max(losses, key=lambda loss: loss.stake)
         return Work() if self._answers_question() else work
+
+    def _always_gives_result(self, rest: Block) -> bool:
+        """Otherwise its callers expect an empty answer now and then, and the fallback is one more."""
+        if any(tests_type(inner, set(self._wanted)) for inner in rest) or not all(
+            isinstance(inner, IMPORTS) for inner in self._skipped
+        ):
+            return False
+        function = self.syntax.scope_of(self.statement)
+        others = (inner for inner in flattened(getattr(function, "body", ())) if inner not in self._handler)
+        results = [inner.value for inner in others if isinstance(inner, ast.Return)]
+        return all(
+            stand_in(value) is StandIn.REAL and dotted(value) not in parameters_of(function) for value in results
+        )
 
     def _answers_question(self) -> bool:
         """Whether the function tells its caller of the failure, as `False`."""
@@ -177,13 +205,16 @@ class Attempt:
     def _trail(self) -> Trail:
         tracker = Tracker(self.syntax, self.libraries, self.statement)
         returned = returned_at_once([*self._handler, *self._fall_through])
-        if returned in TRUTH and self.syntax.parent(self.statement) is self.syntax.scope_of(self.statement):
+        if returned in TRUTH and only_answers(self.syntax.parent(self.statement), self._wanted):
             tracker.bind_result(self.statement, returned)
         for binding in (*self._given.values(), *self._kept.values()):
             home = self.syntax.home_of(binding.name, self.statement)
             is_gone = leaves(self._handler) and home is self.syntax.scope_of(self.statement)
             if binding.value is not StandIn.REAL and not is_gone:
-                is_sure = binding.name not in self._rebound and not self._is_for_type_checkers()
+                is_sure = (
+                    not (binding.name in self._rebound or self._outside.exist_later(binding.name))
+                    and not self._is_for_type_checkers()
+                )
                 tracker.bind(binding._replace(is_api=binding.is_api and is_sure), home)
         return tracker.trail()
 

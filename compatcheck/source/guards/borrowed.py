@@ -46,7 +46,7 @@ def _trail(syntax: FileSyntax, loans: tuple[Loan, ...], libraries: tuple[str, ..
         home = syntax.home_of(name, alias)
         if any(binds(node) and node is not alias for node in syntax.occurrences(name, home)):
             binding = binding._replace(is_api=False)  # the file has another source for it
-        elif binding.value is StandIn.UNBOUND and alias.name != "*" and not through_module:
+        elif binding.value is StandIn.UNBOUND and binding.is_api and alias.name != "*" and not through_module:
             tracker.risk(alias, Binding(name, binding.value))
         tracker.bind(binding._replace(name=name), home)
     return tracker.trail()

@@ -3,14 +3,12 @@
 import ast
 from dataclasses import dataclass
 
-from compatcheck.source.guards.gates import gate_among, gates_around, switched_off
+from compatcheck.source.guards.gates import gate_among, gates_around, is_about, is_switch, switched_off
 from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
-from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in, words_of
+from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in
 from compatcheck.source.guards.traces import speaks
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
 from compatcheck.source.guards.work import Scales, does_something, tests_type
-
-_COMMON_WORDS = frozenset({"use", "enable", "enabled", "has", "have", "is", "with", "available", "self", "get"})
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,8 @@ class Branches:
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
             return Effect(EffectKind.OVERRULES, line, joined, work)
         is_lost = test.decided and not has_other_way and work.stake > Stake.COSMETIC
-        if around and test.decided and (self._is_about_guard(around) or (is_lost and self._is_alone(statement))):
+        is_its_switch = around and is_switch(around) and is_about(around, self._flags | self._libraries)
+        if around and test.decided and (is_its_switch or (is_lost and self._is_alone(statement))):
             return Effect(EffectKind.OVERRULES, line, around, work)
         if has_other_way or (attempt and speaks(attempt[0]) and leaves(attempt)):
             return Effect(EffectKind.OTHER_WAY, line)
@@ -111,9 +110,6 @@ class Branches:
 
     def _tests_again(self, block: Block, gate: str) -> bool:
         return bool(block) and isinstance(block[0], ast.If) and self._names_gate(block[0].test, gate)
-
-    def _is_about_guard(self, gate: str) -> bool:
-        return bool((words_of(gate) - _COMMON_WORDS) & words_of(" ".join(self._flags | self._libraries)))
 
     def _is_alone(self, statement: ast.If) -> bool:
         """Whether the nearest gate is there for this statement."""

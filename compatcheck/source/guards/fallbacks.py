@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from compatcheck.cache.store import Store
-from compatcheck.source.codebase import Codebase
+from compatcheck.source.codebase import Codebase, Origin
 from compatcheck.source.guards.importers import GuardKey, Lender, effects_elsewhere
 from compatcheck.source.guards.model import (
+    AS_IF_OFF,
     Conduct,
     Effect,
     EffectKind,
@@ -13,6 +14,7 @@ from compatcheck.source.guards.model import (
     FallbackKind,
     Guard,
     Stake,
+    StandIn,
     Work,
 )
 
@@ -22,7 +24,7 @@ Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 def judge_fallbacks(codebase: Codebase, store: Store, code_key: str) -> dict[GuardKey, Fallback]:
     guards = {(path, guard.site.id): guard for path, facts in codebase.facts.items() for guard in facts.guards}
     lenders = [
-        Lender(key, guard.libraries, key[0], guard.conduct.trail.exports)
+        _lender(key, guard, codebase)
         for key, guard in guards.items()
         if guard.conduct.trail.exports and not guard.conduct.replaced
     ]
@@ -31,41 +33,53 @@ def judge_fallbacks(codebase: Codebase, store: Store, code_key: str) -> dict[Gua
         key: [*((key[0], effect) for effect in guard.conduct.trail.effects), *sorted(elsewhere.get(key, ()), key=_spot)]
         for key, guard in guards.items()
     }
-    checked = {
-        (library, gate)
+    checked: dict[str, set[str]] = {}
+    for key, guard in guards.items():
+        for library in guard.libraries:
+            checked.setdefault(library, set()).update(_checked_options(guard.conduct, effects[key]))
+    return {
+        key: _judge(guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
         for key, guard in guards.items()
-        for library in guard.libraries
-        for gate in _checked_options(guard.conduct, effects[key])
     }
-    return {key: _judge(guard, effects[key], checked, codebase) for key, guard in guards.items()}
+
+
+def _lender(key: GuardKey, guard: Guard, codebase: Codebase) -> Lender:
+    """A file that takes a name of the project's own optional module is, as a rule, optional in the same way."""
+    exports = guard.conduct.trail.exports
+    if not any(codebase.origin(key[0], library) is Origin.LIBRARY for library in guard.libraries):
+        exports = tuple(binding._replace(is_api=False) for binding in exports if binding.value is not StandIn.UNBOUND)
+    return Lender(key, guard.libraries, key[0], exports)
 
 
 def _checked_options(conduct: Conduct, effects: Effects) -> list[str]:
     """The options for which this guard says that the library is missing."""
     gates = [effect.gate for _, effect in _of_kind(effects, EffectKind.LOUD)]
-    return [gate for gate in [*gates, conduct.loud and conduct.gate] if gate]
+    return [gate for gate in [*gates, conduct.gate if conduct.loud else None] if gate]
 
 
-def _judge(guard: Guard, effects: Effects, checked: set[tuple[str, str]], codebase: Codebase) -> Fallback:
+def _judge(guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
+    """`checked` holds the options for which some guard of the project says that this library is missing."""
     conduct = guard.conduct
     replaced = conduct.replaced or (guard.is_probe and _has_other_way(effects))
     overruled = _of_kind(effects, EffectKind.OVERRULES)
-    unchecked = [found for found in overruled if checked.isdisjoint((name, found[1].gate) for name in guard.libraries)]
-    crash = _crash(effects)
+    unchecked = [(path, effect) for path, effect in overruled if effect.gate not in checked]
+    crash = _crash(effects, checked)
     felt = crash or next(iter(unchecked), None) or _weightiest_skip(conduct, effects)
-    gates = (effect.gate for _, effect in (*unchecked, *overruled, *effects) if effect.gate)
-    gate = conduct.gate or next(gates, None)
     work = _loss(felt[1]) if felt else conduct.work
-    if conduct.loud or _is_loud_later(effects, bool(unchecked)):
-        kind = FallbackKind.SILENT if crash and not conduct.loud else FallbackKind.LOUD
+    if conduct.loud:
+        kind = FallbackKind.LOUD
     elif replaced:
         kind = FallbackKind.ALTERNATIVE
-    elif any((library, conduct.gate) in checked for library in guard.libraries):
+    elif not crash and (conduct.gate in checked or _is_loud_later(effects, bool(unchecked))):
         kind = FallbackKind.LOUD
-    elif work.stake > (Stake.NOTHING if conduct.gate else Stake.VALUE):
+    elif work.stake > Stake.VALUE or conduct.asked:
         kind = FallbackKind.SILENT
+    elif overruled:
+        kind = FallbackKind.LOUD  # by another guard
     else:
         kind = FallbackKind.ALTERNATIVE if _of_kind(effects, EffectKind.OTHER_WAY) else FallbackKind.PROBE
+    gates = [conduct.gate if conduct.asked else None, *(effect.gate for _, effect in unchecked), conduct.gate]
+    gate = next(filter(None, [*gates, *(effect.gate for _, effect in (*overruled, *effects))]), None)
     return Fallback(
         kind,
         replaced,
@@ -75,10 +89,10 @@ def _judge(guard: Guard, effects: Effects, checked: set[tuple[str, str]], codeba
         conduct.handler,
         work.stake,
         crashes=crash is not None,
-        asked=bool(conduct.gate or unchecked),
-        only_when_asked=conduct.only_when_asked,
+        asked=conduct.asked or bool(unchecked),
+        only_when_asked=conduct.only_when_asked and gate == conduct.gate,
         felt_at=codebase.place(*_spot(felt)) if felt else None,
-        explained=conduct.explained,
+        expected=conduct.explained or (felt is not None and work.stake is Stake.PATCH),
     )
 
 
@@ -92,10 +106,11 @@ def _is_loud_later(effects: Effects, overrules_unchecked: bool) -> bool:
     return any(not overrules_unchecked or effect.gate is None for _, effect in complaints)
 
 
-def _crash(effects: Effects) -> tuple[str, Effect] | None:
+def _crash(effects: Effects, checked: set[str]) -> tuple[str, Effect] | None:
     """Where another file tests the flag, it may be that no caller reaches the use without the API."""
     testers = {path for path, effect in effects if effect.kind is not EffectKind.CRASH}
-    return next((found for found in _of_kind(effects, EffectKind.CRASH) if testers <= {found[0]}), None)
+    crashes = _of_kind(effects, EffectKind.CRASH)
+    return next(((path, crash) for path, crash in crashes if testers <= {path} and crash.gate not in checked), None)
 
 
 def _weightiest_skip(conduct: Conduct, effects: Effects) -> tuple[str, Effect] | None:
@@ -108,7 +123,7 @@ def _weightiest_skip(conduct: Conduct, effects: Effects) -> tuple[str, Effect] |
 def _loss(effect: Effect) -> Work:
     if effect.kind is not EffectKind.OVERRULES:
         return effect.work
-    return Work(Stake.WORK, effect.work.words or "the code runs as if it were off")
+    return Work(Stake.WORK, effect.work.words or AS_IF_OFF)
 
 
 def _of_kind(effects: Effects, kind: EffectKind) -> Effects:

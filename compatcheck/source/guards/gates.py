@@ -14,12 +14,17 @@ from compatcheck.source.guards.syntax import (
     flattened,
     last_name,
     leaves,
+    words_of,
 )
 from compatcheck.source.guards.values import conjuncts
 
 _HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts?|settings|h?params|flags)$", re.I)
 _SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
+_DESCRIBES = re.compile(
+    r"(^|_)(uri|url|devices?|rank|platform|dtype|model_(type|name)|path|home|available|installed)$", re.I
+)  # asks nothing
 _OFF = frozenset({"", "0", "false", "no", "n", "off", "none", "disable", "disabled", "auto", "default"})
+_COMMON_WORDS = frozenset({"use", "enable", "enabled", "has", "have", "is", "with", "available", "self", "get"})
 _CONVERSIONS = frozenset({"bool", "int", "str", "strtobool", "str2bool", "to_bool"})
 _MOST_HOPS = 3  # from a name to the expression that it was given
 
@@ -27,11 +32,17 @@ _MOST_HOPS = 3  # from a name to the expression that it was given
 def gate_among(parts: Iterable[tuple[ast.expr, bool]], syntax: FileSyntax, hops: int = 0) -> str | None:
     """The option that must be on for these parts of a test to have these outcomes. A switch beats a setting."""
     gates = [gate for part, outcome in parts if (gate := _gate(part, outcome, syntax, hops))]
+    gates = [gate for gate in gates if is_switch(gate) or not _DESCRIBES.search(gate)]
     return next(filter(is_switch, gates), gates[0] if gates else None)
 
 
 def is_switch(gate: str) -> bool:
     return _SWITCH.search(gate) is not None
+
+
+def is_about(gate: str, names: Iterable[str]) -> bool:
+    """Whether an option's name shares a telling word with any of these."""
+    return bool((words_of(gate) - _COMMON_WORDS) & words_of(" ".join(names)))
 
 
 def gates_around(node: ast.AST, syntax: FileSyntax) -> Iterator[tuple[str, ast.If]]:

@@ -69,6 +69,9 @@ class OtherBindings:
             return None
         return Binding(name, StandIn.UNBOUND, is_api=True)
 
+    def exist_later(self, name: str) -> bool:
+        return any(line_of(store) > self._guard.lineno for store in self._stores(name))
+
     def after(self, name: str) -> Iterator[ast.AST]:
         """Whatever gives the name a real value later on, or from another function."""
         scope = self._syntax.scope_of(self._guard)

@@ -80,6 +80,9 @@ class Work(NamedTuple):
     words: str = ""  # such as "`install()` is skipped"
 
 
+AS_IF_OFF = "the code runs as if it were off"  # the words for a lost option, where there are no better
+
+
 class EffectKind(StrEnum):
     LOUD = "loud"  # a check of the flag raises or warns
     CRASH = "crash"  # a missing name is used with no check
@@ -113,6 +116,7 @@ class Conduct(NamedTuple):
     replaced: bool = False
     next_attempt: GuardId | None = None
     gate: str | None = None
+    asked: bool = False  # what is lost is what the gate asks for
     only_when_asked: bool = False  # the guard is reached only with its gate on
     work: Work = Work()
     trail: Trail = Trail()
@@ -164,7 +168,7 @@ class Fallback:
     asked: bool = False  # it is what `gate` asks for that is lost
     only_when_asked: bool = False  # the handler runs only with the gate on
     felt_at: Place | None = None  # where the loss happens, if not in the guard itself
-    explained: bool = False  # a comment says that some versions lack the API
+    expected: bool = False  # a comment, or a test before a patch, shows that some versions are known to lack the API
 
     @property
     def cosmetic(self) -> bool:

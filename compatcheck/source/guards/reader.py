@@ -64,7 +64,8 @@ def _read_statement(
     if position is None:
         return Guard(site, handlers, "", imports, Conduct(handler=None, loud=True))
     conduct = Attempt(statement, clauses[position], top_level_names(imports), importing, syntax).conduct()
-    explained = any(map(_ABOUT_VERSIONS.search, outline.comments))
+    # A handler that takes every error hides more than the versions that its comment speaks of.
+    explained = not handlers[position].takes() and any(map(_ABOUT_VERSIONS.search, outline.comments))
     shape = codec.digest(imports, outline.caught, [ast.dump(c) for c in clauses if c]) if imports else ""
     return Guard(site, handlers, shape, imports, conduct._replace(handler=position, explained=explained))
 

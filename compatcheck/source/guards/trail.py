@@ -7,7 +7,7 @@ from compatcheck.source.guards.branches import Branches, Test, test_around
 from compatcheck.source.guards.crashes import Checks, fails
 from compatcheck.source.guards.model import Binding, Effect, EffectKind, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted, last_name, quoted, reads
-from compatcheck.source.guards.values import TRUTH, returned_at_once
+from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
 
 _MOST_BINDINGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
@@ -21,7 +21,7 @@ class Tracker:
         self._guard = guard
         self._flags: set[str] = set()
         self._branches = Branches(syntax, self._flags, set(libraries))
-        self._checks = Checks(syntax, self._flags, set(libraries))
+        self._checks = Checks(syntax, self._flags, set(libraries), guard)
         self._bindings: list[tuple[Binding, ast.AST]] = []
         self._tests: list[Test] = []
         self._risks: list[tuple[ast.expr | ast.alias, Binding]] = []
@@ -75,7 +75,8 @@ class Tracker:
         self._effects += map(self._branches.effect_of, self._tests)
         crash = next((risk for risk in self._risks if not self._checks.cover(risk[0])), None)
         if crash:
-            self._effects.append(Effect(EffectKind.CRASH, crash[0].lineno, None, _crash(crash[1])))
+            use, binding = crash
+            self._effects.append(Effect(EffectKind.CRASH, use.lineno, self._branches.gate_around(use), _crash(binding)))
         firsts = {(e.kind, e.gate, e.work.stake): e for e in sorted(self._effects, key=lambda e: -e.line)}
         exports = (binding for binding, home in self._bindings if home is self._syntax.tree and "." not in binding.name)
         return Trail(tuple(sorted(firsts.values(), key=lambda effect: effect.line)), tuple(exports))
@@ -100,7 +101,9 @@ class Tracker:
     def _bind_early_exit(self, statement: ast.If) -> None:
         if isinstance(statement.body[-1], ast.Raise):
             self.bind_result(statement, StandIn.RAISES)
-        elif (value := returned_at_once(statement.body)) in TRUTH:
+        elif (value := returned_at_once(statement.body)) in TRUTH and only_answers(
+            self._syntax.scope_of(statement), self._flags
+        ):
             self.bind_result(statement, value)
 
     def _is_unconditional(self, statement: ast.stmt) -> bool:

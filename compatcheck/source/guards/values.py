@@ -1,10 +1,19 @@
 """What stands in for a missing API, and what tests make of it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from compatcheck.source.guards.model import StandIn
-from compatcheck.source.guards.syntax import DEFINITIONS, FUNCTIONS, Block, assignments, dotted, last_name, words_of
+from compatcheck.source.guards.syntax import (
+    DEFINITIONS,
+    FUNCTIONS,
+    Block,
+    assignments,
+    dotted,
+    flattened,
+    last_name,
+    words_of,
+)
 from compatcheck.source.guards.traces import call_of, is_message, speaks
 
 TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
@@ -120,3 +129,17 @@ def returned_at_once(block: Block) -> StandIn | None:
     """What a block returns, if it does nothing else."""
     rest = [statement for statement in block if not _is_idle(statement)]
     return _returned(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None
+
+
+def only_answers(function: ast.AST, names: Container[str]) -> bool:
+    """Whether a function returns nothing but constants, comparisons and these names, so that it can serve as a flag."""
+    if not isinstance(function, FUNCTIONS):
+        return False
+    results = (statement.value for statement in flattened(function.body) if isinstance(statement, ast.Return))
+    return all(
+        value is None
+        or isinstance(value, (ast.Constant, ast.Compare))
+        or dotted(value) in names
+        or last_name(value) in ("hasattr", "is_available")
+        for value in results
+    )

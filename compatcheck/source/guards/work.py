@@ -1,6 +1,7 @@
 """What a block of code does, and so what is lost when it is skipped."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +11,7 @@ from compatcheck.source.guards.syntax import (
     IMPORTS,
     Block,
     assignments,
+    binds,
     bound_name,
     dotted,
     flattened,
@@ -26,9 +28,10 @@ from compatcheck.source.standard_library import is_standard
 
 IMPORTING_CALLS = frozenset({"import_module", "__import__"})
 _TYPE_TESTS = frozenset({"isinstance", "issubclass"})
-_COLLECTING = frozenset({"append", "add", "extend", "update", "insert", "setdefault"})
+_COLLECTING = frozenset({"append", "add", "extend", "update", "insert", "setdefault", "pop"})
+_ASKS = re.compile(r"_*(get|current|default|is)_")
 _COSMETIC_CALLS = frozenset({"addFilter", "removeFilter", "setLevel", "filterwarnings", "simplefilter"})
-_COSMETIC_WORDS = frozenset({"logger", "logging", "warnings", "verbosity", "progress", "colorama", "tqdm"})
+_COSMETIC_WORDS = frozenset({"logger", "logging", "warnings", "verbosity", "progress", "color", "colored"})
 
 
 def optional_imports(statement: ast.stmt) -> list[ast.alias]:
@@ -69,6 +72,7 @@ class Scales:
 
     def __init__(self, library_names: Iterable[str]) -> None:
         self._names = set(library_names)
+        self._defined: set[str] = set()
 
     def weigh(self, block: Block, *, for_library: bool) -> Work:
         """The weightiest loss. With `for_library`, all of the block is known to be there for the library's sake."""
@@ -81,8 +85,9 @@ class Scales:
                 continue
             heads = [child for child in ast.iter_child_nodes(statement) if isinstance(child, (ast.expr, ast.withitem))]
             depends = any(map(self._involves_library, heads))
-            if depends and isinstance(statement, ast.For):
-                self._names |= names_in(statement.target)
+            if depends and not isinstance(statement, (ast.If, ast.While)):  # its targets come from the library
+                self._names.update(dotted(n) for head in heads for n in ast.walk(head) if binds(n))
+            depends = depends or any(map(optional_imports, flattened([statement])))
             for inner in blocks:
                 # No object is of a class that can't be imported.
                 if not (isinstance(statement, ast.If) and tests_type(statement.test, self._names)):
@@ -101,6 +106,7 @@ class Scales:
             self._names.update(map(bound_name, optional_imports(statement)))
         elif isinstance(statement, DEFINITIONS):
             self._names.add(statement.name)
+            self._defined.add(statement.name)
         elif call := call_of(statement):
             return self._lost_call(call, for_library)
         elif isinstance(statement, ast.Return) and isinstance(statement.value, ast.Call):
@@ -116,13 +122,14 @@ class Scales:
             return Work(Stake.COSMETIC, words)
         if name == "setattr" or "patch" in words_of(name):
             return Work(Stake.PATCH, words)
-        if name in _COLLECTING and not self._involves_library(call.func):
+        makes_object = any(isinstance(value, ast.Call) and last_name(value)[:1].isupper() for value in call.args)
+        if _ASKS.match(name) or (name in _COLLECTING and not makes_object and not self._involves_library(call.func)):
             return Work(Stake.VALUE, words)
         return Work(Stake.WORK if for_library or self._involves_library(call) else Stake.OTHER_WORK, words)
 
     def _registers_types(self, call: ast.Call) -> bool:
         name = last_name(call.func) if isinstance(call.func, ast.Call) else last_name(call)
-        if name not in _COLLECTING and "register" not in words_of(name):
+        if name not in _COLLECTING and words_of(name).isdisjoint({"register", "type"}):
             return False
         handed = [*call.args, *getattr(call.func, "args", ())]
         return any(self._involves_library(value) and not isinstance(value, ast.Call) for value in handed)
@@ -130,20 +137,24 @@ class Scales:
     def _lost_value(self, value: ast.expr) -> Work:
         if not isinstance(value, ast.Call) or not self._involves_library(value):
             return Work()
-        is_test = last_name(value) in ("hasattr", "getattr", "callable", *_TYPE_TESTS, *IMPORTING_CALLS)
-        return Work() if is_test else Work(Stake.VALUE, f"{quoted(value)} is skipped")
+        if last_name(value) in IMPORTING_CALLS or hasattr(builtins, dotted(value.func)):
+            return Work()
+        return Work(Stake.COSMETIC if _is_cosmetic(value.func) else Stake.VALUE, f"{quoted(value)} is skipped")
 
     def _lost_assignment(self, target: ast.expr, value: ast.expr, for_library: bool) -> Work:
         name, from_library = dotted(target), self._involves_library(value)
         changes_library = not isinstance(target, ast.Name) and self._involves_library(getattr(target, "value", target))
+        is_improved = isinstance(value, ast.Call) and name not in self._names and name in map(dotted, value.args)
         if from_library and name:
             self._names.add(name)
+        if name.rpartition(".")[0] in self._defined:
+            return Work()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))
         if changes_library or (is_foreign and (from_library or for_library)) or _is_module_entry(target):
             return Work(Stake.COSMETIC if _is_cosmetic(target) else Stake.PATCH, f"{quoted(target)} is left as it was")
-        if from_library and isinstance(value, ast.Call) and name in map(dotted, value.args):
-            return Work(Stake.WORK, f"{quoted(value)} is skipped")  # as in `model = optimize(model)`
-        return self._lost_value(value)
+        lost = self._lost_value(value)
+        # As in `model = optimize(model)`.
+        return lost._replace(stake=Stake.WORK) if is_improved and lost.stake is Stake.VALUE else lost
 
 
 def _is_module_entry(target: ast.expr) -> bool:

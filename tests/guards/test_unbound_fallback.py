@@ -1,0 +1,97 @@
+import textwrap
+
+GUARD = "try:\n    import kit\nexcept ImportError:{}\n    {}\n"
+
+
+def after_guard(code, handler="kit = None", mark=""):
+    return GUARD.format(mark, handler) + textwrap.dedent(code)
+
+
+def test_uses_that_cannot_crash(optional):
+    uses = {
+        "tested": "def run():\n    return kit.start() if kit else None\n",
+        "early_raise": "def run():\n    if kit is None:\n        raise RuntimeError('no kit')\n    kit.start()\n",
+        "asserted": "def run():\n    assert kit, 'no kit'\n    kit.start()\n",
+        "by_helper": """
+            def need():
+                if not kit:
+                    raise RuntimeError("no kit")
+            def run():
+                need()
+                kit.start()
+        """,
+        "by_constructor": """
+            class Runner:
+                def __init__(self):
+                    if kit is None:
+                        raise RuntimeError("no kit")
+                def run(self):
+                    kit.start()
+        """,
+        "by_caller": "def _run():\n    kit.start()\ndef run():\n    if kit:\n        _run()\n",
+        "by_another_probe": "def run():\n    if is_kit_available():\n        kit.start()\n",
+        "shadowed": "def run(kit):\n    kit.start()\n",
+        "only_handed_on": "def run():\n    return print(kit)\n",
+        "local_annotation": "def run():\n    value: kit.Tensor = 1\n",
+        "caught": "try:\n    kit.start()\nexcept Exception:\n    print('no kit')\n",
+    }
+    optional.write({f"{name}.py": after_guard(code) for name, code in uses.items()}).assert_as_marked()
+
+
+def test_names_that_are_bound_all_the_same(optional):
+    optional.write(
+        {
+            "standard_library.py": "try:\n    import os\n    import kit\nexcept ImportError:\n    pass\nos.getcwd()\n",
+            "imported_before.py": "import kit\n" + after_guard("kit.start()\n", "pass"),
+            "handler_returns.py": """
+            def run():
+                try:
+                    import kit
+                except ImportError:
+                    return
+                kit.start()
+        """,
+        }
+    ).assert_as_marked()
+
+
+def test_a_handler_that_warns_gets_a_note(optional):
+    run = optional.write({"app.py": after_guard("kit.start()\n", "print('no kit')")}).assert_as_marked()
+    assert "unbound-fallback" in [note["rule"] for note in run.notes]
+
+
+def test_unchecked_uses(optional):
+    mark = "  # unbound-fallback"
+    run = optional.write(
+        {
+            "unbound.py": after_guard("def run():\n    return kit\n", "pass", mark),
+            "attribute.py": after_guard("class Model(kit.Tensor): ...\n", mark=mark),
+            "behind_an_option.py": after_guard(
+                "def run(args):\n    if args.use_kit:\n        kit.start()\n", mark=mark
+            ),
+            "checked_only_elsewhere.py": after_guard(
+                "def safe():\n    if kit:\n        kit.start()\ndef unsafe():\n    kit.start()\n", mark=mark
+            ),
+            "compat.py": after_guard("", mark=mark),
+            "borrower.py": "from compat import kit\ndef run():\n    kit.start()\n",
+        }
+    ).assert_as_marked()
+    assert "`kit` is left unbound" in run.said
+    assert "`kit` is left None" in run.said
+
+
+def test_a_chain_is_reported_once_at_its_last_attempt(optional):
+    optional.write(
+        {
+            "app.py": """
+            try:
+                from turbo import attend
+            except ImportError:
+                try:
+                    from kit import attend
+                except ImportError:  # unbound-fallback
+                    pass
+            attend(1)
+        """
+        }
+    ).assert_as_marked()
