@@ -8,30 +8,47 @@ from itertools import accumulate
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-MOST_NESTING = 200  # CPython's own limit for brackets; libcst's parser overflows its stack not far beyond
+# Not far beyond these, libcst's parser overflows its stack, which ends the process.
+MOST_BRACKETS = 200  # CPython's own limit
+MOST_DEPTH = 2_000
+
+_PLAIN_STRING = r"""(?<![fFtT"'])(?<![fFtT][rR])(?:\"{3}[\s\S]*?\"{3}|'{3}[\s\S]*?'{3}|"[^"\n]*"|'[^'\n]*')"""
+_NESTING_TOKEN = re.compile(
+    rf"{_PLAIN_STRING}|#.*|\\\n|(?P<deeper>[-+*/%@&|^~<>.([{{]|\b(?:lambda|if|not|and|or|await|for)\b)|[])}},\n]"
+)
 
 _String = cst.FormattedString | cst.TemplatedString | cst.ConcatenatedString
 
 
 def lower(text: str) -> str | None:
     """`text` with the same lines and, nearly always, the same columns. None if it is no Python that libcst knows."""
-    if _nesting(text) > MOST_NESTING:
+    if _is_too_deep(text):
         return None
     try:
         wrapper = MetadataWrapper(cst.parse_module(text), unsafe_skip_copy=True)
         lowerer = _Lowerer(text, wrapper.module)
         wrapper.visit(lowerer)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, RecursionError, SyntaxError, ValueError):
+    except Exception:  # on a deep tree, libcst's own clean-up turns a RecursionError into others
         return None
     return "".join(lowerer.cells)
 
 
-def _nesting(text: str) -> int:
-    depth = deepest = 0
-    for bracket in re.findall(r"[][(){}]", text):
-        depth = depth + 1 if bracket in "([{" else max(depth - 1, 0)
-        deepest = max(deepest, depth)
-    return deepest
+def _is_too_deep(text: str) -> bool:
+    """Estimated from the run of operators within each open bracket."""
+    floor = text.count("elif ") // 2
+    runs = [floor]
+    for match in _NESTING_TOKEN.finditer(text):
+        token = match[0]
+        if match["deeper"]:
+            runs[-1] += 1
+            runs += [runs[-1]] * (token in "([{")
+            if len(runs) > MOST_BRACKETS or runs[-1] > MOST_DEPTH:
+                return True
+        elif token in ")]}" and len(runs) > 1:
+            runs.pop()
+        elif token == "," or (token == "\n" and len(runs) == 1):
+            runs[-1] = runs[-2] if len(runs) > 1 else floor
+    return False
 
 
 def _blank(text: str, line_end: str = "\n") -> list[str]:
@@ -66,6 +83,10 @@ class _Lowerer(cst.CSTVisitor):
             return False
         if isinstance(node, cst.ExceptHandler | cst.ExceptStarHandler):
             self._bracket_exceptions(node.type)
+        elif isinstance(node, cst.LazyImport | cst.LazyImportFrom):
+            self._drop_lazy(node)
+        elif isinstance(node, cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.StarredDictComp):
+            self._drop_unpacking(node)
         return True
 
     def _span(self, node: cst.CSTNode) -> tuple[int, int]:
@@ -86,6 +107,20 @@ class _Lowerer(cst.CSTVisitor):
             start, end = self._span(caught)
             self.cells[start - 1] = self.cells[start - 1].strip() + "("
             self.cells[end - 1] += ")"
+
+    def _drop_lazy(self, node: cst.CSTNode) -> None:
+        """The padding goes after the keyword, where it changes neither the indentation nor a column."""
+        start, _ = self._span(node)
+        if words := re.compile(r"lazy\s+(import|from)").match(self._text, start):
+            self.cells[start : words.end()] = words[1].ljust(len(words[0]))
+
+    def _drop_unpacking(self, node: cst.ListComp | cst.SetComp | cst.GeneratorExp | cst.StarredDictComp) -> None:
+        """`[*row for ...]` becomes `[+row for ...]`, whose value is unknown where a wrong one would mislead."""
+        if isinstance(node, cst.StarredDictComp):
+            start = self._text.index("**", self._span(node)[0])
+            self.cells[start : start + 2] = "+ "
+        elif isinstance(node.elt, cst.StarredElement):
+            self.cells[self._span(node.elt)[0]] = "+"
 
     def _lower_string(self, node: _String) -> None:
         """`f"a{x}b{y}"` becomes `A( [x] [y])`, in which each expression keeps its place."""

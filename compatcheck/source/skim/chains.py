@@ -102,6 +102,8 @@ class Follower:
 
     def _name(self, node: ast.Name, region: Region) -> Chain | None:
         bindings = self._outline.bindings_of(node, region)
+        if len(bindings) == 1 and type(imported := bindings[0].value) is Imported and self._is_plain(bindings[0]):
+            return Chain(*imported)
         if not bindings:
             return Chain("builtins", node.id) if node.id in BUILTINS else None
         followed = {binding: chain for binding in bindings if (chain := self._bound(binding))}
@@ -120,6 +122,10 @@ class Follower:
             paths = tuple(binding.region.requirements_beyond(region) for binding in followed)
             requires += (AnyPath(paths),) if all(paths) else ()
         return chain._replace(requires=requires) if requires else chain
+
+    def _is_plain(self, binding: Binding) -> bool:
+        """Nearly every name is imported once at the top of its file, which needs no more thought."""
+        return binding.region is self._outline.top and not self._outline.stars
 
     def _bound(self, binding: Binding) -> Chain | None:
         if isinstance(binding.value, Imported):

@@ -24,8 +24,6 @@ UNDECIDABLE: Clauses = ((Literal(Slice("", environmental=True), True),),)
 
 
 def only(subject: Slice | Attempt | str, wanted: bool) -> Clauses:
-    if isinstance(subject, Slice) and not subject.value:
-        return UNDECIDABLE  # two such tests are never each other's opposite
     return ((Literal(subject, wanted),),)
 
 

@@ -166,5 +166,8 @@ class Conditions:
         if node not in self._of_atom:
             end = node.end_col_offset if node.end_lineno == node.lineno else None
             text = "".join(self._lines[node.lineno - 1 : node.lineno])[node.col_offset : end]
-            self._of_atom[node] = self.slice_of(node, region) or (text if end else f"{text} at {node.lineno}")
+            text += "" if end else f" at {node.lineno}"
+            code = self.slice_of(node, region)
+            # The text tells one test that can't stand alone from another, so that its two branches still add up.
+            self._of_atom[node] = text if code is None else code if code.value else code._replace(statements=text)
         return self._of_atom[node]

@@ -32,6 +32,7 @@ from compatcheck.source.skim.vocabulary import (
 )
 
 MOST_HELPER_LINES = 60
+_INERT = (ast.Constant, ast.Lambda, ast.Dict, ast.cmpop, ast.operator, ast.boolop, ast.unaryop, ast.expr_context)
 
 
 class Relevance(IntEnum):
@@ -48,7 +49,7 @@ class Judge:
         self._of_test: dict[ast.expr, Relevance] = {}
 
     def of(self, node: ast.AST, region: Region) -> Relevance:
-        if isinstance(node, ast.Constant | ast.Lambda):
+        if isinstance(node, _INERT):
             return Relevance.ORDINARY
         if isinstance(node, ast.Name):
             return self._name(node, region)
@@ -85,7 +86,7 @@ class Judge:
         return stores
 
     def _most(self, nodes: Iterable[ast.AST], region: Region) -> Relevance:
-        return max((self.of(node, region) for node in nodes), default=Relevance.ORDINARY)
+        return max([Relevance.ORDINARY, *[self.of(node, region) for node in nodes]])
 
     def _name(self, node: ast.Name, region: Region) -> Relevance:
         if bindings := self._outline.bindings_of(node, region):
@@ -121,9 +122,11 @@ class Judge:
         callee = self._callee(node, region)
         if all(isinstance(argument, ast.Constant) for argument in arguments):
             return callee
-        given = self._most(arguments, region)
-        is_function = isinstance(node.func, ast.Name)
-        return _if_sure(min(callee, given) if is_function and not self._is_standard(node.func, region) else callee)
+        if callee is not Relevance.ENVIRONMENT:
+            return Relevance.ORDINARY
+        # A function that merely looks at the platform while it works on its arguments is no test of it.
+        is_function = isinstance(node.func, ast.Name) and not self._is_standard(node.func, region)
+        return _if_sure(self._most(arguments, region)) if is_function else callee
 
     def _is_standard(self, node: ast.expr, region: Region) -> bool:
         chain = self._follower.follow(node, region)

@@ -44,7 +44,7 @@ class UseFinder:
         for module, name, bound, node, region in outline.imports:
             self._import(FoundImport(columns.word(node, node.name), module, name, bound, region))
         for outermost, root, region in outline.references:
-            if chain := follower.follow(root, region):
+            if root.id in follower.roots and (chain := follower.follow(root, region)):
                 self._reference(chain, outermost, region)
 
     def _import(self, found: FoundImport) -> None:
@@ -127,7 +127,7 @@ class UseFinder:
 def _spine(node: ast.expr) -> list[ast.Attribute | ast.Call]:
     """The attributes and calls of a reference, in the order in which they run."""
     spine = []
-    while isinstance(node, ast.Attribute | ast.Call):
+    while isinstance(node, (ast.Attribute, ast.Call)):
         spine.append(node)
         node = node.value if isinstance(node, ast.Attribute) else node.func
     return spine[::-1]
