@@ -1,0 +1,187 @@
+"""Calls of functions, classes and stand-ins."""
+
+import ast
+import types
+
+from compatcheck.evaluate import attributes, containers, definitions, effects, expressions, limits, statements
+from compatcheck.evaluate.journal import Table
+from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.machine import Machine
+from compatcheck.evaluate.objects import (
+    Arguments,
+    Bound,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Keywords,
+    Module,
+    Native,
+)
+from compatcheck.evaluate.outline import Definition
+from compatcheck.evaluate.values import (
+    MISSING,
+    MORE,
+    Either,
+    External,
+    Unknown,
+    Value,
+    either,
+    if_there,
+    is_optional,
+    more,
+    vague,
+)
+
+
+def call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
+    callee = stand_in(machine, machine.force(callee))
+    machine.spend(1)
+    kind = type(callee)
+    if kind is Native:
+        return _call_native(machine, callee, arguments, keywords)
+    if kind is Function:
+        return _call_function(machine, callee, arguments, keywords)
+    if kind is Bound:
+        return call(machine, callee.function, [*callee.arguments, *arguments], {**callee.keywords, **keywords})
+    if kind is Class:
+        return _instantiate(machine, callee, arguments, keywords)
+    if kind is Either:
+        return machine.each(callee, lambda option: call(machine, option, arguments, keywords))
+    if kind is Instance:
+        return call_special(machine, callee, "__call__", arguments, keywords)
+    if kind is Descriptor and callee.kind is staticmethod:
+        return call(machine, callee.function, arguments, keywords)
+    if isinstance(callee, type) and issubclass(callee, BaseException):
+        return Instance(callee, {"args": tuple(arguments)})
+    return effects.call_unseen(machine, callee, arguments, keywords)
+
+
+def stand_in(machine: Machine, callee: Value) -> Value:
+    """Our model of a callable, where we have one."""
+    if type(callee) is Function:
+        name = f"{callee.scope.module.name}.{callee.name}" if callee.scope.parent is None else ""
+    elif type(callee) is Class:
+        name = callee.names.label
+    else:
+        name = f"{callee.__module__}.{callee.__name__}()" if isinstance(callee, type) else ""
+    model = machine.models.get(name)
+    return model if type(model) is Native else callee
+
+
+def _call_native(machine: Machine, native: Native, arguments: Arguments, keywords: Keywords) -> Value:
+    if not native.takes_deferred:
+        arguments = [machine.force(argument) for argument in arguments]
+        keywords = {name: machine.force(value) for name, value in keywords.items()}
+    try:
+        return native.run(machine, arguments, keywords)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+        # A stand-in covers the usual arguments only.
+        return machine.spread(*arguments)
+
+
+def call_special(
+    machine: Machine, instance: Value, name: str, arguments: Arguments, keywords: Keywords | None = None
+) -> Value:
+    method = attributes.inherited(machine, instance.cls, name)
+    if method is MISSING:
+        return machine.unknown("it is an operation on an object that is not evaluated")
+    return call(machine, attributes.bound(machine, if_there(method), instance, instance.cls), arguments, keywords or {})
+
+
+def _call_function(machine: Machine, function: Function, arguments: Arguments, keywords: Keywords) -> Value:
+    node = function.definition
+    if node is None or isinstance(node, ast.AsyncFunctionDef) or machine.depth >= limits.CALL_DEPTH:
+        cause = machine.unknown(f"it comes from `{function.name}`, which could not be followed")
+        return effects.abandon_call(machine, function, [*arguments, *keywords.values()], cause)
+    frame = function.scope.inner(machine.new(_bind_arguments(machine, function, node, arguments, keywords)))
+    frame.function, frame.caller, frame.line = function, machine.frame, node.lineno
+    frame.receiver = arguments[0] if arguments else MISSING
+    if effects.effects_of(machine, function).has_yield and _is_generator(node):
+        frame.yields = machine.new([])
+    machine.frame = frame
+    machine.depth += 1
+    try:
+        if isinstance(node, ast.Lambda):
+            return expressions.evaluate(node.body, frame)
+        flow = statements.run_block(node.body, frame)
+    except (LimitError, RecursionError) as error:
+        effects.abandon_call(machine, function, [*arguments, *keywords.values()], effects.reason_for(machine, error))
+        raise
+    finally:
+        machine.frame = frame.caller
+        machine.depth -= 1
+    if frame.yields is not None:
+        return frame.yields
+    return None if flow is None else either([*flow.returns, *[None] * (flow.falls or not flow.returns)])
+
+
+def _is_generator(node: ast.AST) -> bool:
+    children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition)]
+    return any(isinstance(child, ast.Yield | ast.YieldFrom) or _is_generator(child) for child in children)
+
+
+def _bind_arguments(
+    machine: Machine, function: Function, node: Definition, arguments: Arguments, keywords: Keywords
+) -> Table:
+    signature = node.args
+    positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
+    by_name = [parameter.arg for parameter in (*signature.args, *signature.kwonlyargs)]
+    rest: Value = keywords.get(MORE)
+    if containers.has_optional(arguments):
+        rest, sure = vague(arguments), next(place for place, item in enumerate(arguments) if is_optional(item))
+        extra = arguments[len(positional) :] if sure >= len(positional) else [more(rest)]
+        arguments = arguments[:sure]
+    else:
+        extra = arguments[len(positional) :]
+    names: Table = dict(zip(positional, arguments, strict=False))
+    others = machine.new({name: value for name, value in keywords.items() if name not in by_name})
+    names.update({name: if_there(value) for name, value in keywords.items() if name in by_name})
+    if rest is None and ((extra and not signature.vararg) or (others and not signature.kwarg)):
+        raise machine.error(TypeError, f"{function.name}() got unexpected arguments")
+    for name in (*positional, *by_name):
+        if name not in names:
+            names[name] = rest or _default(machine, function, node, name)
+    for parameter, value in ((signature.vararg, tuple(extra)), (signature.kwarg, others)):
+        if parameter:
+            names[parameter.arg] = value
+    return names
+
+
+def _default(machine: Machine, function: Function, node: Definition, name: str) -> Value:
+    if function.defaults is None:
+        defaults = definitions.defaults_of(node.args)
+        function.defaults = {key: expressions.evaluate(default, function.scope) for key, default in defaults.items()}
+    if name not in function.defaults:
+        raise machine.error(TypeError, f"{function.name}() is missing an argument")
+    return function.defaults[name]
+
+
+def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: Keywords) -> Value:
+    order = attributes.order_of(machine, cls)
+    initialiser = attributes.inherited(machine, cls, "__init__")
+    if not _is_made_plainly(machine, cls, order):
+        cause = machine.unknown(f"it is an instance of `{cls.name}`, whose creation is not followed")
+        for method in (initialiser, attributes.inherited(machine, cls, "__new__")):
+            effects.abandon_call(machine, method, [*arguments, *keywords.values()], cause)
+        return cause
+    instance: Value = Module("", cls=cls) if types.ModuleType in order else Instance(cls)
+    machine.new(instance.names)
+    if BaseException in order:
+        instance.names["args"] = tuple(arguments)
+    if initialiser is not MISSING:
+        call(machine, attributes.bound(machine, if_there(initialiser), instance, cls), arguments, keywords)
+    return instance
+
+
+def _is_made_plainly(machine: Machine, cls: Class, order: list[Value]) -> bool:
+    for base in order:
+        if type(base) is Class:
+            if "__new__" in base.names or (base.dataclass_options is not None and "__init__" not in base.names):
+                return False
+        elif type(base) is External:
+            if not base.name.startswith(("abc.", "ast.", "importlib.", "typing.Generic", "typing.Protocol")):
+                return False
+        elif isinstance(base, Unknown) or not (base in (object, types.ModuleType) or issubclass(base, BaseException)):
+            return False
+    return not attributes.metaclass_defines(machine, cls, "__call__")

@@ -1,0 +1,168 @@
+"""Modules, classes, functions and exceptions, as the evaluator holds them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from compatcheck.evaluate.values import Value
+
+if TYPE_CHECKING:
+    from compatcheck.evaluate.machine import Frame, Machine
+    from compatcheck.evaluate.outline import Source
+
+Arguments = list[Value]
+Keywords = dict[Value, Value]
+
+
+class Patch(NamedTuple):
+    """Writes to a name by modules that ran after its owner was complete."""
+
+    original: Value
+    writers: list[Module]
+
+
+class Namespace(dict[Value, Value]):
+    """The names of a module or a class."""
+
+    __slots__ = ("home", "label", "patches")
+
+    def __init__(self, label: str, home: Module | None) -> None:
+        self.label, self.home = label, home
+        self.patches: dict[Value, Patch] = {}
+
+
+class DefaultDict(dict[Value, Value]):
+    factory: Value = None
+
+
+class Module:
+    """A module with a file, a bare folder, or one that code has made."""
+
+    def __init__(self, name: str, path: str = "", cls: Value = None) -> None:
+        self.name, self.path, self.cls = name, path, cls
+        self.names = Namespace(name, self)
+        self.source: Source | None = None
+        self.is_running = False
+        self.is_compiled = False
+        self.is_shared = False  # a namespace package, to which other distributions may add
+        self.is_doubtful = False  # its import may fail for a reason that we can't see
+        self.scans_files = False  # it builds a table from more files than we read
+        self.error: RaisedError | None = None
+        self.imports: dict[Module, int] = {}  # each with the line at which its failure would fail this one, or 0
+        self.hints: list[ast.stmt] = []  # what only type checkers run
+        self.mentions: set[str] = set()  # names given to calls that were put off
+        self.strays: set[str] = set()  # attributes set on objects that can't be told
+        self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
+        self.patched: list[tuple[Namespace, Value]] = []
+        self.finders: list[Value] = []  # the import hooks that it installs
+        self.aliased: list[str] = []  # the starts of unknown keys that it puts in `sys.modules`
+
+    def __repr__(self) -> str:
+        return f"<module {self.name}>"
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Function:
+    name: str
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda  # may be only an outline: see `definition`
+    scope: Frame
+    defaults: dict[str, Value] | None  # None until the signature is parsed
+    attributes: dict[Value, Value] | None = None
+
+    @property
+    def definition(self) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | None:
+        return self.scope.source.definition(self.node)
+
+    @property
+    def text(self) -> str:
+        return self.scope.source.text_of(self.node)
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Class:
+    name: str
+    bases: list[Value]
+    names: Namespace
+    module: Module
+    metaclass: Value = None
+    node: ast.ClassDef | None = None
+    scope: Frame | None = None  # that of its body
+    dataclass_options: Keywords | None = None
+    order: list[Value] | None = None
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Instance:
+    cls: Value  # a `Class`, or a built-in type
+    names: dict[Value, Value] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Bound:
+    """A callable with its first arguments: a method, or a `functools.partial`."""
+
+    function: Value
+    arguments: Arguments
+    keywords: Keywords = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Descriptor:
+    kind: type  # staticmethod, classmethod or property
+    function: Value
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Super:
+    after: Class
+    receiver: Value
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Native:
+    """A function of ours that stands for one of theirs. Its arguments come with deferred work done."""
+
+    run: Callable[[Machine, Arguments, Keywords], Value]
+    is_pure: bool = False  # so a call may be put off along with its arguments
+    takes_deferred: bool = False
+    name: str = ""  # dotted, under which its own attributes are modelled
+
+
+class ModuleTable:
+    """`sys.modules`."""
+
+
+class FinderList:
+    """`sys.meta_path`."""
+
+
+class Cause(Enum):
+    MODULE = auto()  # no such module
+    NAME = auto()  # `from module import name`
+    ATTRIBUTE = auto()  # of a module
+    RAISE = auto()  # a `raise` statement
+    OPERATION = auto()  # any other error, which may well come from our own imprecision
+
+
+class Place(NamedTuple):
+    source: Source
+    line: int
+
+
+@dataclass(eq=False)
+class RaisedError(Exception):
+    """An exception in the evaluated code."""
+
+    value: Value
+    cause: Cause
+    trace: tuple[Place, ...] = ()  # outermost first
+    missing: str = ""
+    owner: Module | None = None  # the module that lacks the name, or that raises
+    is_proven: bool = False  # it may fail an import
+
+    def through(self, place: Place) -> RaisedError:
+        return replace(self, trace=(place, *self.trace))

@@ -1,0 +1,135 @@
+"""Source text, parsed without its function bodies, which are most of a library and are seldom needed."""
+
+import ast
+import io
+import re
+import tokenize
+import warnings
+
+from compatcheck.evaluate.limits import LimitError
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+_STRING = "|".join([rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"])
+_INERT = rf"{_STRING}|#[^\n]*+|\\."
+
+
+def _brackets(depth: int) -> str:
+    inner = f"|{_brackets(depth - 1)}" if depth else ""
+    return rf"""[(\[{{](?:[^"'#\\()\[\]{{}}]++|{_INERT}{inner})*+[)\]}}]"""
+
+
+_UP_TO_DEF = re.compile(rf"""(?:[^"'#\\\n]++|\n(?![ \t]*+(?:async +)?def )|{_INERT})*+""", re.DOTALL)
+_DEF = re.compile(
+    rf"""(?P<head>\n(?P<indent>[ \t]*+)(?:async +)?def +\w+)"""
+    rf"""(?P<signature>(?:[^:"'#\\()\[\]{{}}\n]++|{_brackets(7)}|{_INERT})*+):"""
+    rf"""(?:[^"'#\\\n]++|\n(?=(?P=indent)[ \t]|[ \t]*+[#\n])|{_INERT})*+""",
+    re.DOTALL,
+)
+# A signature is run with its `def`. That matters where it reads a variable, or an attribute that may be gone.
+_COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
+_DOTTED = re.compile(r"\.[A-Za-z_]")
+_POSTPONED = re.compile(r"from __future__ import [\w, (\n]*annotations")
+_NOT_CODE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|#[^\n"\']*+\n')
+
+
+def decode(data: bytes) -> str:
+    """Source bytes as CPython reads them."""
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        text = data.decode(encoding)
+    except (SyntaxError, ValueError, LookupError):
+        raise LimitError("can't be decoded") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def parse(text: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _parse_any_version(text: str) -> ast.Module | None:
+    if tree := parse(text):
+        return tree
+    from compatcheck.lowering import lower
+
+    lowered = lower(text)
+    return None if lowered is None else parse(lowered)
+
+
+class Source:
+    """One file's text."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+        self.postpones_annotations = "__future__" in text and bool(_POSTPONED.search(text))
+        self._spans: list[tuple[int, int]] = []
+        self._definitions: dict[ast.AST, Definition | None] = {}
+
+    def statements(self) -> list[ast.stmt]:
+        """The top-level statements, in which a function's body is a number that `definition` exchanges."""
+        tree = parse(self._outline())
+        if tree is None:
+            self._spans.clear()
+            tree = _parse_any_version(self.text)
+        if tree is None:
+            raise LimitError("can't be parsed")
+        return tree.body
+
+    def _outline(self) -> str:
+        text, pieces, position = "\n" + self.text, [], 0
+        while (skipped := _UP_TO_DEF.match(text, position)) and (found := _DEF.match(text, skipped.end())):
+            start, end = found.span()
+            signature = found["signature"]
+            if not self._is_run(signature):
+                signature = "()"
+            padding = "\n" * (text.count("\n", start + 1, end) - signature.count("\n"))
+            pieces += [text[position:start], f"{found['head']}{signature}:{len(self._spans)}j", padding]
+            self._spans.append((start, end - 1))
+            position = end
+        return "".join([*pieces, text[position:]])[1:]
+
+    def _is_run(self, signature: str) -> bool:
+        if "." in signature and not self.postpones_annotations and _DOTTED.search(signature):
+            return True
+        return "=" in signature and bool(_COMPUTED_DEFAULT.search(signature))
+
+    def _span_of(self, node: Definition) -> tuple[int, int] | None:
+        match node.body:
+            case [ast.Expr(ast.Constant(complex() as number))] if number.imag < len(self._spans):
+                return self._spans[int(number.imag)]
+        return None
+
+    def is_outline(self, node: Definition) -> bool:
+        return self._span_of(node) is not None
+
+    def definition(self, node: Definition) -> Definition | None:
+        """A function with its signature and its body, or None if it can't be parsed."""
+        if node not in self._definitions:
+            span = self._span_of(node)
+            self._definitions[node] = node if span is None else self._parse_function(node.lineno, *span)
+        return self._definitions[node]
+
+    def _parse_function(self, line: int, start: int, end: int) -> Definition | None:
+        is_indented = self.text[start] in " \t"
+        tree = _parse_any_version("if 1:" * is_indented + "\n" * (line - 1) + self.text[start:end] + "\n")
+        found = tree and tree.body[0]
+        found = found.body[0] if isinstance(found, ast.If) else found
+        return found if isinstance(found, ast.FunctionDef | ast.AsyncFunctionDef) else None
+
+    def text_of(self, node: Definition) -> str:
+        """A function's code, less most comments and docstrings."""
+        span = self._span_of(node)
+        return _NOT_CODE.sub("\n", self.text[span[0] : span[1]] if span else ast.unparse(node))
+
+    def functions_with(self, pattern: re.Pattern[str]) -> list[str]:
+        """The text of each outermost function in which the pattern is found."""
+        spans = self._spans or [(0, len(self.text))]
+        return [self.text[start:end] for start, end in spans if pattern.search(self.text, start, end)]
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n", number)
+        return lines[number - 1].strip() if 0 < number <= len(lines) else ""
