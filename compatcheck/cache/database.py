@@ -16,6 +16,7 @@ _ABANDONED_DAYS = 30
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (name BLOB PRIMARY KEY, used INTEGER NOT NULL, checksum INTEGER NOT NULL, value BLOB)
 """
+_FILE_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 _PRUNE = """
 DELETE FROM entries WHERE rowid IN (
     SELECT id FROM (
@@ -75,10 +76,12 @@ def _code(error: Exception) -> int:
 
 
 def prune(connection: sqlite3.Connection, path: str, limit: int) -> None:
-    """Past `limit` bytes, drop the entries that went unused for longest, down to three quarters of it."""
-    ((size,),) = connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-    if size > limit:
-        connection.execute(_PRUNE, (limit * 3 // 4,))
+    """Past `limit` bytes, drop the entries that went unused for longest, a quarter of it at a time."""
+    kept = limit
+    # The file is larger than its entries, by a share that depends on them.
+    while kept and connection.execute(_FILE_SIZE).fetchall()[0][0] > limit:
+        kept = kept * 3 // 4
+        connection.execute(_PRUNE, (kept,))
         connection.executescript("PRAGMA incremental_vacuum")
     for other in files_in(os.path.dirname(path)):
         with suppress(OSError):

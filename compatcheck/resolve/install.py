@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from packaging.specifiers import SpecifierSet
+
 from compatcheck.pins.model import Need, PinKind
 from compatcheck.resolve.install_choices import Choice, candidates
-from compatcheck.resolve.install_graph import ANY, Graph, Selection
+from compatcheck.resolve.install_graph import ANY, Graph, Selection, satisfies
 from compatcheck.resolve.install_model import Install
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release
@@ -19,19 +21,29 @@ def install(needs: Sequence[Need], limits: Sequence[Need], catalog: Catalog, *, 
     with_extras = [need for need in needs if need.outright or _is_of_an_extra(need)]
     graph = Graph(main, limits, catalog, skip)
     selection = _select(graph)
-    installed_by_main = set(selection.chosen)
+    of_main = set(selection.chosen)
     if len(with_extras) > len(main):
-        graph = Graph(with_extras, limits, catalog, skip)
-        graph.preferred = selection.chosen
+        before = selection
+        graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=of_main)
         selection = _select(graph)
+        if _is_strained(graph, selection):
+            graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=())
+            selection = _select(graph)
     if len(needs) > len(with_extras):
         # A side file adds libraries, and never changes one that the main declarations install.
-        graph = Graph(needs, limits, catalog, skip)
-        graph.preferred = selection.chosen
-        kept = (choice for name, choice in selection.chosen.items() if name in installed_by_main)
-        graph.fixed = {choice.name: choice for choice in kept if choice.release or choice.missing}
+        graph = Graph(needs, limits, catalog, skip).after(selection, keeping=of_main)
         selection = _select(graph)
     return _summary(graph, selection)
+
+
+def _is_strained(graph: Graph, selection: Selection) -> bool:
+    """Whether the added needs can't be met while the earlier versions are kept."""
+    kept = (need for name, need in graph.needs.items() if name in graph.fixed)
+    return any(edge.name in graph.fixed and parent not in graph.fixed for parent, edge in selection.unmet()) or any(
+        need.winner.url or not satisfies(graph.fixed[need.name], SpecifierSet(need.specifier))
+        for need in kept
+        if not need.outright
+    )
 
 
 def _is_of_an_extra(need: Need) -> bool:

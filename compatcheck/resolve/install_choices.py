@@ -40,12 +40,14 @@ def choices(name: str, declared: Need | None, required: SpecifierSet, catalog: C
         return
     if declared is None and listing.offers and not listing.has(specifier):
         listing = catalog.releases(name, wanted=str(specifier), indirect=True)
-    matching = listing.matching(specifier)
+    matching, hashes = listing.matching(specifier), declared.winner.hashes if declared else ()
+    if hashes:  # they tell `1.0` from another index's `1.0+cpu`
+        matching = [offer for offer in matching if offer.has_any(hashes)] or matching
     prereleases = catalog.config.prereleases
     offers = as_pip_allows((offer for offer in matching if offer.installable), specifier, prereleases)
     offers = offers or as_pip_allows((offer for offer in matching if offer.release), specifier, prereleases)
     for offer in _admitting_target(offers, catalog):
-        release = catalog.vouched(name, offer, declared.winner.hashes if declared else ())
+        release = catalog.vouched(name, offer, hashes)
         missing = None if release else install_missing.no_wheel(name, offer, catalog.target)
         yield Choice(name, offer.version, release, missing)
 

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -64,6 +64,12 @@ class Graph:
         self._first: Memo[Choice] = Memo()
         self._edges: dict[tuple[str, str], list[Edge]] = {}
         self._markers = catalog.target.marker_environment()
+
+    def after(self, earlier: Selection, keeping: Collection[str]) -> Self:
+        """Build on an earlier selection, in which the versions of `keeping` may not change."""
+        self.preferred = {name: choice for name, choice in earlier.chosen.items() if choice.release or choice.missing}
+        self.fixed = {name: choice for name, choice in self.preferred.items() if name in keeping}
+        return self
 
     def settled(self, name: str) -> Choice | None:
         """The choice for a name whose version no requirement can change."""

@@ -1,21 +1,23 @@
 """A wheel file, read a block at a time."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
-from compatcheck.errors import CompatcheckError
 from compatcheck.wheels.addresses import is_remote, shown
 from compatcheck.wheels.directory import (
     MEMBER_LIMIT,
     UNPACKERS,
     Block,
     Directory,
+    Member,
     is_within_limit,
     read_directory,
     unpack,
 )
-from compatcheck.wheels.failures import MalformedError
+from compatcheck.wheels.failures import BadFileError, MalformedError, RefusalError
 from compatcheck.wheels.files import File, RemoteFile
+from compatcheck.wheels.generation import doubt_pages
 from compatcheck.wheels.jobs import Job, Memo
 from compatcheck.wheels.model import Release, UnreadableMemberError
 from compatcheck.wheels.session import Session
@@ -62,22 +64,8 @@ class Archive:
         if member.method not in UNPACKERS:
             raise UnreadableMemberError(f"{path} is encrypted, or packed in a way that we can't read")
         self._asked.add(member.block)
-        try:
-            return unpack(member, self._block(member.block))
-        except MalformedError as error:
-            fault = error
-        if isinstance(self.file, RemoteFile):
-            # The fault may be the server's way with ranges, and the whole file has a hash to check.
-            self.file.download()
-            block = self.file.read(*member.block)
-            try:
-                data = unpack(member, block)
-            except MalformedError as error:
-                fault = error
-            else:
-                self._save({member.block: block})
-                return data
-        raise self.malformed(f"{path}: {fault}")
+        with self._blaming_the_page():
+            return self._unpack(path, member)
 
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = list(paths)
@@ -96,7 +84,8 @@ class Archive:
             directory = Directory.decode(stored)
             return directory, self._file_of(directory.file_size)
         file = self._file_of(self.release.size)
-        directory = self._read_directory(file)
+        with self._blaming_the_page():
+            directory = self._read_directory(file)
         self._opened(file)
         self._save_held(directory, file)
         self._session.store.put(_DIRECTORIES, self.release.identity, directory.encode())
@@ -110,6 +99,31 @@ class Archive:
         if metadata_path(directory.sizes) is None:
             raise self.malformed("it has no .dist-info/METADATA")
         return directory
+
+    def _unpack(self, path: str, member: Member) -> bytes:
+        file = self.file
+        try:
+            if not isinstance(file, RemoteFile):
+                return unpack(member, self._block(member.block))
+            with suppress(MalformedError):
+                return unpack(member, self._block(member.block))
+            # The fault may be the server's way with ranges, and the whole file has a hash to check.
+            file.download()
+            data = unpack(member, block := file.read(*member.block))
+        except MalformedError as error:
+            raise self.malformed(f"{path}: {error}") from None
+        self._save({member.block: block})
+        return data
+
+    @contextmanager
+    def _blaming_the_page(self) -> Iterator[None]:
+        """The file may have been replaced or withdrawn since its page was stored, so the next run asks again."""
+        try:
+            yield
+        except (BadFileError, RefusalError):
+            self._session.expires(0)
+            doubt_pages(self._session.store, self.release.name)
+            raise
 
     def _fetch_members(self, paths: list[str]) -> None:
         directory = self._directory
@@ -158,10 +172,9 @@ class Archive:
     def _key(self, block: Block) -> str:
         return f"{self.release.identity}/{block[0]}-{block[1]}"
 
-    def malformed(self, cause: str) -> CompatcheckError:
+    def malformed(self, cause: str) -> BadFileError:
         name, place = self.release.name, shown(self.release.location)
-        advice = f"if it was replaced, run with --refresh; to go on without it, with --unchecked {name}"
-        return CompatcheckError(f"{place} is not a valid wheel ({cause}); {advice}")
+        return BadFileError(f"{place} is not a valid wheel ({cause}); to go on without it, use --unchecked {name}")
 
 
 def metadata_path(paths: Iterable[str]) -> str | None:

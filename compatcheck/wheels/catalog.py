@@ -95,12 +95,9 @@ class Catalog:
             self.admit([url])
             link = link._replace(url=shown(url))
         else:
-            self.never_reuse()
+            link = link._replace(sha256=None)  # the file itself can say
+            self._session.expires(0)  # neither the configuration's key nor the pages cover it
         return self._finder.result().linked(name, link)
-
-    def never_reuse(self) -> None:
-        """This run depends on something that neither the configuration's key nor the pages cover."""
-        self._session.expires(0)
 
     def installed(self) -> dict[str, Release]:
         """The distributions of the `--python` environment, by name."""
@@ -108,14 +105,12 @@ class Catalog:
 
     def vouched(self, name: str, offer: "Offer", hashes: Collection[str]) -> Release | None:
         """The offer's wheel, and among several that fit, one that the declared hashes allow."""
-        from compatcheck.wheels.links import HASH_PREFIX
-
         if offer.release is None or not hashes:
             return offer.release
         if allowed := next((link for link in offer.links if link.sha256 in hashes), None):
             return self._finder.result().release_of(name, allowed)
         # The hashes may be those of this release's sdist, or of its wheels for another platform.
-        if any(digest[:HASH_PREFIX] in link.siblings.split() for link in offer.links for digest in hashes):
+        if offer.has_any(hashes):
             return offer.release
         digest = offer.release.sha256 or self._sha256(offer.release)
         if digest and digest not in hashes:

@@ -19,6 +19,10 @@ class OfflineError(CompatcheckError):
     """The cache lacks something, and `--offline` forbids fetching it."""
 
 
+class BadFileError(CompatcheckError):
+    """A wheel is malformed, or is not what its page promised."""
+
+
 class MalformedError(Exception):
     """Bytes that are not what they should be. The catcher knows whose they are."""
 

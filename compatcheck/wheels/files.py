@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Protocol, TypeVar
 
 from compatcheck.errors import CompatcheckError
 from compatcheck.wheels.addresses import local_path, shown
-from compatcheck.wheels.failures import RefusalError
+from compatcheck.wheels.failures import BadFileError, RefusalError
 from compatcheck.wheels.session import Session
 
 if TYPE_CHECKING:
@@ -197,7 +197,7 @@ class RemoteFile:
 
     def _verify(self, digest: str) -> None:
         if self._expected not in (None, digest):
-            raise CompatcheckError(f"{shown(self._url)} has sha256 {digest}, where {self._expected} was promised")
+            raise BadFileError(f"{shown(self._url)} has sha256 {digest}, where {self._expected} was promised")
 
     def _get(self, headers: Mapping[str, str], read: "Callable[[Reply], T]") -> T:
         headers = {"Accept-Encoding": "identity", **headers}

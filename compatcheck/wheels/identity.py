@@ -10,9 +10,9 @@ from compatcheck import codec
 from compatcheck.errors import CompatcheckError
 from compatcheck.wheels.addresses import is_remote, shown
 from compatcheck.wheels.files import File, LocalFile, RemoteFile
-from compatcheck.wheels.generation import PAGES, put_page
+from compatcheck.wheels.generation import PAGES, doubted_since, put_page
 from compatcheck.wheels.jobs import Memo
-from compatcheck.wheels.links import Link
+from compatcheck.wheels.links import Link, wheel_name
 from compatcheck.wheels.model import Release
 from compatcheck.wheels.session import FRESH_SECONDS, Session, is_fresh
 
@@ -46,7 +46,9 @@ class Identities:
 
     def _of_remote(self, link: Link) -> str:
         seen = self._sighting(link.url)
-        if seen and (self._session.config.refresh or not is_fresh(seen.checked, time.time())):
+        if seen and (
+            self._session.config.refresh or not is_fresh(seen.checked, time.time()) or self._is_doubted(link, seen)
+        ):
             with suppress(CompatcheckError):  # as with a page, the older one will do
                 file = RemoteFile(self._session, link.url, link.filename, size=link.size)
                 seen = self._record(link.url, _fingerprint(file))
@@ -55,6 +57,9 @@ class Identities:
         return codec.digest(
             shown(link.url), link.size, link.uploaded, seen.fingerprint if seen and seen.replaced else ""
         )
+
+    def _is_doubted(self, link: Link, seen: _Sighting) -> bool:
+        return seen.checked <= doubted_since(self._session.store, wheel_name(link.filename) or "")
 
     def _sighting(self, url: str) -> _Sighting | None:
         data = self._session.store.get(PAGES, codec.digest(shown(url)))

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from compatcheck.target import Target
+from compatcheck.wheels.tags import rank_of
 
 HASH_PREFIX = 12
 _SDIST = re.compile(r"(.+)\.(?:tar\.gz|zip|tar\.bz2|tgz|tar\.xz|tar)", re.IGNORECASE)
@@ -48,7 +49,9 @@ def reduced(name: str, links: Iterable[Link], target: Target) -> list[Link]:
     """Every wheel of `name` that could be read, and of its other files one for each version and reason."""
     readable: list[Link] = []
     others: dict[tuple[str, int], list[Link]] = {}
-    for link in filter(None, (_judged(name, link, target) for link in links)):
+    first_word = name.partition("-")[0]  # a quick test, since a flat page is gone through once for each name
+    likely = (link for link in links if link.filename.lower().startswith(first_word))
+    for link in filter(None, (_judged(name, link, target) for link in likely)):
         if link.fit <= Fit.STAND_IN:
             readable.append(link)
         else:
@@ -76,8 +79,6 @@ def admits_python(requires_python: str | None, target: Target) -> bool:
 
 
 def _judged(name: str, link: Link, target: Target) -> Link | None:
-    from compatcheck.wheels.tags import rank_of
-
     rank: tuple[int, ...] = ()
     if wheel := _WHEEL.fullmatch(link.filename):
         version, fit = _version(name, wheel[1], wheel[2].replace("_", "-")), Fit.OTHER_TAGS

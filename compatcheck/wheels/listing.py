@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from compatcheck.wheels.links import Fit, Link
+from compatcheck.wheels.links import HASH_PREFIX, Fit, Link
 from compatcheck.wheels.model import Release
 
 
@@ -32,6 +32,11 @@ class Offer:
     @property
     def yanked(self) -> bool:
         return self.best.yanked
+
+    def has_any(self, hashes: Iterable[str]) -> bool:
+        """Whether one of these sha256 hashes is that of a file of this version, for whatever target."""
+        known = {digest for link in self.links for digest in (link.sha256, *link.siblings.split())}
+        return any(digest in known or digest[:HASH_PREFIX] in known for digest in hashes)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from compatcheck.errors import CompatcheckError
 from compatcheck.target import Target
 from compatcheck.wheels.addresses import file_url, local_path, shown, without_login
 from compatcheck.wheels.failures import MalformedError, OfflineError, OutageError, RefusalError
-from compatcheck.wheels.generation import PAGES, put_page
+from compatcheck.wheels.generation import PAGES, doubted_since, put_page
 from compatcheck.wheels.jobs import Memo
 from compatcheck.wheels.links import Link, reduced
 from compatcheck.wheels.page_formats import ACCEPT, link_to, parse_page
@@ -68,7 +68,7 @@ class Pages:
         if (path := local_path(source.address)) is not None:
             return self._renewed.get((source, name), lambda: self._read_local(source, path, name))
         key = codec.digest(without_login(source.page_of(name)), name, self._target)
-        page = self._stored.get(key, lambda: self._load(key))
+        page = self._stored.get(key, lambda: self._load(key, name))
         if page is None or renew or self._session.config.refresh or not is_fresh(page.fetched, time.time()):
             stored = page
             page = self._renewed.get(key, lambda: self._renew(source, name, key, stored))
@@ -87,11 +87,13 @@ class Pages:
 
         return self._default.get(None, look_up)
 
-    def _load(self, key: str) -> Page | None:
+    def _load(self, key: str, name: str) -> Page | None:
         data = self._session.store.get(PAGES, key)
         if data is None:
             return None
         fetched, rows = json.loads(zlib.decompress(data))
+        if fetched <= doubted_since(self._session.store, name):
+            fetched = 0
         return Page([link._replace(rank=tuple(link.rank)) for link in map(Link._make, rows)], fetched, current=False)
 
     def _renew(self, source: Source, name: str, key: str, stored: Page | None) -> Page:

@@ -1,17 +1,25 @@
-"""A small library with a history: `launch` came in 1.3 and went in 3.0."""
+"""The smallest scenario that needs a wheel: kit 1.0 lacks `launch`, and the project imports it."""
 
-OLD = "def start(name): ...\n"
-NEW = OLD + "def launch(name): ...\n"
-HISTORY = {"1.0": OLD, "1.1": OLD, "1.2": OLD, "1.3": NEW, "1.4": NEW, "2.0": NEW, "3.0": OLD}
+import random
 
-
-def publish_kit(project, *versions):
-    """All the releases, unless some are named."""
-    for version in versions or HISTORY:
-        project.publish(f"kit=={version}", {"kit/__init__.py": f"__version__ = '{version}'\n{HISTORY[version]}"})
+OLD = {"kit/__init__.py": "def start(): ...\n"}
+NEW = {"kit/__init__.py": "def start(): ...\ndef launch(): ...\n"}
+APP = {"requirements.txt": "kit==1.0\n", "app.py": "from kit import launch\n"}
+THE_BUG = ["app.py:1 missing-import"]
 
 
-def pyproject(dependencies=(), **extras):
-    lines = ["[project]", 'name = "app"', 'version = "1"', f"dependencies = {list(dependencies)}"]
-    lines += ["[project.optional-dependencies]", *(f"{name} = {list(pins)}" for name, pins in extras.items())]
-    return "\n".join(lines) + "\n"
+def noise(size, seed=0):
+    """Bytes that don't compress."""
+    return random.Random(seed).randbytes(size)
+
+
+def bulky(files, size=1_000_000):
+    """The same sources between two binaries, so that the wheel is read by ranges."""
+    return {"kit/first.bin": noise(size // 2), **files, "kit/last.bin": noise(size // 2, 1)}
+
+
+def assert_refused(run, *causes):
+    assert (run.code, run.stdout) == (2, ""), run.stderr
+    assert "a bug in compatcheck" not in run.stderr
+    for cause in causes:
+        assert cause in run.stderr
