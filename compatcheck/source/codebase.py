@@ -9,6 +9,7 @@ from typing import NamedTuple
 from compatcheck.findings import Place
 from compatcheck.queries import RESULT
 from compatcheck.source.facts import FileFacts, Use
+from compatcheck.source.guards.model import GuardForm
 from compatcheck.source.linking import Linker
 from compatcheck.source.modules import OwnModules
 from compatcheck.source.standard_library import is_standard
@@ -72,10 +73,14 @@ class Codebase:
     def own_imports(self, path: str) -> Sequence[OwnImport]:
         if path not in self._own_imports:
             self._own_imports[path] = found = []
-            for module, name, *rest in self.facts[path].imports:
-                if targets := self._modules.find(path, module, name):
+            file = self.facts[path]
+            # To find a module is not to run it.
+            searches = {guard.site.id for guard in file.guards if guard.site.form is GuardForm.FIND_SPEC}
+            for module, name, bound, context, *mark in file.imports:
+                targets = self._modules.find(path, module, name)
+                if targets and searches.isdisjoint(file.contexts[context].guards):
                     is_submodule = name and targets != self._modules.find(path, module)
-                    found.append(OwnImport._make((path, targets, None if is_submodule else name, *rest)))
+                    found.append(OwnImport(path, targets, None if is_submodule else name, bound, context, *mark))
         return self._own_imports[path]
 
     def importers_of(self, path: str) -> Sequence[OwnImport]:

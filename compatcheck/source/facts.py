@@ -123,4 +123,4 @@ class FileFacts:
     imports: tuple[Import, ...] = ()
     tests: tuple[Slice, ...] = ()
     definitions: tuple[tuple[str, Slice], ...] = ()  # module-level names that another file's tests may need
-    assigned: tuple[str, ...] = ()  # attributes that the file sets or probes on objects other than `self`
+    assigned: tuple[str, ...] = ()  # attributes that the file sets on objects other than `self`

@@ -82,7 +82,10 @@ class ExpressionWalker:
             self.assign(target.value, binding)
         elif isinstance(target, ast.Tuple | ast.List):
             for position, element in enumerate(target.elts):
-                self.assign(element, Binding(binding.region, binding.node, binding.position, _part(binding, position)))
+                self.assign(
+                    element,
+                    Binding(binding.region, binding.node, binding.position, _part(binding, target.elts, position)),
+                )
 
     def forget(self, target: ast.expr, region: Region, position: Position) -> None:
         """Bind `target` to something that isn't known."""
@@ -160,9 +163,12 @@ class ExpressionWalker:
         self.scan(inner, *([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]))
 
 
-def _part(whole: Binding, position: int) -> ast.expr | None:
+def _part(whole: Binding, targets: list[ast.expr], position: int) -> ast.expr | None:
     """What one of several targets gets. For `major, minor = version_info[:2]`, the item stands for it."""
     value = whole.value
     if not isinstance(value, ast.expr):
         return None
+    if isinstance(value, ast.Tuple) and len(value.elts) == len(targets):
+        is_plain = not any(isinstance(item, ast.Starred) for item in (*value.elts, *targets))
+        return value.elts[position] if is_plain else None
     return ast.copy_location(ast.Subscript(value, ast.Constant(position), ast.Load()), value)

@@ -8,7 +8,7 @@ from compatcheck.source.skim.regions import Imported, Region
 from compatcheck.source.skim.syntax import last_name, string_at, string_of
 
 _SETTERS = {"setattr", "__setattr__", "object"}  # the last as in `patch.object`
-_WATCHED_CALLS = _SETTERS | {"hasattr", "getattr", "isinstance", "update", "setdefault", "patch"}
+_WATCHED_CALLS = _SETTERS | {"isinstance", "update", "setdefault", "patch"}
 
 
 class PatchFinder:
@@ -36,9 +36,6 @@ class PatchFinder:
             self._set(subject, string_at(call, 1), region)
         elif called == "isinstance":
             self._unfollow(subject, region)  # it may be of a class that the library doesn't know
-        elif called == "hasattr" or (called == "getattr" and len(call.args) == 3):
-            if (chain := self._follower.follow(subject, region)) and chain.is_result:
-                self._set(subject, string_at(call, 1), region)
         elif called in ("update", "setdefault") and isinstance(call.func, ast.Attribute):
             self._set_item(call.func.value, string_of(subject), region)
 

@@ -25,6 +25,7 @@ from compatcheck.source.skim.syntax import dotted_name, is_none, last_name, spli
 from compatcheck.source.skim.vocabulary import (
     ENVIRONMENT,
     INSPECTING_CALLS,
+    MEMBER_TABLES,
     MISSING_API_ERRORS,
     TRANSPARENT_CALLS,
     names_a_version,
@@ -57,7 +58,7 @@ class Judge:
             return self._attribute(node, region)
         if isinstance(node, ast.Call):
             return self._call(node, region)
-        if isinstance(node, ast.Compare) and _compares_a_version(node):
+        if isinstance(node, ast.Compare) and (_compares_a_version(node) or self._looks_into_a_library(node, region)):
             return Relevance.ENVIRONMENT
         return self._most([node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node), region)
 
@@ -84,6 +85,10 @@ class Judge:
             if isinstance(target, ast.Attribute):
                 stores.setdefault(target.attr, []).append((target, binding))
         return stores
+
+    def _looks_into_a_library(self, node: ast.Compare, region: Region) -> bool:
+        table = node.comparators[0]
+        return last_name(table) in MEMBER_TABLES and self._follower.follow(table, region) is not None
 
     def _most(self, nodes: Iterable[ast.AST], region: Region) -> Relevance:
         return max([Relevance.ORDINARY, *[self.of(node, region) for node in nodes]])
@@ -113,7 +118,7 @@ class Judge:
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if name in INSPECTING_CALLS or (name == "getattr" and len(arguments) == 3):
             subject = self._follower.follow(arguments[0], region) if arguments else None
-            if subject and not subject.is_result and subject.dotted not in ("sys.stdout", "sys.stderr", "sys.stdin"):
+            if subject and (not subject.is_standard or not subject.dotted.startswith("sys.std")):
                 return Relevance.ENVIRONMENT
         if names_a_version(name) or names_an_environment_test(name):
             return Relevance.ENVIRONMENT
@@ -147,7 +152,7 @@ class Judge:
         found = max(map(self._value, bindings), default=Relevance.ORDINARY)
         for binding in bindings if varies else ():
             if isinstance(binding.value, ast.Constant | Imported) or _returns_constants(binding):
-                found = max(found, self._requirements(binding.region.requirements_beyond(region)))
+                found = max(found, self._requirements(_choosing(binding, region)))
                 attempts = (attempt for attempt in binding.region.attempts if attempt not in region.attempts)
                 found = max(found, self._requirements([Outcome(attempt, True) for attempt in attempts]))
         return found
@@ -194,6 +199,15 @@ class Judge:
         return _if_sure(
             max((self._once(v, region) for v, region in values if v and region), default=Relevance.ORDINARY)
         )
+
+
+def _choosing(binding: Binding, region: Region) -> Sequence[Requirement]:
+    """What made a binding run. For state that another function sets, only the branch that it stands in counts."""
+    scope, direct = binding.region.scope, binding.region.requires
+    if scope.kind is not ScopeKind.FUNCTION or scope in region.scope.outwards() or isinstance(binding.node, ast.Return):
+        return binding.region.requirements_beyond(region)
+    is_branch = (isinstance(direct, Test) and direct.wanted) or (isinstance(direct, Outcome) and not direct.succeeded)
+    return [direct] if direct and is_branch else []
 
 
 def is_helper(scope: Scope) -> bool:

@@ -31,6 +31,9 @@ TRANSPARENT_CALLS = frozenset(
     | {"parse", "match", "fullmatch", "search", "findall", "contains", "getattr"}
 )
 INSPECTING_CALLS = frozenset({"hasattr", "dir", "vars", "signature", "getfullargspec", "getargspec"})
+MEMBER_TABLES = frozenset(
+    {"__all__", "__annotations__", "__dataclass_fields__", "__dict__", "__members__", "_fields", "co_varnames"}
+)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _VERSION_WORDS = {"version", "ver", "versions"}
@@ -55,7 +58,7 @@ def names_an_environment_test(name: str) -> bool:
     subject = [word for word in words if word not in ("is", "on")]
     if len(subject) > 1 and (subject[-1] in _PRESENCE_WORDS or "compiled_with" in name):
         return True  # a bare `is_available` asks about hardware, which leaves a library's API as it is
-    if not _COMPARISON_WORDS.isdisjoint(words[1:]) and (words[0] == "is" or name.isupper()):
+    if not _COMPARISON_WORDS.isdisjoint(words[1:]) and (words[0] == "is" or name.isupper() or names_a_version(name)):
         return True
     if len(subject) == 1 and subject[0] in _PLATFORM_WORDS:
         return len(words) > 1 or name.isupper()
