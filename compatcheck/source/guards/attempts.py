@@ -10,7 +10,6 @@ from compatcheck.source.guards.gates import gates_around, is_about, switched_off
 from compatcheck.source.guards.leftovers import OtherBindings, binding_of, bound_in
 from compatcheck.source.guards.model import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.syntax import (
-    DEFINITIONS,
     IMPORTS,
     Block,
     FileSyntax,
@@ -25,7 +24,7 @@ from compatcheck.source.guards.syntax import (
 from compatcheck.source.guards.traces import is_loud, speaks
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once, stand_in
-from compatcheck.source.guards.work import Scales, does_something, is_question, optional_imports, tests_type
+from compatcheck.source.guards.work import Scales, does_something, heaviest, is_question, optional_imports, tests_type
 
 
 @dataclass
@@ -103,8 +102,11 @@ class Attempt:
 
     @cached_property
     def _rebound(self) -> dict[str, list[ast.AST]]:
-        missing = (b for b in (*self._given.values(), *self._kept.values()) if b.value is not StandIn.REAL)
-        return {b.name: stores for b in missing if (stores := list(self._outside.after(b.name)))}
+        """The names that get a real value later on. That makes up for no work which the attempt does itself."""
+        if self._own_work.stake > Stake.VALUE:
+            return {}
+        missing = [b.name for b in (*self._given.values(), *self._kept.values()) if b.value is not StandIn.REAL]
+        return {name: stores for name in missing if (stores := list(self._outside.after(name, self._wanted.get(name))))}
 
     @cached_property
     def _fall_through(self) -> Block:
@@ -162,24 +164,27 @@ class Attempt:
             return False
         real = {name for name, binding in self._kept.items() if binding.value is StandIn.REAL}
         real |= {name for name, stores in self._rebound.items() if any(map(self._is_local, stores))}
-        if any(isinstance(self._wanted.get(name), (ast.alias, *DEFINITIONS)) for name in real):
-            return True
-        return bool(real) and self._work().stake <= Stake.VALUE
+        return bool(real) and self._own_work.stake <= Stake.VALUE
+
+    @cached_property
+    def _scales(self) -> Scales:
+        return Scales(self.libraries)
+
+    @cached_property
+    def _own_work(self) -> Work:
+        """What the attempt and its `else` do."""
+        own = len(self._skipped) - len(getattr(self.statement, "orelse", ()))
+        attempted = self._scales.weigh(self._skipped[:own], for_library=not self.libraries)
+        return heaviest([attempted, self._scales.weigh(self._skipped[own:], for_library=True)])
 
     def _work(self) -> Work:
-        scales = Scales(self.libraries)
-        own = len(self._skipped) - len(getattr(self.statement, "orelse", ()))
-        losses = [
-            scales.weigh(self._skipped[:own], for_library=not self.libraries),
-            scales.weigh(self._skipped[own:], for_library=True),
-        ]
+        losses = [self._own_work]
         if leaves(self._handler) and not leaves(self._skipped):
             rest = self.syntax.following(self.statement)
-            losses.append(scales.weigh(rest, for_library=True))
+            losses.append(self._scales.weigh(rest, for_library=True))
             if losses[-1].stake is Stake.VALUE and self._always_gives_result(rest):
                 losses.append(Work(Stake.WORK, losses[-1].words))  # a return past the work
-        work = max(losses, key=lambda loss: loss.stake)
-        return Work() if self._answers_question() else work
+        return Work() if self._answers_question() else heaviest(losses)
 
     def _always_gives_result(self, rest: Block) -> bool:
         """Otherwise its callers expect an empty answer now and then, and the fallback is one more."""

@@ -76,7 +76,8 @@ class Branches:
         attempt = [*present, *rest] if leaves(missing) and not leaves(present) else present
         around = self.gate_around(statement)
         if self._complains(fallback, joined):
-            return Effect(EffectKind.LOUD, line, joined or around)
+            is_its_gate = around and (is_switch(around) or self._is_alone(statement))
+            return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
         if gate := switched_off(missing, self._syntax):
             return Effect(EffectKind.OVERRULES, line, gate)
         has_other_way = does_something(fallback, parameters_of(self._syntax.scope_of(statement)))
@@ -87,7 +88,7 @@ class Branches:
         is_its_switch = around and is_switch(around) and is_about(around, self._flags | self._libraries)
         if around and test.decided and (is_its_switch or (is_lost and self._is_alone(statement))):
             return Effect(EffectKind.OVERRULES, line, around, work)
-        if has_other_way or (attempt and speaks(attempt[0]) and leaves(attempt)):
+        if has_other_way or _only_backs_out(present):
             return Effect(EffectKind.OTHER_WAY, line)
         return Effect(EffectKind.SKIPS, line, None, work) if test.decided else Effect(EffectKind.CHECK, line)
 
@@ -121,6 +122,12 @@ def parameters_of(scope: ast.AST) -> list[str]:
     if not isinstance(scope, FUNCTIONS):
         return []
     return [parameter.arg for parameter in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)]
+
+
+def _only_backs_out(block: Block) -> bool:
+    """As after `if hasattr(lib, "_patched"):`, where it is the other outcome that lets the work go on."""
+    first = block[0] if block else None
+    return isinstance(first, (ast.Raise, ast.Continue)) or (isinstance(first, ast.Return) and first.value is None)
 
 
 def _has_other_value(test: Test, user: ast.AST) -> bool:

@@ -55,7 +55,7 @@ class OtherBindings:
         """What the name held already. None where that is the library itself, or can't be told."""
         earlier = [store for store in self._stores(name) if line_of(store) < self._guard.lineno]
         source = self._source(earlier[-1]) if earlier else None
-        if isinstance(source, ast.alias) and isinstance(wanted, ast.alias) and self._is_same_import(source, wanted):
+        if self._is_same_import(source, wanted):
             return None
         if isinstance(wanted, ast.expr) and name in names_in(wanted):
             return None  # as in `model = optimize(model)`
@@ -72,12 +72,14 @@ class OtherBindings:
     def exist_later(self, name: str) -> bool:
         return any(line_of(store) > self._guard.lineno for store in self._stores(name))
 
-    def after(self, name: str) -> Iterator[ast.AST]:
+    def after(self, name: str, wanted: ast.AST | None) -> Iterator[ast.AST]:
         """Whatever gives the name a real value later on, or from another function."""
         scope = self._syntax.scope_of(self._guard)
         for store in self._stores(name):
             if line_of(store) > (self._guard.end_lineno or 0) or self._syntax.scope_of(store) is not scope:
                 source = self._source(store)
+                if self._is_same_import(source, wanted):
+                    continue
                 is_made_from_it = isinstance(source, ast.expr) and name in names_in(source)
                 is_default = isinstance(source, (ast.BoolOp, ast.IfExp))
                 if binding_of(name, source, None).value is StandIn.REAL and (is_default or not is_made_from_it):
@@ -110,7 +112,9 @@ class OtherBindings:
                 break
         return True
 
-    def _is_same_import(self, first: ast.alias, second: ast.alias) -> bool:
+    def _is_same_import(self, first: ast.AST | None, second: ast.AST | None) -> bool:
+        if not (isinstance(first, ast.alias) and isinstance(second, ast.alias)):
+            return False
         modules = [getattr(self._syntax.parent(alias), "module", None) for alias in (first, second)]
         return modules[0] == modules[1] and (first.name == second.name or not (first.asname or second.asname))
 

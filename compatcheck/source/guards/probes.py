@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.leftovers import bound_in
-from compatcheck.source.guards.model import Conduct, GuardForm, StandIn, top_level_names
+from compatcheck.source.guards.model import Conduct, GuardForm, StandIn, Trail, top_level_names
 from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.guards.values import TRUTH, result_of, stand_in
@@ -20,8 +20,16 @@ def probe_conduct(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> Conduc
     if answer is StandIn.REAL or _is_default_of_getattr(call, syntax):
         return Conduct(replaced=True, gate=gate)
     tracker = Tracker(syntax, top_level_names(probed(call)))
-    tracker.follow(call, answer)
-    return Conduct(replaced=_prepares_default(call, answer, syntax), gate=gate, trail=tracker.trail())
+    tracker.follow(call, answer, is_api=form is GuardForm.GETATTR)
+    trail = tracker.trail()
+    is_plain_value = form is GuardForm.GETATTR and answer in TRUTH and trail == Trail() and _is_operand(call, syntax)
+    return Conduct(replaced=is_plain_value or _prepares_default(call, answer, syntax), gate=gate, trail=trail)
+
+
+def _is_operand(call: ast.Call, syntax: FileSyntax) -> bool:
+    """An empty default that is neither tested, called nor returned is a value like any other."""
+    user = syntax.parent(call)
+    return not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
 
 
 def _answer(call: ast.Call, form: GuardForm) -> StandIn:
@@ -59,7 +67,9 @@ def _prepares_default(call: ast.Call, answer: StandIn, syntax: FileSyntax) -> bo
     is_either = not test.decided and any(_is_probe_of(other, call) for other, _ in test.others)
     missing, present = (user.body, user.orelse) if test.leaning else (user.orelse, user.body)
     improved = bound_in(present).keys() & _real(bound_in(syntax.siblings(user)[0]))
-    return is_later_choice or is_either or bool(_real(bound_in(missing))) or bool(improved and not test.others)
+    supplied = bound_in(missing)
+    is_shim = any(name.startswith(f"{subject}.") for name in supplied for subject in probed(call))
+    return is_later_choice or is_either or is_shim or bool(_real(supplied)) or bool(improved and not test.others)
 
 
 def _is_probe_of(test: ast.expr, call: ast.Call) -> bool:

@@ -42,7 +42,7 @@ class Tracker:
             is_property = any(last_name(decorator).endswith("property") for decorator in function.decorator_list)
             self.bind(Binding(name, value, called=not is_property), home)
 
-    def follow(self, use: ast.expr, value: StandIn) -> None:
+    def follow(self, use: ast.expr, value: StandIn, *, is_api: bool = False) -> None:
         """Note what is made of an expression that has this value."""
         test = test_around(use, value, self._syntax)
         if test is None:
@@ -59,7 +59,9 @@ class Tracker:
             self._bind_early_exit(user)
         for target, _ in assignments(user):
             if name := dotted(target):
-                self.bind(Binding(name, outcome), self._syntax.home_of(name, target))
+                self.bind(
+                    Binding(name, outcome, is_api=is_api and test.whole is use), self._syntax.home_of(name, target)
+                )
         if isinstance(user, ast.NamedExpr):
             self.follow(user, outcome)
 

@@ -67,6 +67,10 @@ def tests_type(node: ast.AST, names: set[str]) -> bool:
     return any(len(call.args) == 2 and not names.isdisjoint(names_in(call.args[1])) for call in calls)
 
 
+def heaviest(losses: Iterable[Work]) -> Work:
+    return max(losses, key=lambda work: work.stake, default=Work())
+
+
 class Scales:
     """Weighs skipped code in order, learning which names come from the library as it goes."""
 
@@ -76,7 +80,7 @@ class Scales:
 
     def weigh(self, block: Block, *, for_library: bool) -> Work:
         """The weightiest loss. With `for_library`, all of the block is known to be there for the library's sake."""
-        return max(self._losses(block, for_library), key=lambda work: work.stake, default=Work())
+        return heaviest(self._losses(block, for_library))
 
     def _losses(self, block: Block, for_library: bool) -> Iterator[Work]:
         for statement in block:
@@ -112,7 +116,7 @@ class Scales:
         elif isinstance(statement, ast.Return) and isinstance(statement.value, ast.Call):
             return self._lost_value(statement.value)
         losses = [self._lost_assignment(target, value, for_library) for target, value in assignments(statement)]
-        return max(losses, default=Work())
+        return heaviest(losses)
 
     def _lost_call(self, call: ast.Call, for_library: bool) -> Work:
         name, words = last_name(call), f"{quoted(call)} is skipped"
