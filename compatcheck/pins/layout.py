@@ -32,7 +32,7 @@ def survey(files: Sequence[str]) -> dict[str, Folder]:
     """Each folder with declarations, parents first. The root is always there."""
     folders: dict[str, Folder] = defaultdict(Folder, {".": Folder()})
     for path in files:
-        if path.endswith(_ENDINGS):
+        if path.endswith(_ENDINGS) and "{{" not in path:  # a template's files are not filled in yet
             _sort_into(folders, path)
     return dict(sorted(folders.items(), key=lambda item: (item[0] != ".", item[0].split("/"))))
 

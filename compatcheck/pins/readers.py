@@ -21,7 +21,7 @@ def read_manifest(sheet: Sheet, exists: Callable[[str], bool]) -> None:
         with sheet.reading(pyproject):
             settled = read_pyproject(sheet, pyproject)
     if exists(setup_py):
-        from compatcheck.pins.formats.setup_py import read_setup_py
+        from compatcheck.pins.setup_py.reader import read_setup_py
 
         with sheet.reading(setup_py):
             read_setup_py(sheet, setup_py, settled)

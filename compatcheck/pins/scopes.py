@@ -75,12 +75,10 @@ def _project(catalogue: Catalogue, path: str, folder: Folder, above: dict[str, E
         environment.main.add(pin for pins in workspace.main.pins.values() for pin in pins if pin.kind in limits)
         environment.indexes = workspace.indexes
         environment.own |= workspace.own
-    for member in map(catalogue.linked_manifest, manifest.workspace_members):
-        environment.own.setdefault(member.name or member.folder, member)
+    for member in manifest.workspace_members:
+        environment.add_own(catalogue.linked_manifest(member))
     environment.add_main(manifest)
     _add_files(catalogue, environment, path, folder)
-    for member in list(environment.own.values()):
-        environment.add_own(member)
     return environment
 
 

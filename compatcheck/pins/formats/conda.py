@@ -13,7 +13,8 @@ def read_conda_environment(sheet: Sheet, path: str) -> None:
         top = yaml.compose(document.text.encode(errors="replace").decode(), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise UnreadableFileError("it is not valid YAML", mark.line + 1 if mark else 1) from error
+        reason = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
+        raise UnreadableFileError(f"it is not valid YAML: {reason}", mark.line + 1 if mark else 1) from error
     reader = RequirementsReader(sheet, FILE)
     for dependency in _items_under(top, "dependencies"):
         for item in _items_under(dependency, "pip"):

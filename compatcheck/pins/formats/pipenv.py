@@ -31,7 +31,7 @@ def read_pipfile_lock(sheet: Sheet, path: str) -> None:
     try:
         top = Node(json.loads(document.text))
     except (ValueError, RecursionError) as error:
-        raise UnreadableFileError("it is not valid JSON", getattr(error, "lineno", 1)) from error
+        raise UnreadableFileError(f"it is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
     _read_sources(sheet, top["_meta"]["sources"])
     offset = 0
     for category, table in top.entries():

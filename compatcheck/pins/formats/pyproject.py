@@ -1,6 +1,7 @@
 """pyproject.toml: the standard tables, and the build backends' ways to fill them in."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -15,6 +16,8 @@ from compatcheck.pins.formats.uv import read_uv_settings
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.sheet import REQUIRED, Role, Sheet
+
+_TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
 def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
@@ -48,10 +51,9 @@ def declare_list(sheet: Sheet, node: Node, role: Role) -> None:
         if item.text is None:
             if not (role.kind is PinKind.GROUP and item["include-group"]):
                 sheet.report(item.site, "a requirement must be a string", 'write it such as `"name==1.2"`')
-        elif item.text.startswith("-e "):  # PDM's development groups allow it
-            sheet.declare(item.text[3:], item.site, role)
         else:
-            sheet.declare(item.text, item.site, role)
+            # PDM's development groups allow `-e`.
+            sheet.declare(_TEMPLATED_VERSION.sub("", item.text.removeprefix("-e ")), item.site, role)
 
 
 def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
@@ -59,7 +61,10 @@ def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
     flit = tool["flit"]["metadata"]
     yield project["dependencies"], REQUIRED
     yield flit["requires"], REQUIRED
-    for table in (project["optional-dependencies"], flit["requires-extra"]):
+    # Some of Hatch's hooks only fill a version into lists of their own.
+    hooks = [hook for name, hook in tool["hatch"]["metadata"]["hooks"].entries() if name != "requirements_txt"]
+    yield from ((hook["dependencies"], REQUIRED) for hook in hooks)
+    for table in (*(owner["optional-dependencies"] for owner in (project, *hooks)), flit["requires-extra"]):
         yield from ((node, Role(PinKind.EXTRA, name)) for name, node in table.entries())
     for table in (top["dependency-groups"], tool["pdm"]["dev-dependencies"]):
         for name, _ in table.entries():

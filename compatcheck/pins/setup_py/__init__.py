@@ -1,0 +1,1 @@
+"""setup.py, worked out without running it."""

@@ -1,0 +1,114 @@
+"""Evaluates a setup script over a read-only view of the tree, and catches its `setup()` calls."""
+
+import os
+import posixpath
+from collections.abc import Collection, Sequence
+
+from compatcheck.evaluate import loading
+from compatcheck.evaluate.finding import Location
+from compatcheck.evaluate.host import Host
+from compatcheck.evaluate.interpreter import new_machine
+from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.machine import Machine, room_to_work
+from compatcheck.evaluate.objects import Arguments, Keywords, Native, RaisedError
+from compatcheck.pins.documents import Document, UnreadableFileError
+from compatcheck.pins.setup_py import stand_ins
+from compatcheck.pins.setup_py.script import SetupCall
+from compatcheck.pins.sheet import Sheet
+
+# A script that imports its own package for the version must not have all of it evaluated.
+MAX_MODULES = 30
+
+_SETUP_FUNCTIONS = ("setuptools.setup", "distutils.core.setup", "skbuild.setup", "numpy.distutils.core.setup")
+
+
+class SetupHost(Host):
+    """One evaluation of the script at `path`, whose text is `text`."""
+
+    def __init__(self, sheet: Sheet, path: str, text: str) -> None:
+        self.target = sheet.target
+        self.calls: list[SetupCall] = []
+        self.documents: dict[str, Document] = {}  # the other files that were read
+        self._sheet, self._text = sheet, text
+        self._script, self._root = _posix(sheet.absolute(path)), _posix(sheet.root)
+        self._search_path = [posixpath.dirname(self._script)]
+        self._folders: dict[str, Collection[str] | None] = {}
+        self._is_settled = False
+        self.models = {
+            **stand_ins.models(),
+            **{name: Native(self._note_call) for name in _SETUP_FUNCTIONS},
+            "sys.path": self._search_path,
+        }
+
+    @property
+    def roots(self) -> Sequence[str]:  # type: ignore[override]
+        folder = posixpath.dirname(self._script)
+        added = (posixpath.normpath(posixpath.join(folder, item)) for item in self._search_path if type(item) is str)
+        return [folder, *(item for item in added if item.startswith(f"{self._root}/")), self._root]
+
+    def run(self) -> RaisedError | None:
+        """The error that is certain to end the script, if there is one."""
+        with room_to_work():
+            machine = new_machine(self)
+            stand_ins.load_library(machine)
+            return loading.load(machine, "__main__", Location(self._script)).error
+
+    def relative(self, path: str) -> str | None:
+        """An evaluator's path as the root's, if it is that of a real file."""
+        return posixpath.relpath(path, self._root) if path and path != stand_ins.LIBRARY_PATH else None
+
+    def read(self, path: str) -> bytes | None:
+        if path == stand_ins.LIBRARY_PATH:
+            return stand_ins.LIBRARY
+        if path == self._script:
+            return _as_utf_8(self._text)
+        name = posixpath.relpath(path, self._root)
+        if not os.path.isfile(self._sheet.absolute(name)):
+            return None
+        if name not in self.documents:
+            if name.endswith(".py") and self._is_over_the_limit(path):
+                raise LimitError(f"needs more than {MAX_MODULES} of the project's modules")
+            try:
+                self.documents[name] = self._sheet.read(name)
+            except UnreadableFileError as error:
+                raise LimitError(f"reads {name}, but {error}") from error
+        return _as_utf_8(self.documents[name].text)
+
+    def entries(self, folder: str) -> Collection[str] | None:
+        if folder not in self._folders:
+            try:
+                self._folders[folder] = os.listdir(self._sheet.absolute(posixpath.relpath(folder, self._root)))
+            except (OSError, ValueError):
+                self._folders[folder] = None
+        return self._folders[folder]
+
+    def _is_over_the_limit(self, path: str) -> bool:
+        is_beside_script = posixpath.dirname(path) == posixpath.dirname(self._script)
+        return not is_beside_script and sum(name.endswith(".py") for name in self.documents) >= MAX_MODULES
+
+    def _note_call(self, machine: Machine, _: Arguments, keywords: Keywords) -> None:
+        """Calls in branches that can't be told apart are all kept, and none after one that is certain."""
+        frame = machine.frame
+        while frame.source.path != self._script and frame.caller:
+            frame = frame.caller
+        if not self._is_settled:
+            self.calls.append(SetupCall(frame.line, {key: _frozen(value) for key, value in keywords.items()}))
+        self._is_settled = self._is_settled or machine.journal is None
+
+
+def _frozen(value: object, depth: int = 4) -> object:
+    """A copy, since the evaluator takes back what a branch has done to a list or a table."""
+    if depth and isinstance(value, dict):
+        return {key: _frozen(item, depth - 1) for key, item in value.items()}
+    return [_frozen(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+
+
+def _as_utf_8(text: str) -> bytes:
+    """The text is decoded already, so its coding comment must no longer count."""
+    *head, rest = text.split("\n", 2)
+    head = [line.replace("coding", "") if line.startswith("#") else line for line in head]
+    return "\n".join([*head, rest]).encode(errors="replace")
+
+
+def _posix(path: str) -> str:
+    return os.path.splitdrive(os.path.normpath(path))[1].replace(os.sep, "/")

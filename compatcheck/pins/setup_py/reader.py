@@ -1,0 +1,91 @@
+"""Puts the arguments of a script's `setup()` on a sheet."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from compatcheck.pins.documents import Document, Site, UnreadableFileError
+from compatcheck.pins.formats.pip_syntax import logical_lines
+from compatcheck.pins.formats.requirements_file import read_requirements_file
+from compatcheck.pins.model import PinKind
+from compatcheck.pins.setup_py import script
+from compatcheck.pins.setup_py.origins import Origins
+from compatcheck.pins.setup_py.script import Evaluation, Gap
+from compatcheck.pins.sheet import REQUIRED, Role, Sheet
+
+_ADVICE = "write it out, or name the library with `with` and accept this line with an ignore comment"
+
+
+def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
+    document = sheet.read(path)
+    in_package = sheet.folder != "." and os.path.exists(sheet.absolute(sheet.folder, "__init__.py"))
+    is_build_script = script.uses_setuptools(document.text) and not in_package
+    if not (is_build_script or sheet.folder == "." or "install_requires" in document.text):
+        return
+    evaluation = _evaluate(sheet, document, is_build_script)
+    sheet.is_manifest = sheet.is_manifest or is_build_script or bool(evaluation.calls)
+    origins = Origins([document, *evaluation.documents])
+    for call in evaluation.calls:
+        _read_call(sheet, call.arguments, document.site(call.line), origins, settled)
+    if is_build_script and not evaluation.calls and PinKind.REQUIRED not in settled:
+        failure = evaluation.failure or Gap("no call of `setup()` is reached", path, 1)
+        sheet.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
+
+
+def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evaluation:
+    text = document.text.encode(errors="replace").decode()
+    tree = script.parse(text)
+    if tree is not None and is_build_script and (call := script.literal_call(tree)):
+        return Evaluation([call], [], None)
+    # Loading the evaluator takes longer than all the rest.
+    from compatcheck.pins.setup_py.evaluated import evaluate
+
+    # A script in syntax newer than ours is left for the evaluator to lower.
+    evaluation = evaluate(sheet, document.path, text if tree is None else script.with_isolated_arguments(text, tree))
+    if tree is None and is_build_script and not evaluation.calls:
+        sheet.is_manifest = True
+        raise UnreadableFileError("it is not valid Python 3")
+    return evaluation
+
+
+def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins, settled: set[PinKind]) -> None:
+    sheet.set_name(given.get("name"))
+    if isinstance(given.get("python_requires"), str):
+        sheet.requires_python = sheet.requires_python or given["python_requires"]
+    for package, folder in _table(given.get("package_dir")).items():
+        sheet.map_package(package, folder)
+    lists = [("", given.get("install_requires")), *_table(given.get("extras_require")).items()]
+    for key, listed in lists:
+        extra, _, marker = str(key).partition(":")
+        role = Role(PinKind.EXTRA, extra) if extra else REQUIRED
+        if role.kind not in settled:
+            _declare(sheet, list(_flattened(listed)), role, marker or None, site, origins)
+    if given.get("pbr") is True and PinKind.REQUIRED not in settled:
+        for name, role in (("requirements.txt", REQUIRED), ("test-requirements.txt", Role(PinKind.EXTRA, "test"))):
+            if os.path.isfile(sheet.absolute(sheet.folder, name)):
+                read_requirements_file(sheet, sheet.relative(sheet.folder, name), role)
+
+
+def _table(value: object) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _flattened(value: object) -> Iterator[str | Gap]:
+    if isinstance(value, Gap):
+        yield value
+    elif isinstance(value, str):
+        yield from (line.text for line in logical_lines(value))
+    elif isinstance(value, list | tuple | set):
+        for item in sorted(value, key=str) if isinstance(value, set) else value:
+            yield from _flattened(item)
+
+
+def _declare(
+    sheet: Sheet, items: list[str | Gap], role: Role, marker: str | None, call: Site, origins: Origins
+) -> None:
+    texts = list(dict.fromkeys(item for item in items if isinstance(item, str)))
+    for text, site in zip(texts, origins.sites(texts, role.group or "install_requires"), strict=True):
+        sheet.declare(text, site or call, role, marker)
+    for gap in (item for item in items if isinstance(item, Gap)):
+        site = origins.site(gap.path, gap.line) or call
+        sheet.report(site, f"a requirement can't be worked out without running setup.py: {gap.reason}", _ADVICE)

@@ -1,0 +1,122 @@
+import textwrap
+
+
+def setup_py(text):
+    return {"setup.py": "import os, re, sys, setuptools\n" + textwrap.dedent(text).lstrip("\n")}
+
+
+def test_nothing_is_run_or_written(project, pins):
+    text = f"""
+        import pathlib, subprocess
+        open("written", "w").write("x")
+        pathlib.Path("written").write_text("x")
+        os.system("touch written")
+        subprocess.run([{str(project.scratch)!r}])
+        os.remove("setup.py")
+        setuptools.setup(install_requires=["kit"])
+    """
+    assert pins(setup_py(text)) == ["setup.py:8 required kit"]
+    assert [path.name for path in project.root.iterdir()] == ["setup.py"]
+
+
+def test_a_table_of_versions(pins):
+    text = """
+        TABLE = [
+            "one>=1",
+            "two<2",
+        ]
+        by_name = {re.match(r"\\w+", text).group(): text for text in TABLE}
+        def pick(*names):
+            return [by_name[name] for name in names]
+        VERSION = "3.0"
+        extras = {"fast": pick("two") + [f"three=={VERSION}"]}
+        extras[':os_name == "nt"'] = ["four"]
+        if __name__ == "__main__":
+            setuptools.setup(install_requires=pick("one"), extras_require=extras)
+    """
+    assert pins(setup_py(text)) == [
+        "setup.py:3 required one>=1",
+        "setup.py:4 extra:fast two<2",
+        "setup.py:10 extra:fast three==3.0",
+        'setup.py:11 required four; os_name == "nt"',
+    ]
+
+
+def test_the_same_words_twice_keep_their_own_lines(pins):
+    text = """
+        setuptools.setup(extras_require={
+            "cpu": ["kit==1"],
+            "gpu": ["kit==1"],
+        })
+    """
+    assert pins(setup_py(text)) == ["setup.py:3 extra:cpu kit==1", "setup.py:4 extra:gpu kit==1"]
+
+
+def test_pins_read_from_files_point_at_those_files(pins):
+    text = """
+        from pathlib import Path
+        HERE = Path(__file__).resolve().parent
+        def read(path):
+            with open(path, encoding="utf-8") as file:
+                for line in file:
+                    if line.strip() and not line.startswith("#"):
+                        yield line.strip()
+        extras = {path.stem: list(read(path)) for path in (HERE / "extras").glob("*.txt")}
+        setuptools.setup(install_requires=list(read(os.path.join(HERE, "requirements.txt"))), extras_require=extras)
+    """
+    files = {"requirements.txt": "# main\none\ntwo==2\n", "extras/a.txt": "three\none\n", "extras/b.txt": "one\n"}
+    assert pins(setup_py(text) | files) == [
+        "extras/a.txt:1 extra:a three",
+        "extras/a.txt:2 extra:a one",
+        "extras/b.txt:1 extra:b one",
+        "requirements.txt:2 required one",
+        "requirements.txt:3 required two==2",
+    ]
+
+
+def test_the_projects_own_modules(pins):
+    text = """
+        from tools.needs import NEEDS
+        about = {}
+        exec(open("app/version.py").read(), about)
+        setuptools.setup(install_requires=NEEDS + ["app-core==" + about["__version__"]])
+    """
+    files = {"tools/needs.py": 'NEEDS = ["one"]\n', "app/version.py": '__version__ = "1.2"\n'}
+    assert pins(setup_py(text) | files) == ["setup.py:5 required app-core==1.2", "tools/needs.py:1 required one"]
+
+
+def test_branches_follow_the_target_and_an_empty_environment(pins):
+    text = """
+        needs = ["for-windows" if sys.platform == "win32" else "for-others"]
+        if sys.version_info < (3, 10):
+            needs.append("backport")
+        if os.environ.get("NIGHTLY"):
+            needs.append("nightly")
+        setuptools.setup(install_requires=needs)
+    """
+    assert pins(setup_py(text), "--platform", "win_amd64", "--python-version", "3.9", env={"NIGHTLY": "1"}) == [
+        "setup.py:2 required for-windows",
+        "setup.py:4 required backport",
+    ]
+
+
+def test_what_cant_be_worked_out_is_a_finding_and_the_rest_is_checked(project):
+    project.publish("kit==1.0", {"kit.py": ""})
+    text = """
+        import subprocess
+        needs = ["kit==1.0"]
+        needs.append("other==" + subprocess.check_output(["git", "describe"]).decode())  # unresolved-pin
+        setuptools.setup(version=subprocess.check_output(["git", "describe"]), install_requires=needs)
+    """
+    project.write(setup_py(text) | {"app.py": "from kit import gone  # missing-import\n"}).assert_as_marked()
+
+
+def test_a_file_outside_the_root_is_not_read(project, pins):
+    (project.scratch / "outside.txt").write_text("kit\n")
+    assert pins(setup_py('setuptools.setup(install_requires=open("../outside.txt").read())')) == []
+    assert project.check().places == ["setup.py:2 unresolved-pin"]
+
+
+def test_an_endless_script_is_a_finding(project):
+    run = project.write(setup_py('while True:\n    pass\nsetuptools.setup(install_requires=["kit"])\n')).check()
+    assert [finding["rule"] for finding in run.findings] == ["unresolved-pin"]
