@@ -60,16 +60,16 @@ def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:
         source = decode_source(path, content)
         cell_starts = source.cell_starts
         tree = parse(source.text)
-        facts, sites = skim(source.text, tree)
+        facts, sites = skim(source.text, tree, cell_starts)
     except UnreadableSourceError as error:
         return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason))
     except RecursionError:
         return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed"))
     if not sites:
-        return dataclasses.replace(facts, cell_starts=cell_starts)
+        return facts
     from compatcheck.source.guards.reader import read_guards
 
-    return dataclasses.replace(facts, cell_starts=cell_starts, guards=read_guards(source.text, tree, sites, notes))
+    return dataclasses.replace(facts, guards=read_guards(source.text, tree, sites, notes))
 
 
 @contextmanager

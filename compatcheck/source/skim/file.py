@@ -21,10 +21,12 @@ from compatcheck.source.skim.uses import FoundUse, UseFinder
 from compatcheck.source.skim.vocabulary import names_a_version, names_an_environment_test
 
 
-def skim(text: str, tree: ast.Module) -> tuple[FileFacts, list[GuardSite]]:
+def skim(
+    text: str, tree: ast.Module, cell_starts: tuple[tuple[int, int], ...] = ()
+) -> tuple[FileFacts, list[GuardSite]]:
     """The facts but for the guards, and where those stand."""
     columns = Columns(text)
-    outline = outline_of(text, tree)
+    outline = outline_of(text, tree, [line for _, line in cell_starts])
     follower = Follower(outline)
     patches = PatchFinder(outline, follower)
     found = UseFinder(outline, follower, columns)
@@ -40,6 +42,7 @@ def skim(text: str, tree: ast.Module) -> tuple[FileFacts, list[GuardSite]]:
         contexts=tuple(contexts.numbers),
         patches=tuple(sorted(patches.patches)),
         ignores=ignore_comments(text, tree),
+        cell_starts=cell_starts,
         imports=imports,
         tests=tuple(contexts.tests),
         definitions=tuple(_definitions(outline, follower, conditions)),

@@ -1,7 +1,9 @@
 """The walk over statements. Each visit gives the region in which the next statement runs, or None if it never does."""
 
 import ast
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 from compatcheck.source.guards.model import GuardForm
@@ -33,11 +35,13 @@ from compatcheck.source.skim.vocabulary import (
 )
 
 
-def outline_of(text: str, tree: ast.Module) -> Outline:
+def outline_of(text: str, tree: ast.Module, cell_lines: Sequence[int]) -> Outline:
     top = Region(None, Scope(ScopeKind.MODULE, tree))
     outline = Outline(top, top, scopes=[top.scope])
     walker = _Walker(text, outline)
-    outline.end = walker.block(tree.body, top) or top
+    # A notebook goes on after a cell that raises.
+    for _, cell in groupby(tree.body, lambda statement: bisect_right(cell_lines, statement.lineno)):
+        outline.end = walker.block(list(cell), outline.end) or outline.end
     outline.settle_declared_names()
     return outline
 
