@@ -67,14 +67,15 @@ class Linker:
     def _condition(self, alternatives: Sequence[tuple[_Program, bool]]) -> Condition | None:
         if not all(program.environmental for program, _ in alternatives):
             return None  # an option can lead here in any environment
-        if not all(program.value for program, _ in alternatives):
+        known = [(program, "" if wanted else "not ") for program, wanted in alternatives if program.value]
+        if not known:
             return UNDECIDABLE
         if len(alternatives) == 1:
-            ((program, wanted),) = alternatives
-            text = program.statements + (program.value if wanted else f"not ({program.value})")
+            text = known[0][0].statements + known[0][1] + known[0][0].value
         else:
-            text = "".join(program.as_function(f"_test{n}") for n, (program, _) in enumerate(alternatives))
-            text += " or ".join(f"{'' if wanted else 'not '}_test{n}()" for n, (_, wanted) in enumerate(alternatives))
+            tests = [f"{sign}_test{n}()" for n, (_, sign) in enumerate(known)]
+            text = "".join(program.as_function(f"_test{n}") for n, (program, _) in enumerate(known))
+            text += " or ".join(tests + [UNDECIDABLE.program] * (len(known) < len(alternatives)))
         libraries = sorted({library for program, _ in alternatives for library in program.libraries})
         condition = Condition(ConditionKind.TEST, program=text, libraries=tuple(libraries))
         return self._conditions.setdefault(condition, condition)

@@ -2,7 +2,14 @@
 
 HEAD = "import os, platform, sys, kit\nfrom importlib.metadata import version\nfrom importlib.util import find_spec\n"
 NEW = "int(kit.__version__.split('.')[0]) >= 2"
-FLAG = "try:\n    from kit import launch\n    HAS = True\nexcept ImportError:\n    from kit import start as launch\n    HAS = False\n"
+FLAG = """
+try:
+    from kit import launch
+    HAS = True
+except ImportError:
+    from kit import start as launch
+    HAS = False
+"""
 
 NOT_TAKEN = {
     "python": "if sys.version_info < (3, 9): kit.launch",
@@ -24,9 +31,9 @@ NOT_TAKEN = {
     "unpacked": "major, minor = map(int, kit.__version__.split('.'))\nif major > 1: kit.launch",
     "flag_set_in_branches": f"if {NEW}: FAST = True\nelse: FAST = False\nif FAST: kit.launch",
     "local_alias": f"def f(a):\n    fast = a.x and {NEW}\n    if fast: kit.launch",
-    "attribute": f"class A:\n    def __init__(self): self.fast = {NEW}\n    def f(self):\n        if self.fast: kit.launch",
+    "attribute": f"class A:\n    def f(self): self.new = {NEW}\n    def g(self): self.new and kit.launch",
     "helper": "def at_least(n): return int(kit.__version__[0]) >= n\nif at_least(2): kit.launch",
-    "function_called_only_there": f"def modern(): kit.launch\nif {NEW}: modern()",
+    "function_called_only_there": f"def _modern(): kit.launch\nif {NEW}: _modern()",
     "name_bound_only_there": f"if {NEW}:\n    from kit import Client\ndef f(): Client().launch",
     "skipped_test": f"import unittest\n@unittest.skipUnless({NEW}, 'old')\ndef test(): kit.launch",
     "required_version": "def f(require_version):\n    require_version('kit>=2')\n    kit.launch",
@@ -43,6 +50,7 @@ UNDECIDABLE = {
     "foreign_helper": "from other import is_kit_version\nif is_kit_version('>=', '2'): kit.two",
     "demand": "def f(check_versions):\n    check_versions()\n    kit.three",
     "overruled_option": f"def f(a):\n    if not {NEW}: a.x = False\n    if a.x: kit.four",
+    "public_function": f"def modern(): kit.six\nif {NEW}: modern()",
     "called_in_a_guard": "def load(): kit.five\ntry: load()\nexcept ImportError: raise",
 }
 TAKEN = {
@@ -54,6 +62,7 @@ TAKEN = {
     "after_branches_meet": "def f(self):\n    if self.version > 1: assert self.x\n    kit.launch",
     "after_a_nested_return": f"def f(a):\n    if a.x:\n        if not {NEW}: return\n    kit.launch",
     "function_called_elsewhere_too": f"if {NEW}: print(lambda: f())\nprint(lambda: f())\ndef f(): kit.launch",
+    "function_called_where_taken": f"if not {NEW}: print(lambda: f())\ndef f(): kit.launch",
     "handler_for_another_error": "try: kit.start('a')\nexcept OSError: kit.launch",
     "guard_flag": f"{FLAG}if not HAS: kit.stop",
 }
@@ -80,7 +89,7 @@ def test_a_branch_that_is_not_taken_is_not_checked(pinned):
 
 def test_a_branch_that_cannot_be_told_is_unverified(pinned):
     run = pinned.write(files(UNDECIDABLE)).assert_as_marked()
-    assert {f"kit.{name}" for name in ("one", "two", "three", "four", "five")} <= set(run.unverified)
+    assert {f"kit.{name}" for name in ("one", "two", "three", "four", "five", "six")} <= set(run.unverified)
 
 
 def test_a_branch_that_can_be_taken_is_checked(pinned):

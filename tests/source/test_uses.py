@@ -7,7 +7,7 @@ HIDDEN = {
     "rebound_in_a_branch": "if input(): kit = 1\nkit.launch",
     "rebound_later_in_a_loop": "for _ in 'ab':\n    kit.launch\n    kit = 1",
     "rebound_by_global": "def f():\n    global kit\n    kit = 1\ndef g(): kit.launch",
-    "rebound_by_nonlocal": "def f():\n    c = kit.Client()\n    def g():\n        nonlocal c\n        c = 1\n    c.launch",
+    "nonlocal_name": "def f():\n    c = kit.Client()\n    def g():\n        nonlocal c\n        c = 1\n    c.launch",
     "comprehension": "[kit.launch for kit in range(3)]",
     "lambda_parameter": "lambda kit: kit.launch",
     "class_attribute": "class A:\n    kit = 1\n    x = kit.launch",
@@ -48,7 +48,7 @@ SEEN = {
     "except_clause": "try: print()\nexcept kit.Gone: pass  # missing-attribute",
     "instance": "def f():\n    c = kit.Client()\n    c.send(1)\n    c.close()  # missing-attribute",
     "module_level_instance": "c = kit.connect()\ndef f(): c.close()  # missing-attribute",
-    "global_instance": "c = None\ndef f():\n    global c\n    c = kit.Client()\ndef g(): c.close()  # missing-attribute",
+    "by_global": "c = None\ndef f():\n    global c\n    c = kit.Client()\ndef g(): c.close()  # missing-attribute",
     "chained_calls": "kit.Client(\n    port=1,  # bad-call\n)\nkit.connect().send(1, 2)  # bad-call",
     "reported_once": "c = kit.Gone()  # missing-attribute\nc.close()",
 }

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from itertools import takewhile
 
 from compatcheck.source.facts import Slice
 from compatcheck.source.skim.chains import Follower
@@ -71,31 +72,32 @@ class Conditions:
         ast.copy_location(has_member.func, attempt.node)
         return cut(has_member, attempt.region, True, self._outline, self._follower)
 
-    def _region(self, region: Region) -> Clauses:
-        if region not in self._of_region:
+    def _region(self, innermost: Region) -> Clauses:
+        for region in reversed(list(takewhile(lambda outer: outer not in self._of_region, innermost.outwards()))):
             parent = region.parent
             # Set early, since a function may call itself.
-            self._of_region[region] = clauses = self._region(parent) if parent else ALWAYS
+            self._of_region[region] = clauses = self._of_region[parent] if parent else ALWAYS
             if region.requires is not None:
-                clauses += self._requirement(region.requires)
+                self._of_region[region] = clauses + self._requirement(region.requires)
             elif parent and parent.scope is not region.scope:
-                clauses += self._callers(region.scope)
-            self._of_region[region] = clauses
-        return self._of_region[region]
+                self._of_region[region] = clauses + self._callers(region.scope)
+        return self._of_region[innermost]
 
     def _callers(self, scope: Scope) -> Clauses:
         """A function that its file calls only behind conditions was written for those."""
         node = scope.node
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name.endswith("__"):
             return ALWAYS
-        is_public_method = scope.parent and scope.parent.kind is ScopeKind.CLASS and node.name[0] != "_"
-        mentions = self._outline.mentions.get(node.name, ())
+        outer = scope.parent.kind if scope.parent else None
+        is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION
+        mentions = self._outline.mentions.get("." * (outer is ScopeKind.CLASS) + node.name, ())
         callers = [region for region in mentions if scope not in region.scope.outwards()]
-        if is_public_method or not 0 < len(callers) <= MOST_CALLERS:
+        if (is_public and outer is ScopeKind.CLASS) or not 0 < len(callers) <= MOST_CALLERS:
             return ALWAYS
         if all(any(attempt.catches & IMPORT_ERRORS for attempt in region.attempts) for region in callers):
             return UNDECIDABLE
-        return any_of(self.reaching(region) for region in callers)
+        elsewhere = [UNDECIDABLE] * is_public  # another file may call it too
+        return any_of([*(self.reaching(region) for region in callers), *elsewhere])
 
     def _all(self, requirements: Iterable[Requirement]) -> Clauses:
         return all_of(map(self._requirement, requirements))

@@ -56,7 +56,7 @@ class ExpressionWalker:
         while True:
             if type(node) is ast.Attribute:
                 if node.attr in self._function_names:
-                    self.outline.mentions[node.attr].append(region)
+                    self.outline.mentions["." + node.attr].append(region)
                 node = node.value
             elif type(node) is ast.Call:
                 pending += node.args

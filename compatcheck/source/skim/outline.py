@@ -28,7 +28,8 @@ class Outline:
     references: list[tuple[ast.expr, ast.Name, Region]] = field(default_factory=list)
     # Assignments to attributes and items.
     stores: list[tuple[ast.Attribute | ast.Subscript, Binding]] = field(default_factory=list)
-    mentions: defaultdict[str, list[Region]] = field(default_factory=lambda: defaultdict(list))  # of functions
+    # Where each function's name is read; with a dot before it, where it is read as an attribute.
+    mentions: defaultdict[str, list[Region]] = field(default_factory=lambda: defaultdict(list))
     scopes: list[Scope] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     regions: dict[ast.AST, Region] = field(default_factory=dict)  # of each statement that can run
