@@ -10,6 +10,8 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from compatcheck.pins.layout import MANIFESTS
+
 MAX_LENGTH = 4096
 
 _URL = re.compile(r"(?:https?|file|ftp|(?:git|hg|svn|bzr)(?:\+\w+)?):|git\+git@", re.IGNORECASE)
@@ -52,7 +54,11 @@ def absolute_url(location: str, folders: tuple[str, ...]) -> str:
     elif _URL.match(location):
         return location
     paths = [os.path.abspath(os.path.join(folder, location.replace("\\", "/"))) for folder in folders]
-    return Path(next(filter(os.path.exists, paths), paths[0])).as_uri()
+    return Path(max(paths, key=lambda path: (is_project(path), os.path.exists(path)))).as_uri()
+
+
+def is_project(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in MANIFESTS)
 
 
 def path_of(file_url: str) -> str:

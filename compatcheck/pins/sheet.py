@@ -11,10 +11,9 @@ from packaging.utils import canonicalize_name
 
 from compatcheck.findings import Place
 from compatcheck.pins.documents import Document, Site, UnreadableFileError, read_document
-from compatcheck.pins.layout import MANIFESTS
 from compatcheck.pins.markers import all_of, extras_named
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
-from compatcheck.pins.requirement import Parsed, absolute_url, parse_requirement, path_of
+from compatcheck.pins.requirement import Parsed, absolute_url, is_project, parse_requirement, path_of
 from compatcheck.target import Target
 
 _MAX_QUOTED = 100
@@ -78,8 +77,10 @@ class Sheet:
             self.add(parsed._replace(marker=all_of(parsed.marker, marker)), site, role)
 
     def parse(self, text: str, site: Site) -> Parsed | None:
+        # pip takes a path from the working folder, which may be any of these.
+        folders = dict.fromkeys((self.folder, os.path.dirname(site.path) or ".", self.project))
         try:
-            return parse_requirement(text, (self.absolute(self.folder), self.absolute(os.path.dirname(site.path))))
+            return parse_requirement(text, tuple(map(self.absolute, folders)))
         except ValueError as error:
             reason = str(error).partition("\n")[0]
             slip = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(\d[\w.]*)(?:=\S*)?\s*", text)
@@ -90,7 +91,7 @@ class Sheet:
     def add(
         self, parsed: Parsed, site: Site, role: Role, index: str | None = None, hashes: tuple[str, ...] = ()
     ) -> None:
-        if not parsed.name and not self._is_project(folder := path_of(parsed.url or "")):
+        if not parsed.name and not is_project(folder := path_of(parsed.url or "")):
             advice = "mend the path, or check out the submodule"
             self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
@@ -113,9 +114,6 @@ class Sheet:
                     ignores=site.ignores,
                 )
             )
-
-    def _is_project(self, folder: str) -> bool:
-        return any(os.path.isfile(self.absolute(folder, name)) for name in MANIFESTS)
 
     def report(self, site: Site, message: str, advice: str) -> None:
         printable = _SECRETS.sub("****", message[:1000]).encode(errors="replace").decode()

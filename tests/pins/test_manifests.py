@@ -77,18 +77,19 @@ def test_setup_cfg(pins):
         [options.extras_require]
         Fast = two; three<2
         all =
-            %(Fast)s
+            %(docs-tools)s
+        docs-tools = five
         docs = file: docs.txt
     """
-    listed = pins({"setup.cfg": manifest, "docs.txt": "four\n"})
-    assert [line for line in listed if "extra:all" not in line] == [
+    assert pins({"setup.cfg": manifest, "docs.txt": "four\n"}) == [
         "docs.txt:1 extra:docs four",
         "setup.cfg:4 required one>=1",
         'setup.cfg:5 required one-more; os_name == "nt"',
         "setup.cfg:7 extra:Fast two",
         "setup.cfg:7 extra:Fast three<2",
+        "setup.cfg:10 extra:all five",
+        "setup.cfg:10 extra:docs-tools five",
     ]
-    assert "setup.cfg:7 extra:all three<2" in listed
 
 
 def test_pipfile_conda_and_script_header(pins):

@@ -117,6 +117,61 @@ def test_a_file_outside_the_root_is_not_read(project, pins):
     assert project.check().places == ["setup.py:2 unresolved-pin"]
 
 
+def test_a_version_that_depends_on_the_machine_is_not_guessed(project, pins):
+    text = """
+        import vendor
+        if vendor.has_gpu():
+            needs = ["always", "kit==2"]  # unresolved-pin
+        else:
+            needs = ["always", "kit==1"]  # unresolved-pin
+        setuptools.setup(install_requires=needs)
+    """
+    assert pins(setup_py(text)) == ["setup.py:4 required always"]
+    project.assert_as_marked()
+
+
+def test_failures_that_say_nothing_of_the_requirements_are_passed_over(pins):
+    text = """
+        if "CUDA_HOME" not in os.environ:
+            raise RuntimeError("no compiler")
+        needs = ["kit"]
+        setuptools.setup(long_description=open("README.md").read(), install_requires=needs)
+    """
+    assert pins(setup_py(text)) == ["setup.py:4 required kit"]
+
+
+def test_requirement_objects_and_modules_loaded_by_path(pins):
+    text = """
+        import importlib.util, pkg_resources
+        spec = importlib.util.spec_from_file_location("about", "app/about.py")
+        about = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(about)
+        setuptools.setup(install_requires=[str(need) for need in pkg_resources.parse_requirements(about.NEEDS)])
+    """
+    about = 'NEEDS = """\none>=1  # why\ntwo\n"""\n'
+    assert pins(setup_py(text) | {"app/about.py": about}) == [
+        "app/about.py:2 required one>=1",
+        "app/about.py:3 required two",
+    ]
+
+
+def test_a_custom_hatch_hook(pins):
+    hook = """
+        from hatchling.metadata.plugin.interface import MetadataHookInterface
+        class Needs(MetadataHookInterface):
+            def update(self, metadata):
+                metadata["dependencies"] = open(f"{self.root}/needs.txt").read().split()
+    """
+    manifest = '[project]\ndynamic = ["dependencies"]\n[tool.hatch.metadata.hooks.custom]\n'
+    files = {"pyproject.toml": manifest, "hatch_build.py": hook, "needs.txt": "kit\n"}
+    assert pins(files) == ["needs.txt:1 required kit"]
+
+
 def test_an_endless_script_is_a_finding(project):
-    run = project.write(setup_py('while True:\n    pass\nsetuptools.setup(install_requires=["kit"])\n')).check()
-    assert [finding["rule"] for finding in run.findings] == ["unresolved-pin"]
+    text = """
+        def needs():
+            while True:
+                pass
+        setuptools.setup(install_requires=needs())
+    """
+    assert [finding["rule"] for finding in project.write(setup_py(text)).check().findings] == ["unresolved-pin"]

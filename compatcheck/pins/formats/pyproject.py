@@ -17,6 +17,7 @@ from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.sheet import REQUIRED, Role, Sheet
 
+_FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
 _TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
@@ -40,9 +41,9 @@ def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
     read_uv_settings(sheet, tool["uv"])
     _read_pdm_sources(sheet, tool["pdm"]["source"])
     _read_package_folders(sheet, tool)
-    _report_unread_hooks(sheet, top)
-    fields = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
-    return {kind for kind, key in fields.items() if project[key]}
+    settled = {kind for kind, key in _FIELDS.items() if project[key]}
+    _read_hooks(sheet, top, settled)
+    return settled
 
 
 def declare_list(sheet: Sheet, node: Node, role: Role) -> None:
@@ -138,12 +139,20 @@ def _read_package_folders(sheet: Sheet, tool: Node) -> None:
         sheet.map_package(package, folder_node.text)
 
 
-def _report_unread_hooks(sheet: Sheet, top: Node) -> None:
-    """Dynamic dependencies that a plug-in or a build script makes can't be known without running it."""
-    dynamic = next((item for item in top["project"]["dynamic"].items() if item.text == "dependencies"), None)
-    if dynamic is None or any(pin.kind is PinKind.REQUIRED for pin in sheet.pins):
-        return
+def _read_hooks(sheet: Sheet, top: Node, settled: set[PinKind]) -> None:
+    """Dynamic dependencies that nothing here supplies come from a plug-in, and can't be known without running it."""
+    dynamic = [item for item in top["project"]["dynamic"].items() if item.text in _FIELDS.values()]
+    custom = top["tool"]["hatch"]["metadata"]["hooks"]["custom"]
+    if dynamic and custom:
+        from compatcheck.pins.setup_py.reader import read_hatch_hook
+
+        path = sheet.relative(sheet.folder, custom["path"].text or "hatch_build.py")
+        with sheet.reading(path, custom.site):
+            if read_hatch_hook(sheet, path, settled):
+                return
     has_setup = any(os.path.isfile(sheet.absolute(sheet.folder, name)) for name in ("setup.py", "setup.cfg"))
-    if not (has_setup or top["tool"]["poetry"] or any(node for node, role in _dynamic_files(top) if role == REQUIRED)):
-        advice = "list them in a requirements.txt or with `with`, and accept this line with an ignore comment"
-        sheet.report(dynamic.site, "the dependencies are made by a build hook, which is never run", advice)
+    supplied = {pin.kind for pin in sheet.pins} | {role.kind for node, role in _dynamic_files(top) if node}
+    for item in dynamic if not (has_setup or top["tool"]["poetry"]) else ():
+        if item.text not in map(_FIELDS.get, supplied):
+            advice = "list them in a requirements file or with `with`, and accept this line with an ignore comment"
+            sheet.report(item.site, f"the {item.text} are made by a build plug-in, which is never run", advice)

@@ -1,16 +1,19 @@
 """A setup script's `setup()` calls as plain data, with a `Gap` for whatever can't be worked out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from compatcheck.evaluate.objects import Instance
-from compatcheck.evaluate.values import MISSING, MORE, Either, Unknown, Value, cause_in, options_of
+from compatcheck.evaluate.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
 from compatcheck.pins.setup_py.host import SetupHost
+from compatcheck.pins.setup_py.origins import name_of
 from compatcheck.pins.setup_py.script import WANTED, Evaluation, Gap, SetupCall, without_statement
 from compatcheck.pins.setup_py.stand_ins import describe
 from compatcheck.pins.sheet import Sheet
 
 # A statement that is certain to raise, such as a check for a compiler, says nothing about the requirements.
 MAX_STATEMENTS_SKIPPED = 4
+_UNNAMED = "unknown"  # an extra whose name can't be worked out
 
 
 def evaluate(sheet: Sheet, path: str, text: str) -> Evaluation:
@@ -22,8 +25,14 @@ def evaluate(sheet: Sheet, path: str, text: str) -> Evaluation:
             break
         failure = failure or Gap(describe(error), path, error.trace[0].line)
         text = without_statement(text, error.trace[0].line) or ""
-    calls = [SetupCall(call.line, _arguments(host, call.arguments)) for call in host.calls]
-    return Evaluation(calls, list(host.documents.values()), failure)
+    call = SetupCall(host.calls[0].line, _arguments(host, _merged(host.calls))) if host.calls else None
+    return Evaluation(call, list(host.documents.values()), failure)
+
+
+def _merged(calls: list[SetupCall]) -> dict[Value, Value]:
+    """The arguments of whichever of these calls is made."""
+    names = dict.fromkeys(name for call in calls for name in call.arguments)
+    return {name: either(call.arguments.get(name, MISSING) for call in calls) for name in names}
 
 
 def _arguments(host: SetupHost, given: dict[Value, Value]) -> dict[str, Value]:
@@ -32,30 +41,43 @@ def _arguments(host: SetupHost, given: dict[Value, Value]) -> dict[str, Value]:
     if MORE in given:
         found.setdefault("install_requires", given[MORE])
     if "install_requires" in found:
-        found["install_requires"] = list(_texts(host, found["install_requires"]))
+        found["install_requires"] = _requirements(host, found["install_requires"])
     if "extras_require" in found:
         found["extras_require"] = _extras(host, found["extras_require"])
     return found
 
 
 def _extras(host: SetupHost, value: Value) -> dict[Value, list[str | Gap]]:
-    extras: dict[Value, list[str | Gap]] = {}
+    options: dict[str, list[Value]] = defaultdict(list)
     for table in options_of(value):
         for name, listed in table.items() if isinstance(table, dict) else [(MORE, table)]:
-            extras.setdefault(name if isinstance(name, str) else "", []).extend(_texts(host, listed))
-    return extras
+            options[name if isinstance(name, str) else _UNNAMED].append(listed)
+    return {name: _requirements(host, either(lists)) for name, lists in options.items()}
 
 
-def _texts(host: SetupHost, value: Value, depth: int = 6) -> Iterator[str | Gap]:
-    """Every string that may be among the requirements. setuptools flattens nested lists."""
+def _requirements(host: SetupHost, value: Value) -> list[str | Gap]:
+    """A library that may be required is taken to be, unless its version is in doubt too."""
+    items = list(_items(host, value))
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for item, is_sure in items:
+        if isinstance(item, str) and not is_sure and ";" not in item:
+            spellings[name_of(item)].add(item)
+    doubtful = {text for texts in spellings.values() if len(texts) > 1 for text in texts}
+    reason = "its version depends on a condition that is only known at build time"
+    return [Gap(reason, spelling=item) if item in doubtful and isinstance(item, str) else item for item, _ in items]
+
+
+def _items(host: SetupHost, value: Value, is_sure: bool = True, depth: int = 8) -> Iterator[tuple[str | Gap, bool]]:
+    """Each string that may be among the requirements, and whether it surely is. setuptools flattens nested lists."""
     if isinstance(value, Instance) and isinstance(value.names.get("_text"), str):
-        yield value.names["_text"]
+        yield value.names["_text"], is_sure
     elif isinstance(value, str):
-        yield value
+        yield value, is_sure
     elif depth and isinstance(value, Either | list | tuple | set | frozenset):
         items = value.options if isinstance(value, Either) else value
         for item in sorted(items, key=str) if isinstance(items, set | frozenset) else items:
-            yield from _texts(host, item, depth - 1)
+            yield from _items(host, item, is_sure and not isinstance(value, Either), depth - 1)
     elif value is not MISSING and value is not None:
         cause = cause_in(value) or Unknown("it is not a list of strings")
-        yield Gap(cause.reason, host.relative(cause.path), cause.line)
+        reason = cause.reason.replace("is not among the checked wheels", "is not part of the project")
+        yield Gap(reason, host.relative(cause.path), cause.line, cause.prefix), False

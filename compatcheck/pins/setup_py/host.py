@@ -31,7 +31,8 @@ class SetupHost(Host):
         self.documents: dict[str, Document] = {}  # the other files that were read
         self._sheet, self._text = sheet, text
         self._script, self._root = _posix(sheet.absolute(path)), _posix(sheet.root)
-        self._search_path = [posixpath.dirname(self._script)]
+        self._folder = _posix(sheet.absolute(sheet.folder))
+        self._search_path = [self._folder]
         self._folders: dict[str, Collection[str] | None] = {}
         self._is_settled = False
         self.models = {
@@ -42,7 +43,7 @@ class SetupHost(Host):
 
     @property
     def roots(self) -> Sequence[str]:  # type: ignore[override]
-        folder = posixpath.dirname(self._script)
+        folder = self._folder
         added = (posixpath.normpath(posixpath.join(folder, item)) for item in self._search_path if type(item) is str)
         return [folder, *(item for item in added if item.startswith(f"{self._root}/")), self._root]
 
@@ -83,7 +84,7 @@ class SetupHost(Host):
         return self._folders[folder]
 
     def _is_over_the_limit(self, path: str) -> bool:
-        is_beside_script = posixpath.dirname(path) == posixpath.dirname(self._script)
+        is_beside_script = posixpath.dirname(path) == self._folder
         return not is_beside_script and sum(name.endswith(".py") for name in self.documents) >= MAX_MODULES
 
     def _note_call(self, machine: Machine, _: Arguments, keywords: Keywords) -> None:

@@ -37,16 +37,17 @@ class Origins:
         self._sizes: Counter[_Listing] = Counter()
         for document in documents:
             for mention in _in_script(document) if document.path.endswith(".py") else _in_lines(document):
-                if name := _name_of(mention.text):
+                if name := name_of(mention.text):
                     self._by_name[name].append(mention)
                     self._sizes[mention.listing] += 1
 
     def site(self, path: str | None, line: int) -> Site | None:
-        return self._documents[path].site(line) if path in self._documents and line else None
+        document = self._documents.get(path or "")
+        return document.site(line) if document and 0 < line <= len(document.lines) else None
 
     def sites(self, texts: Sequence[str], label: str) -> list[Site | None]:
         """Of equally close spellings, the one whose neighbours are also among `texts` is taken."""
-        candidates = [self._by_name.get(_name_of(text), []) for text in texts]
+        candidates = [self._by_name.get(name_of(text), []) for text in texts]
         shared = Counter(mention.listing for mention in {mention for found in candidates for mention in found})
 
         def rank(text: str, mention: _Mention) -> tuple[object, ...]:
@@ -65,7 +66,7 @@ class Origins:
         return [mention and self.site(mention.listing.path, mention.line) for mention in best]
 
 
-def _name_of(text: str) -> str:
+def name_of(text: str) -> str:
     name = _NAME.match(text)
     return canonicalize_name(name[1]) if name else ""
 

@@ -1,6 +1,7 @@
 """Puts the arguments of a script's `setup()` on a sheet."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,15 @@ from compatcheck.pins.setup_py.script import Evaluation, Gap
 from compatcheck.pins.sheet import REQUIRED, Role, Sheet
 
 _ADVICE = "write it out, or name the library with `with` and accept this line with an ignore comment"
+_HOOK_DRIVER = """
+import os, setuptools
+class Hook({0}):
+    root = os.getcwd()
+    def __init__(self): pass
+metadata = dict()
+Hook().update(metadata)
+setuptools.setup(install_requires=metadata.get("dependencies"), extras_require=metadata.get("optional-dependencies"))
+"""
 
 
 def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
@@ -23,26 +33,41 @@ def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
     if not (is_build_script or sheet.folder == "." or "install_requires" in document.text):
         return
     evaluation = _evaluate(sheet, document, is_build_script)
-    sheet.is_manifest = sheet.is_manifest or is_build_script or bool(evaluation.calls)
+    sheet.is_manifest = sheet.is_manifest or is_build_script or evaluation.call is not None
     origins = Origins([document, *evaluation.documents])
-    for call in evaluation.calls:
+    if call := evaluation.call:
         _read_call(sheet, call.arguments, document.site(call.line), origins, settled)
-    if is_build_script and not evaluation.calls and PinKind.REQUIRED not in settled:
+    if is_build_script and not evaluation.call and PinKind.REQUIRED not in settled:
         failure = evaluation.failure or Gap("no call of `setup()` is reached", path, 1)
         sheet.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
+
+
+def read_hatch_hook(sheet: Sheet, path: str, settled: set[PinKind]) -> bool:
+    """Hatch's custom metadata hook, evaluated as a script that hands what it made to `setup()`. Whether it could be."""
+    document = sheet.read(path)
+    hook = re.search(r"^class (\w+)\(.*MetadataHookInterface", document.text, re.MULTILINE)
+    if hook is None:
+        return False
+    from compatcheck.pins.setup_py.evaluated import evaluate
+
+    evaluation = evaluate(sheet, path, document.text + _HOOK_DRIVER.format(hook[1]))
+    origins = Origins([document, *evaluation.documents])
+    if call := evaluation.call:
+        _read_call(sheet, call.arguments, document.site(document.line_at(hook.start())), origins, settled)
+    return evaluation.call is not None
 
 
 def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evaluation:
     text = document.text.encode(errors="replace").decode()
     tree = script.parse(text)
     if tree is not None and is_build_script and (call := script.literal_call(tree)):
-        return Evaluation([call], [], None)
+        return Evaluation(call, [], None)
     # Loading the evaluator takes longer than all the rest.
     from compatcheck.pins.setup_py.evaluated import evaluate
 
     # A script in syntax newer than ours is left for the evaluator to lower.
     evaluation = evaluate(sheet, document.path, text if tree is None else script.with_isolated_arguments(text, tree))
-    if tree is None and is_build_script and not evaluation.calls:
+    if tree is None and is_build_script and not evaluation.call:
         sheet.is_manifest = True
         raise UnreadableFileError("it is not valid Python 3")
     return evaluation
@@ -61,9 +86,9 @@ def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins
         if role.kind not in settled:
             _declare(sheet, list(_flattened(listed)), role, marker or None, site, origins)
     if given.get("pbr") is True and PinKind.REQUIRED not in settled:
-        for name, role in (("requirements.txt", REQUIRED), ("test-requirements.txt", Role(PinKind.EXTRA, "test"))):
-            if os.path.isfile(sheet.absolute(sheet.folder, name)):
-                read_requirements_file(sheet, sheet.relative(sheet.folder, name), role)
+        path = sheet.relative(sheet.folder, "requirements.txt")
+        if os.path.isfile(sheet.absolute(path)):
+            read_requirements_file(sheet, path, REQUIRED)
 
 
 def _table(value: object) -> dict[Any, Any]:
@@ -87,5 +112,5 @@ def _declare(
     for text, site in zip(texts, origins.sites(texts, role.group or "install_requires"), strict=True):
         sheet.declare(text, site or call, role, marker)
     for gap in (item for item in items if isinstance(item, Gap)):
-        site = origins.site(gap.path, gap.line) or call
-        sheet.report(site, f"a requirement can't be worked out without running setup.py: {gap.reason}", _ADVICE)
+        site = origins.sites([gap.spelling], "")[0] or origins.site(gap.path, gap.line) or call
+        sheet.report(site, f"a requirement can't be worked out without running the build: {gap.reason}", _ADVICE)

@@ -21,12 +21,13 @@ class Gap(NamedTuple):
     """A value that can't be worked out, with why and where that came about."""
 
     reason: str
-    path: str | None
-    line: int
+    path: str | None = None
+    line: int = 0
+    spelling: str = ""  # one thing that it may be or start with, by which to find its line
 
 
 class Evaluation(NamedTuple):
-    calls: list[SetupCall]
+    call: SetupCall | None
     documents: list[Document]  # the other files that the script read
     failure: Gap | None  # the first statement that is certain to raise
 

@@ -78,6 +78,15 @@ def module_from_spec(spec):
 def run_path(path, *arguments, **options):
     return vars(load("<run_path>", path))
 
+def reduce(function, items, *start):
+    result, *rest = [*start, *items]
+    for item in rest:
+        result = function(result, item)
+    return result
+
+def add(left, right):
+    return left + right
+
 def getenv(key, default=None):
     return os.environ.get(key, default)
 """.encode()
@@ -92,6 +101,8 @@ _FROM_LIBRARY = {
     "module_from_spec": ("importlib.util.module_from_spec",),
     "load": ("imp.load_source",),
     "run_path": ("runpy.run_path",),
+    "reduce": ("functools.reduce",),
+    "add": ("operator.add", "operator.concat"),
     "getenv": ("os.getenv",),
 }
 
@@ -129,7 +140,9 @@ def models() -> dict[str, Value]:
         f"{HELPERS}.load": with_machine(_load),
         f"{HELPERS}.parse_ini": native(_parse_ini),
         f"{HELPERS}.parse_requirement": native(_parse_requirement),
+        "hatchling.metadata.plugin.interface.MetadataHookInterface": object,
         "os.environ": {},
+        "setuptools.__version__": "80.0.0",  # any recent one
         "sys.argv": ["setup.py", "egg_info"],
         "sys.maxsize": 2**63 - 1,
     }
