@@ -93,6 +93,11 @@ class Codebase:
                 return Place(path, line - first_line + 1, column, end_column, cell)
         return Place(path, line, column, end_column)
 
+    @property
+    def is_lasting(self) -> bool:
+        """False where a file went unread for a cause that may pass, such as a worker that was killed."""
+        return all(file.unreadable.lasting for file in self.facts.values() if file.unreadable)
+
     @functools.cached_property
     def patches(self) -> frozenset[str]:
         """Dotted names that the project assigns on libraries; `kit.*` where the name can't be told."""

@@ -51,7 +51,7 @@ def extract(root: str, path: str, store: Store) -> Extract:
 
 
 def failed(path: str, reason: str) -> Extract:
-    return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason))), {})
+    return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason, lasting=False))), {})
 
 
 def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:

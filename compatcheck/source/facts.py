@@ -109,6 +109,7 @@ class IgnoreComment:
 class Unreadable:
     line: int
     reason: str
+    lasting: bool = True  # it follows from the file's bytes, so the result may be kept
 
 
 @dataclass(frozen=True)

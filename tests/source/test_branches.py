@@ -39,10 +39,10 @@ NOT_TAKEN = {
     "required_version": "def f(require_version):\n    require_version('kit>=2')\n    kit.launch",
     "guard_flag": f"{FLAG}if HAS: kit.stop",
     "guard_else": "try: from kit import launch\nexcept ImportError: from kit import start\nelse: kit.stop",
-    "probe": "if hasattr(kit, 'launch'): kit.stop\nelse: kit.start",
+    "probe": "if hasattr(kit, 'launch'): kit.stop()\nelse: kit.start(1)",
     "probe_that_says_yes": "if find_spec('kit.fast') is None: kit.launch",
     "probe_with_default": "start = getattr(kit, 'start', None)\nif start is None: start = kit.launch",
-    "probe_or_platform": "if hasattr(kit, 'launch') or os.name == 'nt': kit.stop\nelse: kit.start",
+    "probe_or_platform": "if hasattr(kit, 'launch') or os.name == 'nt': kit.stop()\nelse: kit.start(1)",
     "handler": "try: kit.start\nexcept AttributeError: kit.launch",
 }
 UNDECIDABLE = {

@@ -21,6 +21,7 @@ class Chain(NamedTuple):
     name: str | None = None
     steps: tuple[str, ...] = ()
     requires: tuple[Requirement, ...] = ()  # for the name at its start to have this value
+    doubted: bool = False  # a later star import may have bound that name anew
 
     @property
     def dotted(self) -> str:
@@ -38,7 +39,7 @@ class Chain(NamedTuple):
     def then(self, step: str) -> "Chain | None":
         if len(self.steps) >= MOST_STEPS or (step == RESULT and self.steps.count(RESULT) >= MOST_CALLS):
             return None
-        return Chain(self.module, self.name, (*self.steps, step), self.requires)
+        return Chain(self.module, self.name, (*self.steps, step), self.requires, self.doubted)
 
 
 class Follower:
@@ -111,7 +112,7 @@ class Follower:
             return None
         first, chain = next(iter(followed.items()))
         if (chain.name or chain.steps) and any((s.node.lineno, 0) > first.position for s in self._outline.stars):
-            return None  # a later star import may bind the name anew
+            chain = chain._replace(doubted=True)
         requires = chain.requires
         for other in (binding for binding in bindings if binding not in followed):
             if guard := _guard_between(first, other):

@@ -57,7 +57,7 @@ class UseFinder:
             )
 
     def _use(self, chain: Chain, marks: Sequence[Mark], first_step: int, region: Region) -> None:
-        if chain.module[0] == "." or chain.is_standard:
+        if chain.module[0] == "." or chain.is_standard or chain.doubted:
             return
         for attempt in region.attempts:
             attempt.has_use = True
@@ -104,7 +104,7 @@ class UseFinder:
     def _has_member(self, form: GuardForm, call: ast.Call, region: Region) -> None:
         """To probe what a call returned is duck typing, and says nothing of a version."""
         asked = self._follower.named_member(call, region)
-        if asked and not (asked.is_standard or asked.is_result or asked.module[0] == "."):
+        if asked and not (asked.is_standard or asked.is_result or asked.doubted or asked.module[0] == "."):
             self._use(asked, [self._columns.span(call.args[1])], len(asked.steps) - 1, self._probe(call, form, region))
 
     def _probe(self, call: ast.Call, form: GuardForm, region: Region) -> Region:
