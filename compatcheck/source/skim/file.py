@@ -109,14 +109,19 @@ class _Contexts:
 def _definitions(outline: Outline, follower: Follower, conditions: Conditions) -> Iterator[tuple[str, Slice]]:
     """The flags, versions and helpers that a test in another file may import."""
     for name, bindings in outline.top.scope.bindings.items():
-        if all(isinstance(binding.value, Imported) for binding in bindings):
+        if all(isinstance(binding.value, Imported) for binding in bindings) or not all(map(_is_small, bindings)):
             continue
         node = ast.Name(name, ast.Load(), lineno=sys.maxsize, col_offset=0)
-        if (names_a_version(name) or names_an_environment_test(name)) and all(map(_is_small, bindings)):
-            code = conditions.slice_of(node, outline.end) or cut(node, outline.end, False, outline, follower)
+        if code := conditions.slice_of(node, outline.end):
             yield name, code
-        elif all(map(_is_small, bindings)) and (found := conditions.slice_of(node, outline.end)):
-            yield name, found
+        elif names_a_version(name) or names_an_environment_test(name) or _spells_a_version(bindings[-1].value):
+            yield name, cut(node, outline.end, False, outline, follower)
+
+
+def _spells_a_version(value: object) -> bool:
+    if isinstance(value, ast.Tuple):
+        return 0 < len(value.elts) <= 3 and all(type(getattr(item, "value", None)) is int for item in value.elts)
+    return isinstance(value, ast.Constant) and isinstance(value.value, str) and value.value[:1].isdigit()
 
 
 def _is_small(binding: Binding) -> bool:
