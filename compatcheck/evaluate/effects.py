@@ -172,12 +172,16 @@ def call_or_defer(
         return calls.call(machine, callee, arguments, keywords)
     functions = _functions_behind(machine, callee)
     if type(callee) is not Native and _matters(machine, callee, functions, given, decorates):
-        return _follow(machine, callee, arguments, keywords)
-    deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords, limits.STEPS))
+        result = _follow(machine, callee, arguments, keywords)
+        if not (result is not given[0] if decorates else type(result) is Unknown):
+            return result
+        deferred = machine.defer(lambda: result)  # only so that it is known where the result came from
+    else:
+        deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords, limits.STEPS))
+        _note_skipped(machine, deferred, callee, functions, given)
     deferred.callee = callee
     if decorates:
         deferred.wrapped = given[0].wrapped if type(given[0]) is Deferred else given[0]
-    _note_skipped(machine, deferred, functions, given)
     return deferred
 
 
@@ -199,13 +203,15 @@ def _matters(machine: Machine, callee: Value, functions: list[Function], given: 
     return False
 
 
-def _note_skipped(machine: Machine, deferred: Deferred, functions: list[Function], given: Arguments) -> None:
+def _note_skipped(
+    machine: Machine, deferred: Deferred, callee: Value, functions: list[Function], given: Arguments
+) -> None:
     for value in given:
         name = value if type(value) is str else value.name if isinstance(value, Function | Class) else None
         if name and len(name) < 80:
             machine.running.mentions.add(name)
-    if type(deferred.callee) is Deferred and deferred.callee.root and deferred.wrapped is None:
-        machine.follow(deferred.callee, deferred)  # a method may change its object
+    if type(callee) is Deferred and callee.root and (not functions or _changes_arguments(machine, functions)):
+        machine.follow(callee, deferred)  # a method may change its object
     for function in functions:
         _blur_collections(machine, function, deferred)
 
@@ -333,3 +339,7 @@ def note_subclass(machine: Machine, cls: Class) -> None:
         _blur_collections(
             machine, function, Unknown(f"classes are entered in it by `{function.name}`", cls.module.path)
         )
+
+
+def _changes_arguments(machine: Machine, functions: list[Function]) -> bool:
+    return any(effects_of(machine, function, _CALLEE_DEPTH).changes_arguments for function in functions)

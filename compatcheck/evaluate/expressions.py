@@ -7,7 +7,7 @@ from typing import Any
 
 from compatcheck.evaluate import attributes, calls, containers, control, definitions, effects, operators, plain, scopes
 from compatcheck.evaluate.machine import Frame
-from compatcheck.evaluate.objects import Keywords
+from compatcheck.evaluate.objects import Instance, Keywords
 from compatcheck.evaluate.values import MISSING, Deferred, Either, Text, Unknown, Value, either, more
 
 
@@ -160,6 +160,8 @@ def _conditional(node: ast.IfExp, frame: Frame) -> Value:
 def _formatted(node: ast.FormattedValue, frame: Frame) -> Value:
     value = evaluate(node.value, frame)
     specification = evaluate(node.format_spec, frame) if node.format_spec else ""
+    if type(value) is Instance and node.conversion in (-1, ord("s")):
+        value = calls.call_special(frame.machine, value, "__str__", [])
     if type(value) is Text and node.conversion < 0:
         return value
     plain.check_format(f":{specification}")

@@ -9,6 +9,7 @@ from compatcheck.evaluate.objects import Cause, Module, Place, RaisedError
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
+    AssumedVersion,
     Either,
     External,
     Unknown,
@@ -160,6 +161,15 @@ def external_member(machine: Machine, owner: External, name: str) -> Value:
 
 
 def as_standard(machine: Machine, module: Module, name: str, value: Value) -> Value:
+    """A module's attribute, or our own knowledge of it where that is better."""
+    if (
+        name == "__version__"
+        and "." not in module.name
+        and not module.is_running
+        and not isinstance(machine.force(value), str)
+    ):
+        version = machine.host.version_of(machine.host.owner_of(module.path))
+        return AssumedVersion(version) if version else value
     if module.name in _BACKPORTS and machine.frame.module.path and not name.startswith("_") and not module.is_running:
         return external_member(machine, External(module.name, True), name)
     return value

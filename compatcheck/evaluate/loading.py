@@ -30,7 +30,7 @@ def load(machine: Machine, name: str, location: Location) -> Module:
         module.is_shared = True
     elif location.path.endswith(finding.COMPILED_SUFFIXES):
         module.is_compiled = module.is_doubtful = True
-        names[MORE] = Unknown(f"`{name}` is a compiled module")
+        names[MORE] = Unknown(f"`{name}` is a compiled module", location.path)
     else:
         _run(machine, module)
     return module

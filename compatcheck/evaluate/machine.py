@@ -213,7 +213,8 @@ class Machine:
         """Have `later` done as soon as `value` is."""
         root = value.root or value
         if root.work is None:
-            self.force(later)
+            if not isinstance(root.value, Unknown):
+                self.force(later)
         elif root.followers is None:
             root.followers = [later]
         else:

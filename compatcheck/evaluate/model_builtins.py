@@ -287,6 +287,12 @@ def _callable(machine: Machine, value: Value) -> Value:
     return False if type(value) in SCALARS or type(value) is Module else machine.spread(value)
 
 
+def _str(machine: Machine, *arguments: Value) -> Value:
+    if arguments and type(arguments[0]) is Instance:
+        return calls.call_special(machine, arguments[0], "__str__", [])
+    return plain.apply(machine, str, list(arguments))
+
+
 def _bool(machine: Machine, value: Value = False) -> Value:
     return operators.negate(machine, operators.negate(machine, value))
 
@@ -318,9 +324,10 @@ def _constructors() -> dict[Value, Native]:
         return model(lambda _, fget=None, *rest, **named: Descriptor(kind, fget), False, True)
 
     return {
-        **{kind: plain.native(kind) for kind in (str, int, float, range, slice)},
+        **{kind: plain.native(kind) for kind in (int, float, range, slice)},
         **{kind: descriptor(kind) for kind in (staticmethod, classmethod, property)},
         bool: model(_bool),
+        str: model(_str),
         type: model(_type),
         dict: model(make_dict, False, True),
         list: model(lambda machine, source=(): machine.new(containers.items_of(machine, source))),
@@ -340,9 +347,18 @@ def models() -> dict[str, Value]:
         value for value in vars(builtins).values() if isinstance(value, type) and issubclass(value, BaseException)
     ]
     pure: dict[str, Callable[..., Value]] = {
-        "isinstance": _is_instance, "issubclass": _is_subclass, "callable": _callable, "len": _len,
-        "sorted": _sorted, "zip": _zip, "enumerate": _enumerate, "filter": _filter, "sum": _sum,
-        "any": partial(_any_is, True), "all": partial(_any_is, False), "hasattr": _has_attribute,
+        "isinstance": _is_instance,
+        "issubclass": _is_subclass,
+        "callable": _callable,
+        "len": _len,
+        "sorted": _sorted,
+        "zip": _zip,
+        "enumerate": _enumerate,
+        "filter": _filter,
+        "sum": _sum,
+        "any": partial(_any_is, True),
+        "all": partial(_any_is, False),
+        "hasattr": _has_attribute,
         "getattr": _get_attribute,
         "reversed": lambda machine, source: machine.new(containers.items_of(machine, source)[::-1]),
         "iter": lambda machine, source: machine.new(containers.items_of(machine, source)),
@@ -352,8 +368,15 @@ def models() -> dict[str, Value]:
         ),
     }
     impure: dict[str, Callable[..., Value]] = {
-        "vars": _vars, "locals": _vars, "dir": _dir, "map": _map, "next": _next, "super": _super,
-        "exec": partial(_execute, False), "eval": partial(_execute, True), "exit": _exit,
+        "vars": _vars,
+        "locals": _vars,
+        "dir": _dir,
+        "map": _map,
+        "next": _next,
+        "super": _super,
+        "exec": partial(_execute, False),
+        "eval": partial(_execute, True),
+        "exit": _exit,
         "globals": lambda machine: machine.frame.globals,
         "module.__init__": _name_module,
         "object.__init__": lambda *_, **__: None,

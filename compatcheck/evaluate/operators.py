@@ -11,6 +11,7 @@ from compatcheck.evaluate.objects import Class, FinderList, Function, Instance, 
 from compatcheck.evaluate.values import (
     MISSING,
     SCALARS,
+    AssumedVersion,
     Either,
     External,
     Text,
@@ -88,6 +89,8 @@ def compare(machine: Machine, kind: type, left: Value, right: Value) -> Value:
         return _is(machine, left, right)
     if kind in (ast.Eq, ast.NotEq) and any(isinstance(side, _BY_IDENTITY) for side in (left, right)):
         return compare(machine, ast.Is if kind is ast.Eq else ast.IsNot, left, right)
+    if AssumedVersion in (type(left), type(right)) and kind not in (ast.Eq, ast.NotEq):
+        return machine.unknown("it compares a version of unknown type")
     return plain.apply(machine, ORDERINGS[kind], [left, right])
 
 

@@ -83,6 +83,12 @@ class Deferred(Unknown):
         self.followers: list[Deferred] | None = None  # later work that may change the value
 
 
+class AssumedVersion(str):
+    """A `__version__` taken from the distribution's. The real one may be of a class that compares in its own way."""
+
+    __slots__ = ()
+
+
 class Either:
     """One of a few values, among which `MISSING` may be."""
 

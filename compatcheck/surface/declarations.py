@@ -1,0 +1,133 @@
+"""What a module tells type checkers that it has: its stub and its `TYPE_CHECKING` blocks.
+
+That is never proof of absence, and counts as presence only where the code itself can't be followed.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from compatcheck.evaluate import effects, finding, imports, loading
+from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.objects import Module
+from compatcheck.evaluate.values import Value, if_there
+from compatcheck.surface.library import Library
+from compatcheck.surface.site import ROOT, module_of, relative
+
+_STAR_DEPTH = 3
+_STARS_READ = 16  # of more, only those whose module is named like the name
+
+
+class Origin(NamedTuple):
+    """Where a declared name comes from. Both parts are empty for one that is declared in place."""
+
+    module: str = ""
+    name: str = ""
+
+
+class _Table(NamedTuple):
+    names: dict[str, Origin]
+    stars: list[str]
+
+
+def _flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    for node in statements:
+        if isinstance(node, ast.If | ast.Try | ast.ExceptHandler | ast.With):
+            yield from _flattened(ast.iter_child_nodes(node))
+        else:
+            yield node
+
+
+def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
+    table, name = _Table({}, []), module_of(relative(path))
+    package = name if "/__init__." in path else name.rpartition(".")[0]
+    for node in _flattened(statements):
+        if isinstance(node, ast.ImportFrom):
+            source = imports.absolute_name(package, node.module or "", node.level) or ""
+            table.stars.extend(source for alias in node.names if alias.name == "*")
+            table.names.update({alias.asname or alias.name: Origin(source, alias.name) for alias in node.names})
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                bound = effects.bound_name(alias) or ""
+                table.names[bound] = Origin(alias.name if alias.asname else bound)
+        else:
+            parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
+            table.names.update({bound: Origin() for part in parts if (bound := effects.bound_name(part))})
+    return table
+
+
+def _file_table(library: Library, path: str) -> _Table:
+    def read() -> _Table:
+        try:
+            return _table_of(loading.read_source(library.machine, path).statements(), path)
+        except LimitError:
+            return _Table({}, [])
+
+    return library.remember(("declarations", path), read)
+
+
+def _stub_of(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{name.partition('.')[0]}.pyi"
+
+
+def hinted(library: Library, module: Module, name: str) -> Origin | None:
+    """A name that a module's `TYPE_CHECKING` blocks bind."""
+    table = library.remember(("hints", module), lambda: _table_of(module.hints, module.path))
+    return _search(library, table, name, _STAR_DEPTH)
+
+
+def stubbed(library: Library, path: str, name: str) -> Origin | None:
+    """A name that the stub beside a file declares."""
+    return _search(library, _file_table(library, _stub_of(path)), name, _STAR_DEPTH)
+
+
+def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | None:
+    if name in table.names:
+        return table.names[name]
+    for source in _likely(table.stars, name) if depth and not name.startswith("_") else ():
+        folder, _, last = f"{ROOT}/{source.replace('.', '/')}".rpartition("/")
+        location = finding.locate(library.site, [folder], last)
+        if location is None or location.is_bare:
+            continue
+        path = location.path if location.path.endswith(".py") else _stub_of(location.path)
+        # Parsing costs far more than looking.
+        if "/__init__." in path or name.encode() in _bytes_of(library, path):
+            origin = _search(library, _file_table(library, path), name, depth - 1)
+            if origin is not None and ("/__init__." in path or not origin.module):
+                return origin if origin.module else Origin(source, name)
+    return None
+
+
+def _bytes_of(library: Library, path: str) -> bytes:
+    try:
+        return library.site.read(path) or b""
+    except LimitError:
+        return b""
+
+
+def _likely(sources: list[str], name: str) -> list[str]:
+    if len(sources) <= _STARS_READ:
+        return sources
+    squashed = {source: source.rpartition(".")[2].replace("_", "").lower() for source in sources}
+    wanted = name.replace("_", "").lower()
+    alike = [source for source, word in squashed.items() if word in wanted]
+    return sorted(alike, key=lambda source: (not wanted.startswith(squashed[source]), -len(source)))[:4]
+
+
+def value_at(library: Library, origin: Origin) -> Value:
+    machine = library.machine
+    if not origin.module:
+        return machine.unknown("it is only declared for type checkers, and its code can't be followed")
+    module = imports.import_quietly(machine, origin.module)
+    if not origin.name:
+        return module
+    outcome = machine.attempt(lambda: imports.import_from(machine, module, origin.module, origin.name))
+    return machine.unknown(f"`{origin.module}` could not be followed") if outcome.error else if_there(outcome.result)
+
+
+def hinted_names(library: Library, module: Module) -> list[str]:
+    """The names that a lazy module declares."""
+    if "__getattr__" not in module.names and module.name not in library.machine.aliases:
+        return []
+    return [name for name in _table_of(module.hints, module.path).names if name != "*"]

@@ -1,0 +1,122 @@
+"""Turns what the evaluator has proven into a `Failure`."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from compatcheck.evaluate import attributes, finding
+from compatcheck.evaluate.objects import Cause, Class, Instance, RaisedError
+from compatcheck.queries import AT_IMPORT, Failure, FailureKind, Link, Query
+from compatcheck.surface import members, names
+from compatcheck.surface.library import Library
+from compatcheck.surface.signatures import Rejection
+from compatcheck.surface.site import relative
+from compatcheck.surface.subjects import Callee, Typed
+
+MOST_OFFERS = 6
+LONGEST_CODE = 160
+
+_SAYS_NOTHING_NEW = re.compile(
+    r"(?i)(?:module \S+ has no attribute|no \S+ attribute|cannot import name)? ?\S*(?: from \S+)?"
+)
+
+
+def closest(name: str, candidates: Iterable[str]) -> tuple[str, ...]:
+    """A few of the candidates, close spellings first."""
+    offered = [other for other in dict.fromkeys(candidates) if other != name and (name[:1] == "_" or other[:1] != "_")]
+    by_case = {other.lower(): other for other in reversed(offered)}
+    close = [by_case[word] for word in difflib.get_close_matches(name.lower(), by_case, MOST_OFFERS)]
+    # In a long list, only likeness makes a name worth showing.
+    return tuple(dict.fromkeys([*close, *(offered if len(offered) <= 3 * MOST_OFFERS else ())]))[:MOST_OFFERS]
+
+
+def _api(query: Query, step: int) -> str:
+    return query._replace(steps=query.steps[: step + 1]).api
+
+
+def _kinds(kind: type[BaseException]) -> tuple[str, ...]:
+    return tuple(base.__name__ for base in kind.__mro__[:-1])
+
+
+def of_error(library: Library, query: Query, step: int, error: RaisedError, is_of_name: bool) -> Failure | None:
+    """`is_of_name` tells the look-up of a name from the import of the module that is asked for it."""
+    site, owner = library.site, error.owner
+    if owner is None or not error.is_proven or type(error.value) is not Instance:
+        return None
+    order = attributes.order_of(library.machine, error.value.cls)
+    raises = tuple(
+        base.name if type(base) is Class else base.__name__ for base in order[:-1] if isinstance(base, Class | type)
+    )
+    if "BaseException" not in raises:
+        return None
+    chain = tuple(
+        Link(site.owner_of(source.path), relative(source.path), line, source.line(line)[:LONGEST_CODE])
+        for source, line in error.trace
+        if source.path
+    )
+    culprit = site.owner_of(owner.path)
+    message = next((text for text in error.value.names.get("args", ())[:1] if isinstance(text, str)), "")
+    message = "" if _SAYS_NOTHING_NEW.fullmatch(message) else message
+    if any(link.distribution != culprit for link in chain):
+        missing = error.missing or owner.name
+        offers = _offers(library, error)
+        return Failure(FailureKind.BROKEN, step, missing, raises, culprit, owner.name, message, offers, chain=chain)
+    if is_of_name:
+        kind, missing = FailureKind.NAME if step == AT_IMPORT else FailureKind.ATTRIBUTE, _api(query, step)
+    else:
+        kind, missing = FailureKind.MODULE, error.missing if not chain else _first_failing(library, query.module)
+    if chain and error.missing and not message:
+        message = f"{chain[-1].path}:{chain[-1].line} needs `{error.missing}`, which is not in the wheel"
+    return Failure(kind, step, missing, raises, culprit, owner.name, message, () if chain else _offers(library, error))
+
+
+def _first_failing(library: Library, name: str) -> str:
+    parts = name.split(".")
+    packages = (library.machine.modules.get(".".join(parts[:end])) for end in range(1, len(parts)))
+    return next((package.name for package in packages if package and package.error), name)
+
+
+def _offers(library: Library, error: RaisedError) -> tuple[str, ...]:
+    if error.owner is None or not error.missing:
+        return ()
+    is_module = error.cause is Cause.MODULE
+    offered = (
+        finding.children_of(library.machine, error.owner) if is_module else names.public_names(library, error.owner)
+    )
+    return closest(error.missing.rpartition(".")[2], offered)
+
+
+def of_member(library: Library, query: Query, step: int, owner: Typed | Class) -> Failure:
+    cls = owner.cls if isinstance(owner, Typed) else owner
+    offers = closest(query.steps[step][1:], members.member_names(library, owner))
+    distribution = library.site.owner_of(cls.module.path)
+    return Failure(
+        FailureKind.ATTRIBUTE,
+        step,
+        _api(query, step),
+        _kinds(AttributeError),
+        distribution,
+        cls.names.label,
+        offers=offers,
+    )
+
+
+def of_call(library: Library, query: Query, callee: Callee | Typed | Class, rejection: Rejection) -> Failure:
+    if isinstance(callee, Callee):
+        scope = (callee.declared or library.machine.force(callee.target)).scope
+        module, owner = scope.module, scope.cls.names.label if scope.cls else scope.module.name
+    else:
+        cls = callee.cls if isinstance(callee, Typed) else callee
+        module, owner = cls.module, cls.names.label
+    accepted = (keyword for keyword in rejection.accepted if keyword not in ("self", "cls"))
+    return Failure(
+        FailureKind.CALL,
+        len(query.steps) - 1,
+        query.api,
+        _kinds(TypeError),
+        library.site.owner_of(module.path),
+        owner,
+        rejection.message,
+        closest(rejection.keyword, accepted) if rejection.keyword else (),
+        rejection.keyword,
+    )

@@ -1,0 +1,104 @@
+"""Where a function is certain to hand its `**kwargs` on."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compatcheck.evaluate import effects
+from compatcheck.evaluate.outline import Definition
+from compatcheck.queries import CallShape
+
+
+class Forward(NamedTuple):
+    callee: ast.expr
+    root: str | None  # the name that `callee` starts with, unless that is one of the function's own variables
+    shape: CallShape
+
+
+def forwards_of(function: Definition, rest: CallShape) -> list[Forward]:
+    """The calls, one of which receives `rest`: the arguments that no named parameter takes."""
+    name = function.args.kwarg and function.args.kwarg.arg
+    if not name:
+        return []
+    body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    calls = _final_calls(body, name) or []
+    reads = [node for node in nodes if _is_name(node, name)]
+    literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
+    if len(reads) != len(calls) + len(literal_keys) or any(
+        getattr(node, "value", None) in rest.keywords for node in nodes
+    ):
+        return []
+    variables = {effects.bound_name(node) for node in nodes} | {
+        node.arg for node in ast.walk(function) if isinstance(node, ast.arg)
+    }
+    forwards = []
+    for call in calls:
+        shape = None if literal_keys else _exact_shape(function, call, rest, nodes)
+        root = ast.unparse(call.func).partition(".")[0]
+        forwards.append(
+            Forward(call.func, None if root in variables else root, shape or CallShape(0, rest.keywords, True, True))
+        )
+    return forwards if rest.keywords or function.args.vararg else []
+
+
+def _is_name(node: ast.AST | None, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def _literal_key(node: ast.AST, name: str) -> str | None:
+    """The key, where a node uses one fixed entry of the keywords."""
+    match node:
+        case (
+            ast.Call(ast.Attribute(table, "get" | "pop" | "setdefault"), [ast.Constant(str(key)), *_])
+            | ast.Subscript(table, ast.Constant(str(key)))
+            | ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()], [table])
+        ) if _is_name(table, name):
+            return key
+    return None
+
+
+def _final_calls(body: list[ast.stmt], name: str) -> list[ast.Call] | None:
+    """Calls with `**name` of which one is reached on every path, and outside any `try`."""
+    found: list[ast.Call] = []
+    for statement in body:
+        if calls := _calls_of(statement, name):
+            return found + calls
+        if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return) and not statement.orelse:
+            if not (calls := _final_calls(statement.body, name)):
+                return None
+            found += calls
+        elif any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for node in _own_nodes(statement)):
+            return None
+    return None
+
+
+def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
+    if isinstance(statement, ast.With):
+        return _final_calls(statement.body, name)
+    if isinstance(statement, ast.If):
+        sides = _final_calls(statement.body, name), _final_calls(statement.orelse, name)
+        return sides[0] + sides[1] if sides[0] and sides[1] else None
+    value = statement.value if isinstance(statement, ast.Expr | ast.Return | ast.Assign | ast.AnnAssign) else None
+    is_forward = isinstance(value, ast.Call) and any(
+        one.arg is None and _is_name(one.value, name) for one in value.keywords
+    )
+    return [value] if is_forward and isinstance(value, ast.Call) else None
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in () if isinstance(node, Definition) else ast.iter_child_nodes(node):
+        yield from _own_nodes(child)
+
+
+def _exact_shape(function: Definition, call: ast.Call, rest: CallShape, nodes: list[ast.AST]) -> CallShape | None:
+    """The inner call's arguments, where the outer ones are passed through untouched."""
+    name = function.args.vararg and function.args.vararg.arg
+    starred = [argument.value for argument in call.args if isinstance(argument, ast.Starred)]
+    named = [keyword.arg for keyword in call.keywords if keyword.arg]
+    if not name or len(starred) != 1 or not _is_name(starred[0], name) or len(call.keywords) != len(named) + 1:
+        return None
+    if named or sum(_is_name(node, name) for node in nodes) != 1:
+        return None
+    return rest._replace(positional=rest.positional + len(call.args) - 1)

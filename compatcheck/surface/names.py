@@ -1,0 +1,104 @@
+"""Whether a module has a name."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from compatcheck.evaluate import finding, imports, modules
+from compatcheck.evaluate.objects import Cause, Module, RaisedError
+from compatcheck.evaluate.values import MISSING, MORE, External, Unknown, Value, if_there, may_be_missing, maybe, vague
+from compatcheck.surface import declarations
+from compatcheck.surface.library import Library
+
+
+def imported_name(library: Library, module: Value, module_name: str, name: str) -> Value:
+    """`from module import name`. The result may be `MISSING`, and a proven absence is raised."""
+    look = partial(imports.import_from, library.machine, module, module_name, name)
+    return _settle(library, library.machine.modules.get(module_name), name, look)
+
+
+def module_attribute(library: Library, module: Module, name: str) -> Value:
+    machine = library.machine
+    original = machine.modules.get(module.name, module)
+
+    def look() -> Value:
+        value, refusal = modules.find(machine, module, name)
+        if value is not MISSING and not may_be_missing(value):
+            return value
+        if finding.has_child(machine, original, name):
+            # Whether the project or a library has imported it by then can't be told, so it counts as there.
+            return imports.import_quietly(machine, f"{module.name}.{name}")
+        if value is MISSING and (original.is_shared or not original.path):
+            return maybe(machine.unknown(f"other code may add to `{module.name}`"))
+        if value is MISSING:
+            raise modules.absence(machine, original, name, Cause.ATTRIBUTE, refusal)
+        return value
+
+    return _settle(library, original, name, look)
+
+
+def _settle(library: Library, module: Module | None, name: str, look: Callable[[], Value]) -> Value:
+    if module is None or not module.path:
+        return look()
+    try:
+        value = look()
+    except RaisedError as error:
+        if error.missing == f"{module.name}.{name}" and _is_set_later(library, module, name):
+            return maybe(Unknown("the library sets it once a function has been called"))
+        raise
+    if not may_be_missing(value):
+        return value
+    if origin := _declaration(library, module, name, vague(value)):
+        return library.machine.defer(partial(declarations.value_at, library, origin))
+    if module.scans_files:
+        _rule_out(library, module, look)
+    return value
+
+
+def _is_set_later(library: Library, module: Module, name: str) -> bool:
+    owner = re.escape(module.name.rpartition(".")[2])
+    pattern = re.compile(rf"""\n[ \t]+(?:[\w.]*\b{owner}\.{name} *=[^=]|setattr\([\w.]*\b{owner}, *["']{name}["'])""")
+    words = (f"{module.name.rpartition('.')[2]}.{name} =", f'{owner}, "{name}"')
+    return any(pattern.search(text) for word in words for text in library.texts_near(module, word))
+
+
+def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.Origin | None:
+    machine = library.machine
+    is_lazy = "__getattr__" in module.names or module.cls or module.name in machine.aliases
+    if name in module.names and not is_lazy:
+        return None  # bound under a condition, of which a declaration knows no more than we do
+    origin = declarations.hinted(library, module, name) if is_lazy or MORE in module.names else None
+    if origin and origin.module and origin.module.partition(".")[0] != module.name.partition(".")[0]:
+        origin = None
+    origin = origin or declarations.stubbed(library, module.path, name)
+    if origin is None and cause.path.endswith(finding.COMPILED_SUFFIXES) and not name.startswith("_"):
+        return declarations.stubbed(library, cause.path, name)  # a star import from a compiled module
+    return origin
+
+
+def _rule_out(library: Library, module: Module, look: Callable[[], Value]) -> None:
+    """Raise the absence of a name that no table made by scanning the library's own files can hold."""
+    machine = library.machine
+    machine.rules_out = lambda word: word not in library.spelt_names(module)
+    try:
+        look()
+    finally:
+        machine.rules_out = None
+
+
+def public_names(library: Library, module: Module) -> list[str]:
+    """What a module offers, its own definitions first."""
+    machine = library.machine
+    names = [name for name, value in module.names.items() if isinstance(name, str) and not may_be_missing(value)]
+    names = [name for name in names if name not in module.names.patches and not name.startswith("__")]
+    own = [name for name in names if not _is_foreign(module, if_there(module.names[name]))]
+    return [*own, *finding.children_of(machine, module), *declarations.hinted_names(library, module)]
+
+
+def _is_foreign(module: Module, value: Value) -> bool:
+    """Whether it is merely imported for the module's own use."""
+    if isinstance(value, Module | External):
+        return True
+    value = getattr(value, "wrapped", None) or value
+    scope = getattr(value, "scope", None)
+    return scope is not None and scope.module is not module and "__path__" not in module.names

@@ -1,0 +1,88 @@
+"""A set of wheels, shown to the evaluator as one folder of installed files."""
+
+from collections.abc import Collection, Iterable
+
+from compatcheck.evaluate.host import Host
+from compatcheck.evaluate.limits import LimitError
+from compatcheck.surface.wheel_set import WheelSet
+from compatcheck.target import Target
+from compatcheck.wheels.model import UnreadableMemberError, Wheel
+
+ROOT = "/site-packages"
+
+
+def relative(path: str) -> str:
+    """A path as its wheel spells it."""
+    return path.removeprefix(f"{ROOT}/")
+
+
+def module_of(member: str) -> str:
+    """The dotted name of a wheel's file."""
+    folder, _, name = member.rpartition("/")
+    return f"{folder}/{name.partition('.')[0]}".strip("/").removesuffix("/__init__").replace("/", ".")
+
+
+class Site(Host):
+    roots = (ROOT,)
+    is_eager = False
+
+    def __init__(self, wheels: WheelSet, target: Target) -> None:
+        self.target, self._wheels = target, wheels
+        self._folders: dict[str, dict[str, Wheel]] = {ROOT: {}}  # each entry with a wheel that holds it
+        self._top_levels: set[str] = set()
+
+    def read(self, path: str) -> bytes | None:
+        wheel = self.wheel_of(path)
+        if wheel is None or relative(path) not in wheel.sizes:
+            return None
+        try:
+            return wheel.read(relative(path))
+        except UnreadableMemberError as error:
+            raise LimitError(f"is not read: {error}") from None
+
+    def entries(self, folder: str) -> Collection[str] | None:
+        self._mount(folder)
+        return self._folders.get(folder)
+
+    def entries_for(self, folder: str, module: str) -> Collection[str]:
+        self._mount(f"{folder}/{module}")
+        return self._folders.get(folder, ())
+
+    def owner_of(self, path: str) -> str:
+        wheel = self.wheel_of(path)
+        return wheel.release.name if wheel else ""
+
+    def version_of(self, distribution: str) -> str | None:
+        return self._wheels.version_of(distribution)
+
+    def expect(self, paths: Iterable[str]) -> None:
+        wanted: dict[int, tuple[Wheel, list[str]]] = {}
+        for path in paths:
+            if wheel := self.wheel_of(path):
+                wanted.setdefault(id(wheel), (wheel, []))[1].append(relative(path))
+        for wheel, members in wanted.values():
+            wheel.prefetch(members)
+
+    def wheel_of(self, path: str) -> Wheel | None:
+        folder, _, name = path.rpartition("/")
+        self._mount(path)
+        return self._folders.get(folder, {}).get(name)
+
+    def _mount(self, path: str) -> None:
+        """List the files under a path's top-level name, which opens only the wheels that hold it."""
+        top_level = relative(path).partition("/")[0].partition(".")[0]
+        if top_level in self._top_levels or not top_level.isidentifier():
+            return
+        self._top_levels.add(top_level)
+        starts = (f"{top_level}/", f"{top_level}.")
+        for wheel in self._wheels.wheels_with(top_level):
+            for member in wheel.sizes:
+                if member.startswith(starts):
+                    self._add(f"{ROOT}/{member}", wheel)
+
+    def _add(self, path: str, wheel: Wheel) -> None:
+        is_listed = False
+        while not is_listed:
+            path, _, name = path.rpartition("/")
+            is_listed = path in self._folders
+            self._folders.setdefault(path, {}).setdefault(name, wheel)

@@ -1,0 +1,23 @@
+"""All the Python text of a wheel, for the few proofs that need it. Only a finding pays for this."""
+
+from collections.abc import Iterator
+
+from compatcheck.wheels.model import UnreadableMemberError, Wheel
+
+_TEST_FOLDERS = frozenset({"test", "tests"})
+
+
+def source_members(wheel: Wheel, top_level: str) -> list[str]:
+    """The sources under a top-level name, less the tests."""
+    starts = (f"{top_level}/", f"{top_level}.py")
+    members = (member for member in wheel.sizes if member.endswith(".py") and member.startswith(starts))
+    return sorted(member for member in members if _TEST_FOLDERS.isdisjoint(member.split("/")[1:]))
+
+
+def texts_of(wheel: Wheel, members: list[str]) -> Iterator[tuple[str, str]]:
+    wheel.prefetch(members)
+    for member in members:
+        try:
+            yield member, wheel.read(member).decode("utf-8", "replace")
+        except UnreadableMemberError:
+            continue
