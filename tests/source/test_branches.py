@@ -36,6 +36,7 @@ NOT_TAKEN = {
     "function_called_only_there": f"def _modern(): kit.launch\nif {NEW}: _modern()",
     "name_bound_only_there": f"if {NEW}:\n    from kit import Client\ndef f(): Client().launch",
     "skipped_test": f"import unittest\n@unittest.skipUnless({NEW}, 'old')\ndef test(): kit.launch",
+    "named_mark": f"import unittest\nrecent = unittest.skipIf(not {NEW}, '')\n@recent\ndef test(): kit.launch",
     "required_version": "def f(require_version):\n    require_version('kit>=2')\n    kit.launch",
     "guard_flag": f"{FLAG}if HAS: kit.stop",
     "guard_else": "try: from kit import launch\nexcept ImportError: from kit import start\nelse: kit.stop",
@@ -51,6 +52,7 @@ UNDECIDABLE = {
     "demand": "def f(check_versions):\n    check_versions()\n    kit.three",
     "overruled_option": f"def f(a):\n    if not {NEW}: a.x = False\n    if a.x: kit.four",
     "public_function": f"def modern(): kit.six\nif {NEW}: modern()",
+    "marked_case": "from t import *\n@mark.parametrize('a', [param(1, marks=recent)])\ndef test(a): kit.seven",
     "called_in_a_guard": "def load(): kit.five\ntry: load()\nexcept ImportError: raise",
 }
 TAKEN = {
@@ -89,7 +91,7 @@ def test_a_branch_that_is_not_taken_is_not_checked(pinned):
 
 def test_a_branch_that_cannot_be_told_is_unverified(pinned):
     run = pinned.write(files(UNDECIDABLE)).assert_as_marked()
-    assert {f"kit.{name}" for name in ("one", "two", "three", "four", "five", "six")} <= set(run.unverified)
+    assert {f"kit.{name}" for name in ("one", "two", "three", "four", "five", "six", "seven")} <= set(run.unverified)
 
 
 def test_a_branch_that_can_be_taken_is_checked(pinned):

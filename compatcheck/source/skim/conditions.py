@@ -126,11 +126,9 @@ class Conditions:
         if probe or version:
             return all_of([self._outcome(probe, True) if probe else ALWAYS, only(version, True) if version else ALWAYS])
         # A script's opening check of its libraries would otherwise leave all of it unverified.
-        is_opening = region.scope.kind is ScopeKind.MODULE and self._is_statement(node, region)
+        body = getattr(region.scope.node, "body", ()) if region.scope.kind is ScopeKind.MODULE else ()
+        is_opening = any(isinstance(statement, ast.Expr) and statement.value is node for statement in body)
         return ALWAYS if is_opening else UNDECIDABLE
-
-    def _is_statement(self, node: ast.expr, region: Region) -> bool:
-        return any(getattr(statement, "value", None) is node for statement in getattr(region.scope.node, "body", ()))
 
     def _test(self, node: ast.expr, region: Region, wanted: bool, aliases: int = 0) -> Clauses:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):

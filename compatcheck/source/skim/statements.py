@@ -169,13 +169,13 @@ class _Walker(ExpressionWalker):
     def _marked(self, marks: Sequence[ast.expr], around: Region, inner: Region | None = None) -> Region:
         """Tests are skipped by their decorators."""
         region = inner or around
-        for mark in marks:
+        for written in marks:
+            named = self.outline.top.scope.bindings.get(written.id) if isinstance(written, ast.Name) else None
+            mark = named[-1].value if named and isinstance(named[-1].value, ast.Call) else written
             name = self.called(mark)
-            if name in SKIPS_WHEN and isinstance(mark, ast.Call) and (mark.args or mark.keywords):
-                test = mark.args[0] if mark.args else mark.keywords[0].value
-                is_plain = not isinstance(test, ast.Constant)
-                region = region.child(Test(test, around, not SKIPS_WHEN[name]) if is_plain else Demand(mark, around))
-            elif DEMANDING_DECORATOR.match(name):
+            if name in SKIPS_WHEN and (test := _skip_test(mark)):
+                region = region.child(Test(test, around, not SKIPS_WHEN[name]))
+            elif DEMANDING_DECORATOR.match(name) or (name == "parametrize" and _has_marked_cases(mark)):
                 region = region.child(Demand(mark, around))
         return region
 
@@ -272,6 +272,18 @@ def _join(region: Region, starts: Sequence[Region | None], ends: Sequence[Region
     if len(live) == len(ends) and all(start is end for start, end in zip(starts, ends, strict=True)):
         return region
     return region.child(AnyPath(tuple(end.requirements_beyond(region) for end in live)))
+
+
+def _skip_test(mark: ast.expr) -> ast.expr | None:
+    """None also for a test that is written as a string."""
+    if not isinstance(mark, ast.Call):
+        return None
+    tests = [*mark.args, *(keyword.value for keyword in mark.keywords if keyword.arg == "condition")]
+    return tests[0] if tests and string_of(tests[0]) is None else None
+
+
+def _has_marked_cases(mark: ast.expr) -> bool:
+    return any(isinstance(node, ast.keyword) and node.arg == "marks" for node in ast.walk(mark))
 
 
 def _is_main_test(test: ast.expr) -> bool:

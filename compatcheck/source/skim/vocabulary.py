@@ -14,7 +14,8 @@ EXITS = frozenset(
 EXPECTS_FAILURE = frozenset({"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"})
 SKIPS_WHEN = {"skipif": True, "skipIf": True, "xfail": True, "skipUnless": False}
 DEMANDING_DECORATOR = re.compile(
-    r"(?!requires?_(grad|auth|login|perm|role|admin|scope|http|safe|[A-Z]+$))(requires?_|skip$|skip_?[Ii]f|skip_unless|xfail$|expectedFailure$)"
+    r"(?!requires?_(grad|auth|login|perm|role|admin|scope|http|safe|[A-Z]+$))"
+    r"(requires?_|needs_|skip($|_|[Ii]f|Unless)|xfail$|expectedFailure$)"
 )
 DEMANDING_CALL = re.compile(
     r"importorskip$|_*(requires?|check|assert|ensure|verify)_(\w+_)?(versions?|available|installed|backends)(_|$)"
