@@ -4,11 +4,9 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, Scope
-from compatcheck.pins.requirement import path_of
+from compatcheck.pins.requirement import normalised, path_of
 from compatcheck.pins.sheet import Sheet, merged_indexes
 from compatcheck.pins.versions import agree, is_exact
 from compatcheck.pins.winners import Bundle, choose
@@ -105,5 +103,5 @@ class Environment:
 def _selector(manifest: Sheet, pin: Pin) -> tuple[str, str | None] | None:
     """The project and the extra that bring `pin` in."""
     if pin.kind is PinKind.EXTRA:
-        return manifest.folder, canonicalize_name(pin.group or "")
+        return manifest.folder, normalised(pin.group or "")
     return (manifest.folder, None) if pin.kind is PinKind.REQUIRED else None

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from packaging.markers import Marker
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name, parse_wheel_filename
-
 from compatcheck.pins.layout import MANIFESTS
 
 MAX_LENGTH = 4096
 
+# Most requirements are this plain, and importing `packaging` would take a sixth of a warm run.
+_VERSION = r"\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?"
+_CLAUSE = rf"(?:=={_VERSION}(?:\+[a-z0-9]+)?|(?:[<>]=?|!=){_VERSION})"
+_PLAIN = re.compile(rf"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)((?:{_CLAUSE}(?:,{_CLAUSE})?)?)", re.ASCII)
 _URL = re.compile(r"(?:https?|file|ftp|(?:git|hg|svn|bzr)(?:\+\w+)?):|git\+git@", re.IGNORECASE)
 _NAMED_LOCATION = re.compile(r"([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)\s*@\s*(.+)")
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tar|tgz|tbz|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
@@ -35,15 +35,21 @@ def parse_requirement(text: str, folders: tuple[str, ...]) -> Parsed:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is over the limit of {MAX_LENGTH} characters")
     text = text.strip()
+    if (plain := _PLAIN.fullmatch(text)) and not _ARCHIVE.search(text):
+        return Parsed(normalised(plain[1]), plain[2])
     named = None if _URL.match(text) else _NAMED_LOCATION.fullmatch(text)
     location, marker = _split_marker(named[2] if named else text)
     if not named and not _is_location(location):
         return _from_pep_508(text)
-    found = _from_location(location, folders)._replace(marker=str(Marker(marker)) if marker else None)
+    found = _from_location(location, folders)._replace(marker=_from_pep_508(f"x; {marker}").marker if marker else None)
     if named:
         given = _from_pep_508(named[1])
         return found._replace(name=given.name, extras=given.extras or found.extras)
     return found
+
+
+def normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def absolute_url(location: str, folders: tuple[str, ...]) -> str:
@@ -68,14 +74,16 @@ def path_of(file_url: str) -> str:
 
 
 def _from_pep_508(text: str) -> Parsed:
+    from packaging.requirements import Requirement
+
     try:
         requirement = Requirement(text)
     except RecursionError as error:
         raise ValueError("its marker is nested too deeply") from error
     return Parsed(
-        canonicalize_name(requirement.name),
+        normalised(requirement.name),
         ",".join(map(str, requirement.specifier)),
-        tuple(sorted(map(canonicalize_name, requirement.extras))),
+        tuple(sorted(map(normalised, requirement.extras))),
         str(requirement.marker) if requirement.marker else None,
     )
 
@@ -102,6 +110,8 @@ def _from_location(location: str, folders: tuple[str, ...]) -> Parsed:
     url = absolute_url(_TRAILING_EXTRAS.sub("", location), folders)
     filename = unquote(re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2])
     if filename.endswith(".whl"):
+        from packaging.utils import parse_wheel_filename
+
         name, version, _, _ = parse_wheel_filename(filename)
         return Parsed(name, f"=={version}", extras, url=url)
     if egg:
@@ -118,6 +128,6 @@ def _likely_name(url: str) -> str:
     path = re.split(r"@|/(?:-/)?(?:archive|tarball|zipball)/", path)[0].rstrip("/")
     stem = _ARCHIVE.sub("", unquote(path.rpartition("/")[2])).removesuffix(".git")
     try:
-        return canonicalize_name(re.sub(r"-v?\d.*", "", stem), validate=True)
+        return _from_pep_508(re.sub(r"-v?\d.*", "", stem)).name
     except ValueError:
         raise ValueError("the URL names no distribution") from None

@@ -7,13 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.findings import Place
 from compatcheck.pins.documents import Document, Site, UnreadableFileError, read_document
 from compatcheck.pins.markers import all_of, extras_named
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
-from compatcheck.pins.requirement import Parsed, absolute_url, is_project, parse_requirement, path_of
+from compatcheck.pins.requirement import Parsed, absolute_url, is_project, normalised, parse_requirement, path_of
 from compatcheck.target import Target
 
 _MAX_QUOTED = 100
@@ -121,7 +119,7 @@ class Sheet:
 
     def set_name(self, name: object) -> None:
         if isinstance(name, str) and name and self.name is None:
-            self.name = canonicalize_name(name)
+            self.name = normalised(name)
 
     def add_package_folder(self, folder: object) -> None:
         """`folder`, relative to the manifest, holds top-level modules."""

@@ -1,19 +1,35 @@
-"""What version specifiers allow, without asking which releases exist."""
+"""What version specifiers allow, without asking which releases exist.
+
+Most libraries are declared once and need no comparison, so `packaging` is imported only when one does.
+"""
+
+from __future__ import annotations
 
 import functools
-
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
+from typing import TYPE_CHECKING
 
 from compatcheck.pins.model import Pin
 
-_LOWEST = Version("0.dev0")
-_HIGHEST = Version("999999!0")
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+_LOWEST = "0.dev0"
+_HIGHEST = "999999!0"
 
 
 @functools.lru_cache(maxsize=4096)
 def _parsed(specifier: str) -> SpecifierSet:
+    from packaging.specifiers import SpecifierSet
+
     return SpecifierSet(specifier, prereleases=True)
+
+
+@functools.lru_cache(maxsize=4096)
+def _version(text: str) -> Version:
+    from packaging.version import Version
+
+    return Version(text)
 
 
 def joined(*specifiers: str) -> str:
@@ -41,26 +57,26 @@ def agree(*specifiers: str) -> bool:
 def floor_of(specifier: str) -> Version:
     """The lower bound, or a version below all others."""
     bounds = (clause.version for clause in _parsed(specifier) if clause.operator in (">=", ">", "~=", "=="))
-    return max((Version(bound.removesuffix(".*")) for bound in bounds), default=_LOWEST)
+    return max((_version(bound.removesuffix(".*")) for bound in bounds), default=_version(_LOWEST))
 
 
 def ceiling_of(specifier: str) -> Version:
     """The upper bound, or a version above all others."""
-    bounds = [_HIGHEST]
+    bounds = [_version(_HIGHEST)]
     for clause in _parsed(specifier):
         if clause.operator == "~=":
-            bounds.append(bumped(Version(clause.version), -2))
+            bounds.append(bumped(_version(clause.version), -2))
         elif clause.operator == "==" and clause.version.endswith(".*"):
-            bounds.append(bumped(Version(clause.version[:-2]), -1))
+            bounds.append(bumped(_version(clause.version[:-2]), -1))
         elif clause.operator in ("<", "<=", "=="):
-            bounds.append(Version(clause.version))
+            bounds.append(_version(clause.version))
     return min(bounds)
 
 
 def bumped(version: Version, position: int) -> Version:
     """The first version that differs from `version` in the number at `position`."""
     *kept, last = version.release[: position % len(version.release) + 1]
-    return Version(f"{version.epoch}!" + ".".join(map(str, (*kept, last + 1))))
+    return _version(f"{version.epoch}!" + ".".join(map(str, (*kept, last + 1))))
 
 
 def narrows(inner: str, outer: str) -> bool:

@@ -61,7 +61,7 @@ def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | No
     else:
         caps = _agreeing([pin for pin in pins if pin.kind in _LIMIT_KINDS and pin.specifier] + ranges)
         specifier = joined(*(pin.specifier for pin in caps))
-        winner = min(caps, key=lambda pin: (ceiling_of(pin.specifier), pin is not promise), default=pins[0])
+        winner = _lowest_cap(caps, promise) if caps else pins[0]
         locked = specifier != promised and (
             floor_of(specifier) > floor_of(promised) or not agree(specifier, promised) or not promise
         )
@@ -85,6 +85,10 @@ def _agreeing(pins: list[Pin]) -> list[Pin]:
         if agree(pin.specifier, *(other.specifier for other in kept)):
             kept.append(pin)
     return kept
+
+
+def _lowest_cap(caps: list[Pin], promise: Pin | None) -> Pin:
+    return min(caps, key=lambda pin: (ceiling_of(pin.specifier), pin is not promise)) if len(caps) > 1 else caps[0]
 
 
 def _exact_winner(pins: Sequence[Pin], promised: str, index: str | None) -> Pin | None:

@@ -3,14 +3,13 @@
 import json
 import re
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.pins.documents import Site, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import DeclaredIndexes, PinKind
+from compatcheck.pins.requirement import normalised
 from compatcheck.pins.sheet import LOCK, Role, Sheet
 
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
@@ -59,7 +58,7 @@ def _declare(sheet: Sheet, name: str, entry: Node, site: Site, role: Role) -> No
     variables = sheet.target.marker_environment()
     tests = [f"{key} {node.text}" for key, node in entry.entries() if key in variables]
     parsed = parsed._replace(
-        extras=parsed.extras + tuple(map(canonicalize_name, entry["extras"].texts())),
+        extras=parsed.extras + tuple(map(normalised, entry["extras"].texts())),
         marker=all_of(parsed.marker, entry["markers"].text, *tests),
         url=source_url(sheet, entry),
     )

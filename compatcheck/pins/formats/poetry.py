@@ -5,14 +5,13 @@ import re
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
 from compatcheck.pins.formats.poetry_versions import alternatives_of, to_specifier
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.requirement import Parsed
+from compatcheck.pins.requirement import Parsed, normalised
 from compatcheck.pins.sheet import CONSTRAINT, REQUIRED, Role, Sheet, quoted
 
 # An optional dependency that no extra lists is installed by hand, like a group.
@@ -21,8 +20,6 @@ _UNLISTED = Role(PinKind.GROUP, "optional")
 
 def read_poetry(sheet: Sheet, top: Node) -> None:
     poetry = top["tool"]["poetry"]
-    if not poetry:
-        return
     sheet.set_name(poetry["name"].text)
     _read_sources(sheet, poetry["source"])
     for package in poetry["packages"].items():
@@ -72,7 +69,7 @@ def _roles(name: str, entry: Node, extras: Node) -> list[Role]:
     listing = [
         Role(PinKind.EXTRA, extra)
         for extra, members in extras.entries()
-        if canonicalize_name(name) in (canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
+        if normalised(name) in (normalised(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
     ]
     if extras_named(entry["markers"].text):
         return [REQUIRED]  # the sheet sorts it into the extras that its marker names
@@ -88,7 +85,7 @@ def _enrich(sheet: Sheet, name: str, node: Node) -> None:
         if entry.text or entry["version"] or entry["markers"]:
             _declare(sheet, name, entry, [CONSTRAINT])
         else:
-            named = canonicalize_name(name)
+            named = normalised(name)
             sheet.pins[:] = [
                 replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in sheet.pins
             ]
@@ -99,9 +96,9 @@ def _declare(sheet: Sheet, name: str, entry: Node, roles: list[Role]) -> None:
     platform = entry["platform"].text
     try:
         parsed = Parsed(
-            canonicalize_name(name, validate=True),
+            normalised(name),
             to_specifier(entry["version"].text or "" if isinstance(entry.value, dict) else str(entry.value)),
-            tuple(sorted(map(canonicalize_name, entry["extras"].texts()))),
+            tuple(sorted(map(normalised, entry["extras"].texts()))),
             all_of(
                 python_marker(entry["python"].text or ""),
                 platform and f'sys_platform == "{platform}"',

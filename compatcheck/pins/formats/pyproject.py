@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.pins.formats.pip_syntax import expand_variables
-from compatcheck.pins.formats.poetry import read_poetry
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
+from compatcheck.pins.requirement import normalised
 from compatcheck.pins.sheet import REQUIRED, Role, Sheet
 
 _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
@@ -37,7 +35,10 @@ def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
                 read_requirements_file(sheet, sheet.relative(sheet.folder, name.text), role, name.site)
     if (top["build-system"]["build-backend"].text or "").startswith("hatchling"):
         _flatten_own_extras(sheet)
-    read_poetry(sheet, top)
+    if tool["poetry"]:
+        from compatcheck.pins.formats.poetry import read_poetry
+
+        read_poetry(sheet, top)
     read_uv_settings(sheet, tool["uv"])
     _read_pdm_sources(sheet, tool["pdm"]["source"])
     _read_package_folders(sheet, tool)
@@ -75,10 +76,10 @@ def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
 
 
 def _with_included_groups(groups: Node, name: str) -> list[Node]:
-    by_name = {canonicalize_name(key): node for key, node in groups.entries()}
-    reached = [canonicalize_name(name)]
+    by_name = {normalised(key): node for key, node in groups.entries()}
+    reached = [normalised(name)]
     for key in reached:
-        included = (canonicalize_name(item["include-group"].text or "") for item in by_name[key].items())
+        included = (normalised(item["include-group"].text or "") for item in by_name[key].items())
         reached.extend(other for other in dict.fromkeys(included) if other in by_name and other not in reached)
     return [by_name[key] for key in reached]
 
@@ -100,7 +101,7 @@ def _flatten_own_extras(sheet: Sheet) -> None:
     for reference in (pin for pin in extras if pin.name == sheet.name):
         reached = list(reference.extras)
         for extra in reached:
-            for pin in (pin for pin in extras if canonicalize_name(pin.group or "") == extra):
+            for pin in (pin for pin in extras if normalised(pin.group or "") == extra):
                 if pin.name == sheet.name:
                     reached.extend(other for other in pin.extras if other not in reached)
                 else:

@@ -4,12 +4,11 @@ import glob
 import os
 from dataclasses import replace
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import DeclaredIndexes, Pin
+from compatcheck.pins.requirement import normalised
 from compatcheck.pins.sheet import CONSTRAINT, Sheet
 
 
@@ -20,7 +19,7 @@ def read_uv_settings(sheet: Sheet, uv: Node) -> None:
     for item in uv["constraint-dependencies"].items() + uv["override-dependencies"].items():
         sheet.declare(item.text or "", item.site, CONSTRAINT)
     _read_indexes(sheet, uv)
-    sources: dict[str, Node] = {canonicalize_name(name): node for name, node in uv["sources"].entries()}
+    sources = {normalised(name): node for name, node in uv["sources"].entries()}
     sheet.pins[:] = [_sourced(sheet, pin, sources[pin.name]) if pin.name in sources else pin for pin in sheet.pins]
     members = _folders(sheet, uv["workspace"]["members"]) - _folders(sheet, uv["workspace"]["exclude"])
     sheet.workspace_members.extend(sorted(members))

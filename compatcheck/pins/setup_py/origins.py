@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.pins.documents import Document, Site
 from compatcheck.pins.formats.pip_syntax import without_comment
+from compatcheck.pins.requirement import normalised
 from compatcheck.pins.setup_py.script import parse
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@({%])")
@@ -68,7 +67,7 @@ class Origins:
 
 def name_of(text: str) -> str:
     name = _NAME.match(text)
-    return canonicalize_name(name[1]) if name else ""
+    return normalised(name[1]) if name else ""
 
 
 def _closeness(computed: str, written: str) -> int:

@@ -20,7 +20,7 @@ LIBRARY_PATH = "/<stand-ins>.py"
 # Scripts subclass these and keep state in them, so they are written for the evaluator and never run.
 LIBRARY = f"""
 import os
-from {HELPERS} import load, parse_ini, parse_requirement
+from {HELPERS} import load, parse_ini, parse_requirement, yield_lines
 
 class Requirement:
     def __init__(self, text):
@@ -34,11 +34,6 @@ class Requirement:
         return cls(text)
     def __str__(self):
         return self._text
-
-def yield_lines(source):
-    if isinstance(source, str):
-        return [line.strip() for line in source.splitlines() if line.strip() and not line.strip().startswith("#")]
-    return [line for part in source for line in yield_lines(part)]
 
 def parse_requirements(source):
     return [Requirement(line.partition(" #")[0]) for line in yield_lines(source)]
@@ -138,6 +133,7 @@ def models() -> dict[str, Value]:
         **dict.fromkeys(errors, _NotInstalledError),
         f"{HELPERS}.attempt": model(_attempt, is_pure=False),
         f"{HELPERS}.load": with_machine(_load),
+        f"{HELPERS}.yield_lines": native(_yield_lines),
         f"{HELPERS}.parse_ini": native(_parse_ini),
         f"{HELPERS}.parse_requirement": native(_parse_requirement),
         "hatchling.metadata.plugin.interface.MetadataHookInterface": object,
@@ -175,6 +171,12 @@ def _load(machine: Machine, name: str, path: str) -> Value:
         return content
     known = next((module for module in machine.modules.values() if module.path == location), None)
     return known or loading.load(machine, name, Location(location))
+
+
+def _yield_lines(source: Value) -> list[str]:
+    if isinstance(source, str):
+        return [line for line in map(str.strip, source.splitlines()) if line and not line.startswith("#")]
+    return [line for part in source for line in _yield_lines(part)]
 
 
 def _parse_ini(text: str) -> dict[str, dict[str, str]]:
