@@ -25,8 +25,7 @@ from compatcheck.wheels.session import Session
 _DIRECTORIES = "directories/1"
 _BLOCKS = "blocks/1"
 # Once this share of a wheel's blocks has been asked for, the rest of its sources is likely to be.
-_READ_AHEAD_SHARE = 0.3
-_READ_AHEAD_BLOCKS = 3
+_READ_AHEAD_SHARE = 0.5
 
 
 class Archive:
@@ -42,8 +41,8 @@ class Archive:
         self._blocks: Memo[bytes] = Memo()
         self._asked: set[Block] = set()
         self._fetched: set[Block] = set()
-        self._source_blocks = Job(lambda: self._directory.source_blocks())
-        self._saved_whole = self._reading_ahead = False
+        self._neighbourhoods = Job(lambda: self._directory.neighbourhoods())
+        self._saved_whole = False
 
     @property
     def sizes(self) -> Mapping[str, int]:
@@ -146,16 +145,20 @@ class Archive:
 
     def _fetch(self, file: RemoteFile, block: Block) -> bytes:
         self._fetched.add(block)
-        if not self._reading_ahead and len(self._fetched) >= _READ_AHEAD_BLOCKS:
-            sources = self._source_blocks.result()
-            if len(self._fetched) >= _READ_AHEAD_SHARE * len(sources):
-                self._reading_ahead = True
-                self._fetch_ahead(sources)
+        self._fetch_ahead(self._likely_next(block))
         data = file.read(*block)
         self._save({block: data})
         if file.held_from() == 0:
             self._save_held(self._directory, file)
         return data
+
+    def _likely_next(self, block: Block) -> list[Block]:
+        """The sources around a block, or all of them once a good share has been wanted."""
+        neighbours = self._neighbourhoods.result()
+        if block not in neighbours:
+            return []
+        wanted = len(self._fetched.intersection(neighbours))
+        return list(neighbours) if wanted >= max(3, _READ_AHEAD_SHARE * len(neighbours)) else neighbours[block]
 
     def _save_held(self, directory: Directory, file: File) -> None:
         """Keep the sources that came with the directory, or with a whole download, so that it is the only one."""

@@ -2,7 +2,6 @@
 
 import email.utils
 import http
-import os
 import ssl
 import threading
 import time
@@ -19,6 +18,7 @@ from compatcheck.wheels.config import IndexConfig
 from compatcheck.wheels.credentials import Credentials, Origin, origin_of
 from compatcheck.wheels.failures import OutageError, RefusalError
 from compatcheck.wheels.jobs import THREADS, Memo
+from compatcheck.wheels.tls import tls_context
 
 T = TypeVar("T")
 
@@ -131,8 +131,8 @@ class Client:
         if without_login(url) != url:
             self.credentials.learn(url)
         url = without_login(url)
-        trusted = self._is_trusted(url)
-        pool, login = self._pools.get(trusted, lambda: self._open_pool(trusted)), self.credentials.header(url)
+        verify = self._needs_verifying(url)
+        pool, login = self._pools.get(verify, lambda: self._open_pool(verify)), self.credentials.header(url)
         response = pool.send(pool.build_request("GET", url, headers={**headers, **login}), stream=True)
         if response.status_code == 401:
             _discard(response)
@@ -141,16 +141,17 @@ class Client:
                 return pool.send(pool.build_request("GET", url, headers={**headers, **other}), stream=True)
         return response
 
-    def _is_trusted(self, url: str) -> bool:
+    def _needs_verifying(self, url: str) -> bool:
+        """Plain HTTP has no certificate, so it is spared the time that loading the authorities takes."""
         parts = urlsplit(url)
         hosts = {host.rpartition("://")[2].rstrip("/").lower() for host in self._config.trusted_hosts}
-        return bool(hosts & {parts.hostname, parts.netloc.lower()})
+        return parts.scheme != "http" and hosts.isdisjoint({parts.hostname, parts.netloc.lower()})
 
-    def _open_pool(self, trusted: bool) -> httpx2.Client:
+    def _open_pool(self, verify: bool) -> httpx2.Client:
         config = self._config
         proxy = config.proxy if not config.proxy or "://" in config.proxy else f"http://{config.proxy}"
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=THREADS + 1)
-        context = _tls_context(config, trusted)
+        context = tls_context(config, verify)
         try:
             pool = httpx2.Client(
                 verify=context,
@@ -239,19 +240,3 @@ def _retry_after(value: str) -> float:
         return max(0.0, email.utils.parsedate_to_datetime(value).timestamp() - time.time())
     except (ValueError, OverflowError):
         return 0.0
-
-
-def _tls_context(config: IndexConfig, trusted: bool) -> ssl.SSLContext:
-    try:
-        if config.ca_bundle and not trusted:
-            is_folder = os.path.isdir(config.ca_bundle)
-            paths = (None, config.ca_bundle) if is_folder else (config.ca_bundle, None)
-            context = ssl.create_default_context(cafile=paths[0], capath=paths[1])
-        else:
-            context = httpx2.create_ssl_context(verify=not trusted)
-        if config.client_cert:
-            context.load_cert_chain(config.client_cert, password="")
-    except OSError as error:
-        named = ", ".join(filter(None, (config.ca_bundle, config.client_cert))) or "SSL_CERT_FILE"
-        raise CompatcheckError(f"can't load the certificates in {named}: {error}") from None
-    return context

@@ -117,4 +117,6 @@ def _contents(path: str) -> list[tuple[str, int, int]]:
         paths = [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(kinds)]
     except OSError:
         paths = [path]
+    # An installed distribution's RECORD is rewritten whenever its files are.
+    paths += [os.path.join(path, "RECORD") for path in paths if path.endswith(".dist-info")]
     return [(path, (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in paths if os.path.exists(path)]

@@ -60,6 +60,17 @@ class Directory:
         sources = (self.member(path) for path in self.sizes if _kind(path) == "source")
         return sorted({member.block for member in sources if is_within_limit(member)})
 
+    def neighbourhoods(self) -> dict[Block, list[Block]]:
+        """For each source block, the run of them that would be one block, were there no binaries in between."""
+        runs: dict[Block, list[Block]] = {}
+        run: list[Block] = []
+        for block in self.source_blocks():
+            if sum(end - start for start, end in (*run, block)) > BLOCK_BYTES:
+                run = []
+            run.append(block)
+            runs[block] = run
+        return runs
+
     def encode(self) -> bytes:
         head = struct.pack("<QQ", self.file_size, len(self._numbers))
         return head + self._numbers.tobytes() + "\0".join(self.sizes).encode()

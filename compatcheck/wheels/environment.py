@@ -40,7 +40,7 @@ def _release_of(info: Path) -> Release | None:
         return None
     named = re.fullmatch(r"([^-]+)-([^-]+)\.dist-info", info.name)
     name, version = named.groups() if named else (distribution.name, distribution.version)
-    identity = codec.digest(str(info), info.stat().st_mtime_ns, listed)
+    identity = codec.digest(str(info), max(path.stat().st_mtime_ns for path in info.iterdir()), listed)
     return Release(canonicalize_name(name), str(Version(version)), info.name, str(info.parent), identity)
 
 

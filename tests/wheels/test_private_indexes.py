@@ -139,6 +139,20 @@ def test_a_custom_authority(project, secure, variable):
     assert project.check("--index-url", server.url, env={variable: authority}).places == THE_BUG
 
 
+def test_a_client_certificate(project, tmp_path, new_catalog):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.configure_trust(context)
+    context.verify_mode = ssl.CERT_REQUIRED
+    authority.issue_cert("robot.example.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "robot.pem")
+    with LoopbackIndex(tls=context) as server:
+        server.add(project.publish("kit==1.0", OLD))
+        options = {"index_url": server.url, "trusted_hosts": ("127.0.0.1",), "retries": 0}
+        with pytest.raises(CompatcheckError, match=server.origin):
+            new_catalog(**options).releases("kit")
+        assert "start" in read_kit(new_catalog(**options, client_cert=str(tmp_path / "robot.pem")))
+
+
 @contextmanager
 def proxy_to(server):
     """A CONNECT proxy that leads to `server` alone. Yields its URL and the request lines that it saw."""

@@ -63,6 +63,20 @@ def test_neighbours_share_a_request(project, index, new_catalog):
     assert len(index.requests) == 1
 
 
+def test_binaries_and_tests_between_sources_are_not_fetched(project, index, new_catalog):
+    files = {}
+    for number in range(5):
+        files |= {
+            f"kit/m{number}.py": "",
+            f"kit/m{number}.so": noise(200_000),
+            f"kit/tests/t{number}.py": noise(99_000),
+        }
+    project.publish("kit==1.0", files)
+    wheel = open_kit(new_catalog())
+    assert [wheel.read(f"kit/m{number}.py") for number in range(5)] == [b""] * 5
+    assert index.bytes_sent < 50_000
+
+
 def test_a_promised_metadata_file_may_be_missing(project, index, new_catalog):
     project.publish("kit==1.0", bulky(OLD), requires=["other"])
     (release,) = new_catalog().releases("kit").releases
