@@ -81,6 +81,8 @@ def _closeness(computed: str, written: str) -> int:
 def _in_lines(document: Document) -> Iterator[_Mention]:
     listing = _Listing(document.path, (0, 0), frozenset(re.split(r"[/.]", document.path)))
     for number, line in enumerate(document.lines, 1):
+        if document.path.endswith((".ini", ".cfg")) and (setting := re.match(r"\w+ *=(?!=)(.*)", line)):
+            yield from (_Mention(word, number, listing) for word in setting[1].split())
         yield _Mention(without_comment(line).lstrip("\"'- ").rstrip("\"',\\ "), number, listing)
 
 

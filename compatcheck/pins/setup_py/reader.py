@@ -67,7 +67,7 @@ def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evalua
 
     # A script in syntax newer than ours is left for the evaluator to lower.
     evaluation = evaluate(sheet, document.path, text if tree is None else script.with_isolated_arguments(text, tree))
-    if tree is None and is_build_script and not evaluation.call:
+    if tree is None and (is_build_script or "setuptools" in text) and not evaluation.call:
         sheet.is_manifest = True
         raise UnreadableFileError("it is not valid Python 3")
     return evaluation
