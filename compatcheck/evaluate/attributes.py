@@ -203,10 +203,12 @@ def ask_hook(machine: Machine, hook: Value, owner: Value, name: str, otherwise: 
     misses = machine.misses
     ask = partial(calls.call, machine, if_there(hook), [name], {})
     machine.asking.add(key)
+    was_skimming, machine.is_skimming = machine.is_skimming, False
     try:
         value = machine.force(ask() if otherwise is MISSING and not may_be_missing(hook) else machine.perhaps(ask))
     finally:
         machine.asking.discard(key)
+        machine.is_skimming = was_skimming
     if value is MISSING:
         return maybe(vague(hook)) if otherwise is MISSING else otherwise
     value = value if otherwise is MISSING else either([value, if_there(otherwise)])

@@ -96,8 +96,8 @@ def _call_function(machine: Machine, function: Function, arguments: Arguments, k
         return effects.abandon_call(machine, function, [*arguments, *keywords.values()], cause)
     frame = function.scope.inner(machine.new(_bind_arguments(machine, function, node, arguments, keywords)))
     frame.function, frame.caller, frame.line = function, machine.frame, node.lineno
-    frame.receiver = arguments[0] if arguments else MISSING
-    if effects.effects_of(machine, function).has_yield and _is_generator(node):
+    frame.receiver, frame.is_lazy = arguments[0] if arguments else MISSING, machine.is_skimming
+    if function.is_generator:
         frame.yields = machine.new([])
     machine.frame = frame
     machine.depth += 1
@@ -114,11 +114,6 @@ def _call_function(machine: Machine, function: Function, arguments: Arguments, k
     if frame.yields is not None:
         return frame.yields
     return None if flow is None else either([*flow.returns, *[None] * (flow.falls or not flow.returns)])
-
-
-def _is_generator(node: ast.AST) -> bool:
-    children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition)]
-    return any(isinstance(child, ast.Yield | ast.YieldFrom) or _is_generator(child) for child in children)
 
 
 def _bind_arguments(
@@ -160,7 +155,7 @@ def _default(machine: Machine, function: Function, node: Definition, name: str) 
 def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: Keywords) -> Value:
     order = attributes.order_of(machine, cls)
     initialiser = attributes.inherited(machine, cls, "__init__")
-    if not _is_made_plainly(machine, cls, order):
+    if not is_made_plainly(machine, cls):
         cause = machine.unknown(f"it is an instance of `{cls.name}`, whose creation is not followed")
         for method in (initialiser, attributes.inherited(machine, cls, "__new__")):
             effects.abandon_call(machine, method, [*arguments, *keywords.values()], cause)
@@ -174,8 +169,9 @@ def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: K
     return instance
 
 
-def _is_made_plainly(machine: Machine, cls: Class, order: list[Value]) -> bool:
-    for base in order:
+def is_made_plainly(machine: Machine, cls: Class) -> bool:
+    """Whether calling a class gives an instance of it that only `__init__` has set up."""
+    for base in attributes.order_of(machine, cls):
         if type(base) is Class:
             if "__new__" in base.names or (base.dataclass_options is not None and "__init__" not in base.names):
                 return False

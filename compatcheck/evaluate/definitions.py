@@ -28,7 +28,12 @@ def make_function(node: Definition, frame: Frame) -> Function:
 def run_def(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
     decorators = expressions.sequence(node.decorator_list, frame) if node.decorator_list else []
     function = make_function(node, frame)
-    if frame.is_lazy and not frame.source.postpones_annotations and frame.machine.host.target.python < (3, 14):
+    if (
+        frame.is_lazy
+        and not frame.machine.depth
+        and not frame.source.postpones_annotations
+        and frame.machine.host.target.python < (3, 14)
+    ):
         for parameter in (*node.args.args, *node.args.kwonlyargs):
             _read_annotation(parameter.annotation, frame)
         _read_annotation(node.returns, frame)

@@ -5,17 +5,14 @@ shows that it may change a namespace. Whatever else it may change is marked as h
 """
 
 import ast
-import re
-from dataclasses import dataclass, field
 
-from compatcheck.evaluate import attributes, calls, containers, limits, scopes
+from compatcheck.evaluate import attributes, calls, containers, limits, reading, scopes
 from compatcheck.evaluate.limits import LimitError, ScanLimitError
 from compatcheck.evaluate.machine import Frame, Machine
 from compatcheck.evaluate.objects import (
     Arguments,
     Bound,
     Class,
-    Descriptor,
     Function,
     Instance,
     Keywords,
@@ -25,7 +22,6 @@ from compatcheck.evaluate.objects import (
     RaisedError,
 )
 from compatcheck.evaluate.values import (
-    MISSING,
     Deferred,
     Either,
     External,
@@ -34,121 +30,8 @@ from compatcheck.evaluate.values import (
     either,
     maybe,
     options_of,
+    vague,
 )
-
-_REACHES = re.compile(
-    r"globals\(\)|__globals__|sys\.modules|_getframe|currentframe|stack\(\)|exec\(|meta_path|f_globals"
-)
-_WRITES_BY_NAME = re.compile(r"setattr\(|\]\s*=[^=]|\.update\(|\.setdefault\(|exec\(")
-_CHANGES_NAMESPACE = re.compile(r"(?<!self\.)__(?:all|path)__|setattr\((?!\s*self\b)|exec\(|meta_path")
-_GLOBAL = re.compile(r"global +(\w+(?: *, *\w+)*)")
-_MUTATES = re.compile(
-    r"(?<![\w.])(\w++)((?:\.\w++)*?)(?:\[[^\n=]*\])*"
-    r"(?:(?<=\])\s*[+|]?=[^=]|\.(?:append|extend|update|add|setdefault|insert)\()"
-)
-_SETS_ATTRIBUTE = re.compile(r"\n\s*+(?!self\b)(\w++)(?:\.\w++)++\s*=[^=]")
-_CALLS = re.compile(r"(?<![\w.])(\w++)(?:\.(\w++))?\(")
-_CALLEE_DEPTH = 2
-
-
-@dataclass(slots=True)
-class Effects:
-    """What the text of a function, and of those that it calls, shows that it may do."""
-
-    has_yield: bool = False
-    changes_names: bool = False  # of some module or class
-    writes_any_name: bool = False  # of its own module or its caller's
-    changes_arguments: bool = False
-    rebinds: list[str] = field(default_factory=list)  # its `global` names
-    collections: list[Value] = field(default_factory=list)  # outside itself, which it may add to
-    depth: int = -1  # to which its callees have been read
-
-
-def effects_of(machine: Machine, function: Function, depth: int = -1) -> Effects:
-    effects = machine.effects.get(function.node)
-    if effects is None:
-        effects = machine.effects[function.node] = Effects("yield" in function.text)
-    if depth > effects.depth:
-        text = function.text
-        if effects.depth < 0:
-            _read_own_effects(machine, function, text, effects)
-        effects.depth = depth
-        for callee in _callees(machine, function, text) if depth else ():
-            inner = effects_of(machine, callee, depth - 1)
-            effects.changes_names |= inner.changes_names
-            effects.changes_arguments |= inner.changes_arguments
-            effects.collections += [one for one in inner.collections if all(one is not c for c in effects.collections)]
-    return effects
-
-
-def _read_own_effects(machine: Machine, function: Function, text: str, effects: Effects) -> None:
-    effects.rebinds = [name.strip() for names in _GLOBAL.findall(text) for name in names.split(",")]
-    reaches = bool(_REACHES.search(text))
-    effects.writes_any_name = reaches and bool(_WRITES_BY_NAME.search(text))
-    patched = set(_SETS_ATTRIBUTE.findall(text))
-    effects.changes_names = bool(
-        effects.rebinds
-        or effects.writes_any_name
-        or (reaches and (patched or "globals()" in text))
-        or _CHANGES_NAMESPACE.search(text)
-        or any(
-            isinstance(scopes.peek(function.scope, root), Module | Class) or f"import {root}" in text
-            for root in patched
-        )
-    )
-    for root, path in dict.fromkeys(_MUTATES.findall(text)):
-        value = _variable(function, root)
-        for name in path.split(".")[1:]:
-            value = peek(machine, value, name)
-        if isinstance(value, list | dict | set | Deferred):
-            effects.collections.append(value)
-        else:
-            effects.changes_arguments = True
-    effects.changes_arguments |= bool(patched)
-
-
-def _variable(function: Function, name: str) -> Value:
-    owner = function.scope.cls
-    return owner if owner and name in ("self", "cls") else scopes.peek(function.scope, name)
-
-
-def _callees(machine: Machine, function: Function, text: str) -> list[Function]:
-    found = []
-    for root, name in dict.fromkeys(_CALLS.findall(text)):
-        value = _variable(function, root)
-        if value is not MISSING:
-            found += _functions_behind(machine, peek(machine, value, name) if name else value)
-    return found
-
-
-def peek(machine: Machine, owner: Value, name: str) -> Value:
-    """An attribute as far as it can be told without running anything, else None."""
-    if type(owner) is Deferred:
-        owner = owner.wrapped or (owner.callee if type(owner.callee) is Class else None)
-    if type(owner) is Instance:
-        return owner.names[name] if name in owner.names else peek(machine, owner.cls, name)
-    if not isinstance(owner, Module | Class):
-        return None
-    if name in owner.names or isinstance(owner, Module):
-        return owner.names.get(name)
-    return next((found for base in owner.bases if (found := peek(machine, base, name)) is not None), None)
-
-
-def _functions_behind(machine: Machine, callee: Value) -> list[Function]:
-    """The functions that a call is likely to run."""
-    if type(callee) is Function:
-        return [callee]
-    if isinstance(callee, Bound | Descriptor):
-        return _functions_behind(machine, callee.function)
-    if type(callee) is Either:
-        parts = list(callee.options)
-    elif type(callee) is Class:
-        parts = [peek(machine, callee, "__init__"), peek(machine, callee, "__new__")]
-    elif type(callee) is Deferred:
-        parts = [callee.wrapped or (peek(machine, callee, "__call__") if type(callee.callee) is Class else None)]
-    else:
-        parts = [peek(machine, callee, "__call__")] if type(callee) is Instance else []
-    return [function for part in parts if part is not None for function in _functions_behind(machine, part)]
 
 
 def call_or_defer(
@@ -170,14 +53,14 @@ def call_or_defer(
         )
     elif not isinstance(callee, Function | Class | Bound | Deferred | Instance):
         return calls.call(machine, callee, arguments, keywords)
-    functions = _functions_behind(machine, callee)
+    functions = reading.functions_behind(callee)
     if type(callee) is not Native and _matters(machine, callee, functions, given, decorates):
-        result = _follow(machine, callee, arguments, keywords)
+        result = _skim(machine, callee, arguments, keywords)
         if not (result is not given[0] if decorates else type(result) is Unknown):
             return result
         deferred = machine.defer(lambda: result)  # only so that it is known where the result came from
     else:
-        deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords, limits.STEPS))
+        deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords))
         _note_skipped(machine, deferred, callee, functions, given)
     deferred.callee = callee
     if decorates:
@@ -193,9 +76,11 @@ def _matters(machine: Machine, callee: Value, functions: list[Function], given: 
         isinstance(value, list | dict | set) or (type(value) is Class and not decorates) for value in given
     )
     for function in functions:
-        effects = effects_of(machine, function, _CALLEE_DEPTH)
-        if effects.changes_names or (
-            may_change and effects.changes_arguments and (is_method or function.name != "__init__")
+        effects = reading.effects_of(machine, function)
+        if (
+            effects.changes_names
+            or effects.has_globals
+            or (may_change and effects.changes_arguments and (is_method or function.name != "__init__"))
         ):
             return True
         if effects.collections and "__getattr__" in function.scope.globals:
@@ -217,7 +102,10 @@ def _note_skipped(
 
 
 def _blur_collections(machine: Machine, function: Function, cause: Unknown) -> None:
-    for collection in effects_of(machine, function, _CALLEE_DEPTH).collections:
+    for names, name in reading.effects_of(machine, function).rebinds:
+        if name in names and type(names[name]) is not Unknown:
+            names[name] = vague(cause)
+    for collection in reading.effects_of(machine, function).collections.values():
         if type(collection) is not Deferred:
             containers.blur(machine, collection, cause)
         elif type(cause) is Deferred and collection.work is not None:
@@ -226,15 +114,20 @@ def _blur_collections(machine: Machine, function: Function, cause: Unknown) -> N
             containers.blur(machine, collection.value, cause)
 
 
-def _follow(
-    machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords, budget: int = limits.EFFECT_STEPS
-) -> Value:
+def _follow(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
     """Make a call within a budget of its own."""
-    spare = max(machine.steps - budget, 0)
+    functions = reading.functions_behind(callee)
+    attempt = (functions[0].node if functions else None, machine.is_skimming)
+    if attempt in machine.running.futile:
+        cause = machine.unknown("it comes from code that takes too many steps to evaluate")
+        return abandon_call(machine, callee, [*arguments, *keywords.values()], cause)
+    spare = max(machine.steps - limits.CALL_STEPS, 0)
     machine.steps -= spare
     try:
         return calls.call(machine, callee, arguments, keywords)
     except (LimitError, RecursionError) as error:
+        if functions and not machine.depth and machine.running.is_running:
+            machine.running.futile.add(attempt)
         return reason_for(machine, error)
     except RaisedError as error:
         if error.is_proven or machine.catching:
@@ -274,11 +167,9 @@ def abandon_call(machine: Machine, callee: Value, given: Arguments, cause: Unkno
     """Allow for whatever the rest of a call might have done."""
     machine.misses += 1
     steps, machine.steps = machine.steps, limits.STEPS
-    for function in _functions_behind(machine, callee):
-        effects = effects_of(machine, function, _CALLEE_DEPTH)
+    for function in reading.functions_behind(callee):
+        effects = reading.effects_of(machine, function)
         _blur_collections(machine, function, cause)
-        for name in effects.rebinds:
-            _forget(machine, function.scope.globals, name, cause)
         if effects.writes_any_name:
             machine.open_up(function.scope.globals if "globals()" in function.text else machine.running.names, cause)
         for value in given:
@@ -331,9 +222,9 @@ def bound_name(node: ast.AST) -> str | None:
 
 def note_subclass(machine: Machine, cls: Class) -> None:
     """Allow for a metaclass or an `__init_subclass__` that enters each new class in a table."""
-    hooks = [peek(machine, base, "__init_subclass__") for base in cls.bases]
+    hooks = [reading.peek(base, "__init_subclass__") for base in cls.bases]
     for function in [
-        found for hook in (*hooks, attributes.declared_metaclass(cls)) for found in _functions_behind(machine, hook)
+        found for hook in (*hooks, attributes.declared_metaclass(cls)) for found in reading.functions_behind(hook)
     ]:
         machine.running.mentions.add(cls.name)
         _blur_collections(
@@ -342,4 +233,12 @@ def note_subclass(machine: Machine, cls: Class) -> None:
 
 
 def _changes_arguments(machine: Machine, functions: list[Function]) -> bool:
-    return any(effects_of(machine, function, _CALLEE_DEPTH).changes_arguments for function in functions)
+    return any(reading.effects_of(machine, function).changes_arguments for function in functions)
+
+
+def _skim(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
+    was_skimming, machine.is_skimming = machine.is_skimming, True
+    try:
+        return _follow(machine, callee, arguments, keywords)
+    finally:
+        machine.is_skimming = was_skimming

@@ -5,7 +5,18 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from compatcheck.evaluate import attributes, calls, containers, control, definitions, effects, operators, plain, scopes
+from compatcheck.evaluate import (
+    attributes,
+    calls,
+    containers,
+    control,
+    definitions,
+    effects,
+    operators,
+    plain,
+    reading,
+    scopes,
+)
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import Instance, Keywords
 from compatcheck.evaluate.values import MISSING, Deferred, Either, Text, Unknown, Value, either, more
@@ -46,7 +57,7 @@ def _attribute(node: ast.Attribute, frame: Frame) -> Value:
     machine, owner, name = frame.machine, evaluate(node.value, frame), node.attr
     if _is_put_off(frame, owner):
         deferred = machine.defer(lambda: attributes.get_attribute(machine, owner, name), owner)
-        deferred.wrapped = effects.peek(machine, owner, name)
+        deferred.wrapped = reading.peek(owner, name)
         return deferred
     return attributes.get_attribute(machine, owner, name)
 

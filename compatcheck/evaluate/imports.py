@@ -102,21 +102,25 @@ def _why_importable(machine: Machine, package: Module, name: str) -> str | None:
         return f"other distributions may add to the namespace package `{package.name}`"
     if package.is_compiled or not package.path or not name.startswith(f"{package.name}."):
         return f"`{package.name}` is compiled or made at run time, and may provide submodules"
-    if MORE in package.names and "compiled" in package.names[MORE].reason and "__path__" not in package.names:
-        return package.names[MORE].reason  # type: ignore[no-any-return]
     if machine.read(machine.aliases, name) is not MISSING:
         return "it may be put in `sys.modules` at run time"
     top_level = name.partition(".")[0]
     for module in list(machine.modules.values()):
-        if (
-            (module.finders or module.aliased)
-            and module.name.partition(".")[0] == top_level
-            and (not machine.sees or machine.sees(module))
-        ):
-            if any(name.startswith(prefix) for prefix in module.aliased):
-                return f"`{module.name}` puts names in `sys.modules` at run time"
-            if any(_may_find(machine, module, finder, name) for finder in module.finders):
-                return f"`{module.name}` installs an import hook"
+        if not (module.finders or module.aliased or module.is_compiled) or module.name.partition(".")[0] != top_level:
+            continue
+        if (not machine.sees or machine.sees(module)) and (reason := _how_it_provides(machine, module, package, name)):
+            return reason
+    return None
+
+
+def _how_it_provides(machine: Machine, module: Module, package: Module, name: str) -> str | None:
+    is_wrapped = "__path__" not in package.names and module in package.imports and MORE in package.names
+    if module.is_compiled and (is_wrapped or module.name.endswith(name[name.rfind(".") :])):
+        return f"the compiled `{module.name}` may register a module of this name"
+    if any(name.startswith(prefix) for prefix in module.aliased):
+        return f"`{module.name}` puts names in `sys.modules` at run time"
+    if any(_may_find(machine, module, finder, name) for finder in module.finders):
+        return f"`{module.name}` installs an import hook"
     return None
 
 

@@ -1,8 +1,10 @@
 """The bounds of an evaluation. Past one, the value is unknown."""
 
 STEPS = 150_000  # statements, calls and items, for one top-level statement or one question
-EFFECT_STEPS = 30_000  # for a call that is followed only for what it adds to a namespace
-MODULE_STEPS = 1_500_000  # for all the statements of one module
+CALL_STEPS = 40_000  # for one call in the top-level code of a library
+TRIAL_STEPS = 8  # the price of a run that may have to be taken back
+MODULE_STEPS = 600_000  # for all the statements of one module
+SPARE_STEPS = 500  # for each statement or call once a module has used those up
 CALL_DEPTH = 24
 IMPORT_DEPTH = 150
 PYTHON_DEPTH = 6_000  # our own recursion limit while we evaluate

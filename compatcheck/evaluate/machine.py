@@ -28,7 +28,7 @@ from compatcheck.evaluate.outline import Source
 from compatcheck.evaluate.values import MISSING, MORE, Deferred, Either, Text, Unknown, Value, either, vague
 
 if TYPE_CHECKING:
-    from compatcheck.evaluate.effects import Effects
+    from compatcheck.evaluate.reading import Effects
 
 T = TypeVar("T")
 
@@ -76,6 +76,7 @@ class Machine:
         self.journal: Journal | None = None
         self.steps = limits.STEPS
         self.files_read = self.depth = self.import_depth = 0
+        self.is_skimming = False  # a call is followed for its effects alone, so the calls in it may be put off
         self.catching = 0  # the number of enclosing `try` bodies
         self.doubts = 0  # counts all that may have raised
         self.misses = 0  # counts only look-ups that may have failed, and paths that raise
@@ -91,6 +92,7 @@ class Machine:
     def spread(self, *values: Value) -> Unknown:
         """The result of an operation on something unknown, which may also have raised."""
         self.doubts += 1
+        self.steps -= 2
         cause = vague(values)
         return cause if cause.path else self.unknown(cause.reason)
 
@@ -149,6 +151,7 @@ class Machine:
 
     def attempt(self, work: Callable[[], Value]) -> Outcome:
         """Run, and take the writes back. Those of a run that hits a limit stay, as uncertain."""
+        self.spend(limits.TRIAL_STEPS)
         outer, frame = self.journal, self.frame
         journal = self.journal = Journal()
         outcome = None
@@ -229,10 +232,12 @@ class Machine:
         if value.work is not None:
             work, value.work, value.value = value.work, None, vague(value)
             with self.apart(value.module, value.line):
+                budget = self.steps = value.module.allowance(limits.STEPS)
                 try:
                     value.value = self.force(work())
                 except (RaisedError, LimitError, RecursionError):
                     value.value = self.unknown("it is computed by code that could not be followed")
+                value.module.spent += (budget - self.steps) * value.module.is_running
             for follower in value.followers or ():
                 self.force(follower)
         return value.value
@@ -241,7 +246,8 @@ class Machine:
     def apart(self, module: Module, line: int = 0) -> Iterator[Frame]:
         """Run a module's own code, whose outcome is kept, untouched by whoever happens to need it first."""
         state = (self.running, self.frame, self.journal, self.steps, self.files_read, self.depth, self.catching)
-        view = (self.doubts, self.misses, self.sees, self.rules_out)
+        view = (self.doubts, self.misses, self.sees, self.rules_out, self.is_skimming)
+        self.is_skimming = False
         self.running, self.journal, self.steps, self.sees, self.rules_out = module, None, limits.STEPS, None, None
         self.files_read = self.depth = self.catching = 0
         self.frame = Frame(self, module, module.source or self.frame.source, module.names, module.names)
@@ -250,7 +256,7 @@ class Machine:
             yield self.frame
         finally:
             self.running, self.frame, self.journal, self.steps, self.files_read, self.depth, self.catching = state
-            self.doubts, self.misses, self.sees, self.rules_out = view
+            self.doubts, self.misses, self.sees, self.rules_out, self.is_skimming = view
 
 
 @contextmanager

@@ -36,6 +36,7 @@ from compatcheck.evaluate.objects import (
 from compatcheck.evaluate.values import (
     MISSING,
     SCALARS,
+    Deferred,
     Either,
     More,
     Value,
@@ -79,6 +80,9 @@ def _type(machine: Machine, value: Value, bases: Value = MISSING, names: Value =
 
 
 def _is_instance(machine: Machine, value: Value, kinds: Value) -> Value:
+    if type(value) is Deferred and type(value.callee) is Class and calls.is_made_plainly(machine, value.callee):
+        return _is_subclass(machine, value.callee, kinds)
+    value, kinds = machine.force(value), machine.force(kinds)
     if type(value) is Either:
         return machine.each(value, lambda option: _is_instance(machine, option, kinds))
     return True if type(value) is Class and kinds is type else _is_subclass(machine, type_of(machine, value), kinds)
@@ -347,7 +351,6 @@ def models() -> dict[str, Value]:
         value for value in vars(builtins).values() if isinstance(value, type) and issubclass(value, BaseException)
     ]
     pure: dict[str, Callable[..., Value]] = {
-        "isinstance": _is_instance,
         "issubclass": _is_subclass,
         "callable": _callable,
         "len": _len,
@@ -392,6 +395,7 @@ def models() -> dict[str, Value]:
         **{f"str.{name}": plain.native(getattr(str, name)) for name in ("strip", "lower", "upper", "split", "rstrip")},
         **dict.fromkeys(("IOError", "EnvironmentError"), OSError),
         "print": model(lambda *_, **__: None, False, True),
+        "isinstance": model(_is_instance, takes_deferred=True),
         "__debug__": True,
     }
     return {**{f"builtins.{name}": value for name, value in found.items()}, "sys.exit": found["exit"]}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from compatcheck.evaluate import limits
 from compatcheck.evaluate.values import Value
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Module:
         self.names = Namespace(name, self)
         self.source: Source | None = None
         self.is_running = False
+        self.spent = 0  # steps, while it runs
         self.is_compiled = False
         self.is_shared = False  # a namespace package, to which other distributions may add
         self.is_doubtful = False  # its import may fail for a reason that we can't see
@@ -58,8 +60,13 @@ class Module:
         self.strays: set[str] = set()  # attributes set on objects that can't be told
         self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
         self.patched: list[tuple[Namespace, Value]] = []
+        self.futile: set[object] = set()  # the calls that have hit a limit, and are not tried again
         self.finders: list[Value] = []  # the import hooks that it installs
         self.aliased: list[str] = []  # the starts of unknown keys that it puts in `sys.modules`
+
+    def allowance(self, steps: int) -> int:
+        """The steps that one piece of this module's work may take."""
+        return max(min(steps, limits.MODULE_STEPS - self.spent), limits.SPARE_STEPS) if self.is_running else steps
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"
@@ -76,6 +83,10 @@ class Function:
     @property
     def definition(self) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | None:
         return self.scope.source.definition(self.node)
+
+    @property
+    def is_generator(self) -> bool:
+        return self.scope.source.is_generator(self.node)
 
     @property
     def text(self) -> str:

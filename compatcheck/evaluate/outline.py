@@ -60,6 +60,11 @@ def _parse_any_version(text: str) -> ast.Module | None:
     return None if lowered is None else parse(lowered)
 
 
+def _yields(node: ast.AST) -> bool:
+    children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition)]
+    return any(isinstance(child, ast.Yield | ast.YieldFrom) or _yields(child) for child in children)
+
+
 class Source:
     """One file's text."""
 
@@ -67,6 +72,7 @@ class Source:
         self.path, self.text = path, text
         self.postpones_annotations = "__future__" in text and bool(_POSTPONED.search(text))
         self._spans: list[tuple[int, int]] = []
+        self._generators: dict[ast.AST, bool] = {}
         self._definitions: dict[ast.AST, Definition | None] = {}
 
     def statements(self) -> list[ast.stmt]:
@@ -103,8 +109,11 @@ class Source:
                 return self._spans[int(number.imag)]
         return None
 
-    def is_outline(self, node: Definition) -> bool:
-        return self._span_of(node) is not None
+    def is_generator(self, node: Definition) -> bool:
+        if node not in self._generators:
+            definition = "yield" in self.text_of(node) and self.definition(node)
+            self._generators[node] = bool(definition and _yields(definition))
+        return self._generators[node]
 
     def definition(self, node: Definition) -> Definition | None:
         """A function with its signature and its body, or None if it can't be parsed."""

@@ -28,9 +28,9 @@ from compatcheck.evaluate.values import MISSING, Either, Value
 
 def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
     """Run a module. Each statement has a budget of its own, so that one costly table doesn't hide the rest."""
-    machine, left = frame.machine, limits.MODULE_STEPS
+    machine = frame.machine
     for node in body:
-        budget = machine.steps = max(min(limits.STEPS, left), 50)
+        budget = machine.steps = frame.module.allowance(limits.STEPS)
         machine.files_read = 0
         try:
             run_block((node,), frame)
@@ -38,7 +38,7 @@ def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
             machine.frame, machine.steps = frame, limits.STEPS
             effects.abandon_statement(node, frame, effects.reason_for(machine, error))
             machine.steps = 0
-        left -= budget - machine.steps
+        frame.module.spent += budget - machine.steps
 
 
 def run_block(body: Sequence[ast.stmt], frame: Frame) -> Flow | None:

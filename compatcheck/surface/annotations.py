@@ -2,7 +2,7 @@
 
 import ast
 
-from compatcheck.evaluate import attributes, effects, outline, scopes
+from compatcheck.evaluate import attributes, outline, scopes
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import Class, Function
 from compatcheck.evaluate.values import MISSING, Deferred, Unknown, Value, if_there
@@ -16,7 +16,7 @@ UNTYPED = Unknown("the type of this value is not declared")
 def result_of(library: Library, function: Function, receiver: Value) -> Typed | Unknown:
     """What calling a function gives, by its return annotation."""
     node = function.definition
-    if not isinstance(node, ast.FunctionDef) or effects.effects_of(library.machine, function).has_yield:
+    if not isinstance(node, ast.FunctionDef) or function.is_generator:
         return UNTYPED
     return instance_of(library, node.returns, function.scope, receiver)
 

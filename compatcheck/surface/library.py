@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from compatcheck.evaluate import limits
@@ -60,12 +61,16 @@ class Library:
                     found.add(f"{names.label}.{'*' if key is MORE else key}".lstrip("."))
         return tuple(sorted(found))
 
-    def texts_near(self, module: Module, word: str) -> Iterator[str]:
-        """The imported sources of a module's library that hold a word."""
+    def lines_near(self, module: Module, word: str) -> Iterator[str]:
+        """The lines that hold a word and may set something, among the imported sources of a module's library."""
+        for other in self._near(module):
+            writes = self.remember(("writes", other), partial(_writing_lines, other))
+            if word in writes:
+                yield from (line for line in writes.split("\n") if word in line)
+
+    def _near(self, module: Module) -> list[Module]:
         top_level = module.name.partition(".")[0]
-        for other in self.imported() | self.closure(module):
-            if other.source and other.name.partition(".")[0] == top_level and word in other.source.text:
-                yield other.source.text
+        return [other for other in self.imported() | self.closure(module) if other.name.partition(".")[0] == top_level]
 
     def all_texts(self, module: Module) -> Iterator[tuple[str, str]]:
         """Every source of a module's library, imported or not."""
@@ -82,3 +87,15 @@ class Library:
                 yield from re.findall(r"[\"'](\w+)(?=[\"'])", text)
 
         return self.remember(("names", module.name.partition(".")[0]), lambda: frozenset(collect()))
+
+
+def _writing_lines(module: Module) -> str:
+    lines = module.source.text.split("\n") if module.source else []
+    wrapped = [
+        f"{line}{after.strip()}{last.strip()}"
+        for line, after, last in zip(lines, lines[1:], lines[2:], strict=False)
+        if line.endswith("setattr(")
+    ]
+    return "\n".join(
+        [line for line in lines if "setattr(" in line or ("." in line.partition("=")[0] and "=" in line)] + wrapped
+    )

@@ -48,7 +48,7 @@ def _instance_attribute(library: Library, owner: Typed, name: str, is_shared: bo
     classes = classes_of(machine, owner.cls)
     stores = [
         (cls, store) for cls in classes for store in library.remember((cls, name), lambda: list(_stores(cls, name)))
-    ]  # noqa: B023
+    ]
     declaring = next((cls for cls in classes if name in fields_of(cls)), None)
     is_field = declaring is not None and (declaring.dataclass_options is not None or is_shared)
     if stores or is_field:

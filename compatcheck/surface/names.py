@@ -56,10 +56,13 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
 
 
 def _is_set_later(library: Library, module: Module, name: str) -> bool:
-    owner = re.escape(module.name.rpartition(".")[2])
-    pattern = re.compile(rf"""\n[ \t]+(?:[\w.]*\b{owner}\.{name} *=[^=]|setattr\([\w.]*\b{owner}, *["']{name}["'])""")
-    words = (f"{module.name.rpartition('.')[2]}.{name} =", f'{owner}, "{name}"')
-    return any(pattern.search(text) for word in words for text in library.texts_near(module, word))
+    """Whether some function of the library sets the name on what may be this module."""
+    owner = rf"(?:{re.escape(module.name.rpartition('.')[2])}|\w*mod(?:ule)?)"
+    pattern = re.compile(
+        rf"""\b{owner}\.{name} *=[^=]|setattr\((?:[\w.]*\b{owner}|sys\.modules\[[^]]*\]), *["']{name}["']"""
+    )
+    lines = library.lines_near(module, name)
+    return any(line[:1].isspace() and pattern.search(line) for line in lines)
 
 
 def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.Origin | None:

@@ -117,7 +117,7 @@ def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
     if _is_set_by_others(library, cls.module, name):
         yield "code elsewhere in the library may set it"
     by_name = re.compile(rf"setattr\(\s*[\w.]*\b{cls.name},{_COMPUTED}")
-    if any(cls.name in text and by_name.search(text) for text in library.texts_near(cls.module, "setattr(")):
+    if any(map(by_name.search, library.lines_near(cls.module, cls.name))):
         yield f"the library sets members of `{cls.name}` by computed names"
 
 
@@ -125,4 +125,4 @@ def _is_set_by_others(library: Library, module: Module, name: str) -> bool:
     pattern = re.compile(
         rf"""\.{name}\b(?<!\bself\.{name})(?: *[,:][^\n=(]*)? *=[^=]|setattr\([^,\n]+,\s*["']{name}["']"""
     )
-    return any(map(pattern.search, library.texts_near(module, name)))
+    return any(map(pattern.search, library.lines_near(module, name)))
