@@ -53,9 +53,8 @@ def analyse(
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
     notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *unread]))
     summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
-    return Analysis(
-        Result(findings, resolution.unverified, summary, resolution.features), rule_files(), session.valid_until
-    )
+    result = Result(findings, resolution.unverified, summary, resolution.features)
+    return Analysis(result, rule_files(), session.valid_until if codebase.is_lasting else 0)
 
 
 def learn_for_snapshot(inputs: Inputs, store: Store, progress: Callable[[str], None]) -> str:

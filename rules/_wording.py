@@ -49,8 +49,11 @@ def what_the_wheel_says(use: FailingUse) -> list[str]:
 
 def ways_to_get_it(use: FailingUse) -> list[str]:
     checked, nearest = use.worst.checked, use.nearest
-    ways = [f"it now lives in {' and '.join(f'`{home}`' for home in use.homes)}"] if use.homes else []
+    ways = [f"it now lives in {', '.join(f'`{home}`' for home in use.homes)}"] if use.homes else []
     if nearest is None:
+        ways = ways or [
+            f"no release of {checked.distribution} was found to have it: pin a build that does, or change the code"
+        ]
         return ways + ([other_version_hint(checked)] if checked.chosen else [])
     if nearest.newer:
         return [*ways, f"raise the pin to {nearest.version}, the first release that has it"]

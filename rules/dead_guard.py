@@ -45,8 +45,6 @@ def _help(use: FailingUse) -> list[str]:
         ways[-1] += ", and raise in the handler"
     elif kind is FallbackKind.SILENT:
         ways.append("warn or raise in the handler, so that the loss is seen")
-    if use.nearest is None and not use.homes:
-        ways.append("pin a build that has it, or remove the dead branch")
     return ways
 
 

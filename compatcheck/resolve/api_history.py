@@ -2,13 +2,13 @@
 
 import dataclasses
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 
 from compatcheck.errors import CompatcheckError
 from compatcheck.findings import ReleaseSpan
 from compatcheck.pins.model import Scope
+from compatcheck.pins.requirement import normalised
 from compatcheck.resolve.history import Releases
-from compatcheck.resolve.import_names import normalised
 from compatcheck.resolve.requests import InstallRequest
 from compatcheck.resolve.session import Session
 from compatcheck.resolve.supply import undeclared_need
@@ -20,12 +20,7 @@ def spans_of(
     requirement: str, dotted_name: str, scope: Scope, settings: Settings, session: Session
 ) -> tuple[ReleaseSpan, ...]:
     """The project's own declaration of the distribution, if it has one, only says which index to ask."""
-    if not all(part.isidentifier() for part in dotted_name.split(".")):
-        raise CompatcheckError(f"{dotted_name!r} is not a dotted name, such as kit.fast.attend")
-    try:
-        parsed = Requirement(requirement)
-    except InvalidRequirement as error:
-        raise CompatcheckError(f"expected a requirement such as 'kit>=1.0': {str(error).splitlines()[0]}") from error
+    parsed = Requirement(requirement)
     if parsed.url:
         raise CompatcheckError("a direct reference is one release and has no history: give a name, such as 'kit>=1.0'")
     name, specifier = normalised(parsed.name), str(parsed.specifier)

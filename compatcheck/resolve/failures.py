@@ -18,6 +18,8 @@ from compatcheck.source.guards.model import Fallback, GuardId
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
+# A setup.py gets it from the build environment, which is none of the project's pins.
+BUILD_TOOL = "setuptools"
 UNTOLD = "it is absent, but whether this branch is taken can't be told"
 
 
@@ -55,6 +57,8 @@ class Judge:
     def judge(self, path: str, use: Use) -> Judgement:
         lookup = self._lookups.table(path)[use.query]
         if not lookup.supply.views:
+            if lookup.supply.library == BUILD_TOOL and path.rpartition("/")[2] == "setup.py":
+                return Judgement(None)
             return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
         trials = [self._trial(path, use, view) for view in lookup.supply.views]
         running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]

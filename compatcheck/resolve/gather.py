@@ -88,9 +88,9 @@ class Gatherer:
 
     def _undeclared(self) -> tuple[UndeclaredLibrary, ...]:
         imports: dict[tuple[str, str], list[LibraryUse]] = {}
-        for path, use in self._judged:
+        for (path, use), judgement in self._judged.items():
             supply = self._lookups.table(path)[use.query].supply
-            if supply.distribution is None and use.first_step == AT_IMPORT:
+            if judgement.verdict and supply.distribution is None and use.first_step == AT_IMPORT:
                 imports.setdefault((supply.library, supply.remedy or ""), []).append(self._library_use(path, use))
         return tuple(UndeclaredLibrary(name, tuple(uses), remedy) for (name, remedy), uses in sorted(imports.items()))
 

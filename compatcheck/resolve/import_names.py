@@ -1,7 +1,8 @@
 """Import names that differ from their distribution's, for when no wheel can say so itself."""
 
-import re
 from collections.abc import Collection, Mapping
+
+from compatcheck.pins.requirement import normalised
 
 # Only ever matched against what a project declares: nothing is fetched on the strength of this table.
 WELL_KNOWN = {
@@ -24,10 +25,6 @@ WELL_KNOWN = {
     "yaml": ("pyyaml",),
     "zmq": ("pyzmq",),
 }
-
-
-def normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def prefixes(dotted: str) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from compatcheck.pins.requirement import normalised
 from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, BROAD_ERRORS, IMPORT_ERRORS, catch_of, guard_at
-from compatcheck.resolve.import_names import normalised
 from compatcheck.resolve.lookups import Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone

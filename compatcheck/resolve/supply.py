@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from compatcheck.pins.model import Need, Pin, PinKind, Scope
+from compatcheck.pins.requirement import normalised
 from compatcheck.queries import Query
 from compatcheck.resolve.evidence import CheckedVersion, Role
-from compatcheck.resolve.import_names import named_distribution, normalised, prefixes, settings_line
+from compatcheck.resolve.import_names import named_distribution, prefixes, settings_line
 from compatcheck.resolve.install_model import Missing
 from compatcheck.resolve.knowledge import Claims
 from compatcheck.resolve.oracle import Oracle

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import compatcheck
-from tests.support.kit import NEW, OLD, publish_kit
+from tests.support.history import NEW, OLD, publish_kit
 
 FILES = {
     "requirements.txt": "kit>=1.0,<3",

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import compatcheck
-from tests.support.kit import publish_kit
+from tests.support.history import publish_kit
 from tests.support.wheels import build_wheel
 
 PAGE = Path(__file__).parents[2] / "docs" / "writing-a-rule.md"

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import compatcheck
-from tests.support.kit import NEW, publish_kit
+from tests.support.history import NEW, publish_kit
 
 FILES = {
     "requirements.txt": "kit>=1.0,<3\nweb==1.0\nnowhere==1.0  # unresolved-pin\n",

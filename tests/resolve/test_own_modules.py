@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.kit import publish_kit
+from tests.support.history import publish_kit
 
 GUARD = """
 def load(args):

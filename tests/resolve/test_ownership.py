@@ -1,6 +1,6 @@
 """Which wheel an import belongs to."""
 
-from tests.support.kit import publish_kit
+from tests.support.history import publish_kit
 
 
 def test_a_distribution_is_never_guessed_from_an_import(project):
@@ -83,3 +83,8 @@ def test_uses_of_a_name_that_failed_to_import_are_not_reported_again(project):
     app = "import kit\nfrom kit import launch  # missing-import\nlaunch.now()\nkit.start('job')"
     summary = project.write({"requirements.txt": "kit==1.0", "app.py": app}).assert_as_marked().json["summary"]
     assert (summary["present"], summary["absent"], summary["unknown"]) == (2, 1, 0)
+
+
+def test_the_build_tool_of_a_setup_script_is_no_unverified_library(project):
+    files = {"setup.py": "import setuptools\nsetuptools.setup(name='app')", "app.py": "from setuptools import Command"}
+    assert list(project.write(files).assert_as_marked().unverified) == ["setuptools.Command"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.kit import NEW, OLD, publish_kit, pyproject
+from tests.support.history import NEW, OLD, publish_kit, pyproject
 
 BARE = "from kit import launch"
 
@@ -104,7 +104,7 @@ def test_api_follows_a_name_into_a_class_and_keeps_to_the_range(project):
 
 @pytest.mark.parametrize(
     ("requirement", "name", "cause"),
-    [("nowhere", "nowhere.x", "nowhere"), ("kit=1", "kit.x", "requirement"), ("kit", "kit..x", "dotted name")],
+    [("nowhere", "nowhere.x", "nowhere"), ("kit=1", "kit.x", "requirement"), ("kit", "kit..x", "import name")],
 )
 def test_api_refuses_bad_input(project, requirement, name, cause):
     run = project.run("api", requirement, name)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kit import publish_kit
+from tests.support.history import publish_kit
 
 
 @pytest.mark.parametrize(
