@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from tests.support.wheels import build_wheel
 
 MARK = re.compile(r"# ([a-z]+(?:-[a-z]+)+)$")
-DROPPED = ("PIP_", "UV_", "COMPATCHECK_", "GITHUB_", "NO_COLOR", "FORCE_COLOR", "NETRC", "XDG_")
+DROPPED = ("PIP_", "UV_", "COMPATCHECK_", "GITHUB_", "NO_COLOR", "FORCE_COLOR", "NETRC", "XDG_", "PYTHONDONTWRITE")
 
 
 @dataclass
