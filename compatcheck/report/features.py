@@ -19,17 +19,23 @@ _HEADER = ("Option", "Guard", "API", "Pin", "Fallback")
 
 
 def ordered(features: Sequence[Feature]) -> list[Feature]:
-    """The dead first, and within a state those that an option asks for."""
-    return sorted(
-        features,
-        key=lambda each: (
-            STATES.index(each.state),
-            not each.gate,
-            each.place.path,
-            each.place.cell or 0,
-            each.place.line,
-        ),
-    )
+    """The dead first, and within a state those that lose most."""
+
+    def rank(feature: Feature) -> tuple[int, bool, bool, bool, str, int, int]:
+        loss = (is_covered(feature), not feature.gate, feature.fallback != "silent")
+        return STATES.index(feature.state), *loss, feature.place.path, feature.place.cell or 0, feature.place.line
+
+    return sorted(features, key=rank)
+
+
+def is_covered(feature: Feature) -> bool:
+    """Whether something else does the job when the API is missing."""
+    return feature.fallback == "alternative"
+
+
+def reason(feature: Feature) -> str:
+    """Why it is dead or unverified, for a row that already names the API."""
+    return feature.detail.removeprefix(f"`{feature.api}` ")
 
 
 def headline(features: Sequence[Feature]) -> str:
@@ -42,24 +48,20 @@ def pin_of(feature: Feature) -> str:
 
 
 def render_text(result: Result, view: View) -> str:
+    """Two lines for each guard, since a path and an API side by side outgrow a terminal."""
     features = ordered(result.features)
-    cells = [
-        (each.state, each.gate or "-", view.place(each.place), each.api, pin_of(each), each.fallback)
-        for each in features
-    ]
+    cells = [(each.state, each.gate or "-", each.fallback, each.api) for each in features]
 
     def paint(row: int, column: int, cell: str) -> str:
         return view.paint(cell, _COLORS[features[row - 1].state] if row and not column else None, bold=not row)
 
+    header, *body = aligned([("State", "Option", "Fallback", "API, then guard and pin"), *cells], paint)
     lines = []
-    if features:
-        header, *body = aligned([("State", *_HEADER), *cells], paint)
-        lines.append(header)
-        for feature, line in zip(features, body, strict=True):
-            lines.append(line)
-            if feature.state is FeatureState.DEAD and feature.detail:
-                lines.append(view.paint(f"    {printable(feature.detail)}", dim=True))
-        lines.append("")
+    for feature, line in zip(features, body, strict=True):
+        why = reason(feature)
+        pin = why if pin_of(feature) in why else f"{pin_of(feature)}: {why}".removesuffix(": ")
+        lines += [line, view.paint(printable(f"    {view.place(feature.place)}  {pin}"), dim=True)]
+    lines = [header, *lines, ""] if lines else []
     return "\n".join([*lines, view.paint(headline(features), bold=True), *coverage_lines(result.summary, view)]) + "\n"
 
 
@@ -83,7 +85,7 @@ def render_json(result: Result, view: View) -> str:
 def _markdown_row(feature: Feature, view: View) -> tuple[str, ...]:
     pin = prose(pin_of(feature)) + (f" ({code(view.place(feature.declared_at))})" if feature.declared_at else "")
     place = code(view.place(feature.place))
-    return code(feature.gate or ""), place, code(feature.api), pin, feature.fallback, prose(feature.detail)
+    return code(feature.gate or ""), place, code(feature.api), pin, feature.fallback, prose(reason(feature))
 
 
 def _feature_object(feature: Feature, view: View) -> dict[str, object]:

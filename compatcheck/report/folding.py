@@ -27,13 +27,24 @@ def folded(findings: Sequence[Finding]) -> list[Entry]:
 
 
 def other_places(entry: Entry, view: View) -> tuple[list[tuple[str, str]], int]:
-    """The places to list under an entry, each with what sets it apart, and the number that are left out."""
-    listed = entry.others if view.show_all or len(entry.others) == MOST_PLACES + 1 else entry.others[:MOST_PLACES]
-    places = [(view.place(other.place), _difference(entry.first, other)) for other in listed]
-    return places, len(entry.others) - len(listed)
+    """The lines to list under an entry, each with what sets it apart, and the number that are left out."""
+    first = entry.first
+    by_line: dict[str, list[Finding]] = {}
+    for other in entry.others:
+        by_line.setdefault(view.place(other.place), []).append(other)
+    told = {line.rpartition(" ")[2] for line in first.evidence} | {str(first.place)}
+    places = [
+        (place, difference)
+        for place, findings in by_line.items()
+        if (difference := _difference(first, findings)) or str(findings[0].place) not in told
+    ]
+    listed = places if view.show_all or len(places) == MOST_PLACES + 1 else places[:MOST_PLACES]
+    return listed, len(places) - len(listed)
 
 
-def _difference(first: Finding, other: Finding) -> str:
-    api = f"`{other.api}`" if other.api and other.api != first.api else ""
-    gate = f"under `{other.gate}`" if other.gate and other.gate != first.gate else ""
-    return f"{api} {gate}".strip()
+def _difference(first: Finding, others: Sequence[Finding]) -> str:
+    apis = dict.fromkeys(other.api for other in others if other.api)
+    gates = dict.fromkeys(other.gate for other in others if other.gate and other.gate != first.gate)
+    parent = f"{(first.api or '').rpartition('.')[0]}."
+    names = [] if list(apis) == [first.api] else [f"`{api.removeprefix(parent)}`" for api in apis]
+    return ", ".join([*names, *(f"under `{gate}`" for gate in gates)])

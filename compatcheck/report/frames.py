@@ -1,5 +1,6 @@
 """The lines of code that a finding is about, with carets."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from compatcheck.findings import Finding, Label
@@ -8,6 +9,7 @@ from compatcheck.report.view import SEVERITY_COLORS, View
 
 _WIDEST_LINE = 160
 _LEAD_IN = 60  # of a line that is cut, this much is kept before the caret
+_WIDEST_UNMARKED_GAP = 3
 _TAB = "    "
 
 
@@ -41,7 +43,10 @@ def _excerpt(
     lines: Sequence[str], labels: Sequence[Label], primary: Label, color: str, gutter: int, view: View
 ) -> Iterator[str]:
     labelled = {label.place.line for label in labels}
-    for number in sorted(labelled | {number + 1 for number in labelled if number + 2 in labelled}):
+    numbers = sorted(labelled | {number + 1 for number in labelled if number + 2 in labelled})
+    for previous, number in itertools.pairwise([numbers[0], *numbers]):
+        if number - previous > _WIDEST_UNMARKED_GAP:
+            yield _margin("..", gutter, view)
         text = without_credentials(lines[number - 1].rstrip())
         marks = [label for label in labels if label.place.line == number and (label.text or label is primary)]
         start = _window_start(text, marks)

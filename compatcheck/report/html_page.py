@@ -11,14 +11,13 @@ from importlib import resources
 from string import Template
 
 from compatcheck.findings import Feature, FeatureState, Result, Summary
-from compatcheck.report.features import STATES, ordered
+from compatcheck.report.features import STATES, is_covered, ordered, reason
 from compatcheck.report.markup import CODE_SPAN
 from compatcheck.report.plain import counted, printable, without_credentials
-from compatcheck.report.summary import verdict_counts
+from compatcheck.report.summary import listed_libraries, verdict_counts
 from compatcheck.report.view import View
 
 _MOST_BARS = 12  # the other dependencies are folded away
-_MOST_LIBRARIES = 10
 _LONGEST_LINE = 160
 _MEANINGS = {
     FeatureState.DEAD: "The pinned wheel lacks the API, so the fallback always runs.",
@@ -39,7 +38,7 @@ def render(result: Result, view: View) -> str:
         cards="".join(_card(state, features) for state in STATES),
         dependencies=_dependencies(features),
         rows="\n".join(_row(feature, view) for feature in features),
-        coverage=_coverage(result.summary),
+        coverage=_coverage(result.summary, view),
         version=_text(view.version()),
     )
 
@@ -50,11 +49,16 @@ def _verdict(features: Sequence[Feature]) -> str:
         return "This project has no guard around an optional API."
     if not dead:
         return f"None of {counted(len(features), 'guard')} is known to be dead."
-    silent = [feature for feature in dead if feature.fallback == "silent"]
-    text = f"<strong>{len(dead)} of {counted(len(features), 'guard')} always fall{'s' * (len(dead) == 1)} back</strong>"
-    text += f", {len(silent)} without a trace." if silent else "."
-    if gates := sorted({feature.gate for feature in dead if feature.gate and feature.fallback != "alternative"}):
+    if not (lost := [feature for feature in dead if not is_covered(feature)]):
+        return f"An alternative takes over for {counted(len(dead), 'dead guard')}, so no feature is known to be lost."
+    silent = sum(feature.fallback == "silent" for feature in lost)
+    verb = "is" if len(lost) == 1 else "are"
+    text = f"<strong>{len(lost)} of {counted(len(features), 'guard')} {verb} dead with no alternative</strong>"
+    text += f", {silent} silently." if silent else "."
+    if gates := sorted({feature.gate for feature in lost if feature.gate}):
         text += f" Options affected: {', '.join(map(_code, gates))}."
+    if covered := len(dead) - len(lost):
+        text += f" An alternative takes over for {covered} more."
     return text
 
 
@@ -101,9 +105,9 @@ def _bar(group: Sequence[Feature], longest: int) -> str:
 def _row(feature: Feature, view: View) -> str:
     declared = f"<small>{_text(view.place(feature.declared_at))}</small>" if feature.declared_at else ""
     cells = (
-        f'<span class="state {feature.state}">{feature.state}</span>',
+        f'<span class="state {feature.state}{" covered" * is_covered(feature)}">{feature.state}</span>',
         _code(feature.gate) if feature.gate else "",
-        f"{_code(feature.api)}<small>{_prose(feature.detail)}</small>",
+        f"{_api(feature.api)}<small>{_prose(reason(feature))}</small>",
         f"{_breakable(view.place(feature.place))}<small>{_code(_guarded_line(feature, view))}</small>",
         f"{_text(feature.library)} {_text(feature.version or '')}{declared}",
         f'<span class="fallback {_text(feature.fallback)}">{_text(feature.fallback)}</span>',
@@ -112,15 +116,20 @@ def _row(feature: Feature, view: View) -> str:
     return f"<tr {attributes}>{''.join(f'<td>{cell}</td> ' for cell in cells)}</tr>"
 
 
+def _api(api: str) -> str:
+    module, dot, name = _text(api).rpartition(".")
+    return f"<code>{(module + dot).replace('.', '.<wbr>')}<b>{name}</b></code>"
+
+
 def _guarded_line(feature: Feature, view: View) -> str:
     place = feature.place
     line = "".join(view.source_lines(place.path, place.cell)[place.line - 1 : place.line]).strip()
     return textwrap.shorten(line, _LONGEST_LINE, placeholder=" ...")
 
 
-def _coverage(summary: Summary) -> str:
+def _coverage(summary: Summary, view: View) -> str:
     parts = [f"<p>{counted(summary.files, 'file')} read. {verdict_counts(summary)}</p>"]
-    if libraries := summary.unverified_libraries[:_MOST_LIBRARIES]:
+    if libraries := listed_libraries(summary, view)[0]:
         parts.append("<table><thead><tr><th>Most-used unverified<th>Uses<th>Why<th>Setting that would check it<tbody>")
         parts += [
             f"<tr><td>{_text(each.name)}<td>{each.uses:,}<td>{_prose(each.reason)}<td>{_code(each.remedy or '')}"

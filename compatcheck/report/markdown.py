@@ -53,10 +53,10 @@ def _entry(entry: Entry, view: View) -> Iterator[str]:
     if frame := code_frame(finding, view)[0]:
         yield code_block(frame[1:] if frame[0].endswith("|") else frame)
     points = [f"- {prose(line)}" for line in finding.evidence]
-    points += [f"- **To mend it:** {prose(line)}" for line in finding.help]
-    if entry.others:
-        places, left_out = other_places(entry, view)
-        points.append(f"- The same cause at {counted(len(entry.others), 'other place')}:")
+    points += [f"- **Help:** {prose(line)}" for line in finding.help]
+    places, left_out = other_places(entry, view)
+    if places:
+        points.append(f"- The same cause at {counted(len(places) + left_out, 'more place')}:")
         points += [f"  - {code(place)} {prose(difference)}".rstrip() for place, difference in places]
         points += [f"  - and {left_out} more"] * bool(left_out)
     if points:

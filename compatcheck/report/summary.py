@@ -62,8 +62,11 @@ def verdict_counts(summary: Summary) -> str:
 
 
 def listed_libraries(summary: Summary, view: View) -> tuple[Sequence[UnverifiedLibrary], int]:
-    libraries = summary.unverified_libraries if view.show_all else summary.unverified_libraries[:MOST_LIBRARIES]
-    return libraries, len(summary.unverified_libraries) - len(libraries)
+    """The most used, and how many are left out. Those that no setting would help don't crowd out the others."""
+    every = summary.unverified_libraries
+    mendable = [library for library in every if library.remedy][:MOST_LIBRARIES]
+    listed = [each for rank, each in enumerate(every) if view.show_all or rank < MOST_LIBRARIES or each in mendable]
+    return listed, len(every) - len(listed)
 
 
 def _fixes(findings: Sequence[Finding]) -> str:

@@ -38,9 +38,11 @@ def _entry(entry: Entry, view: View) -> Iterator[str]:
     bullet = view.paint(f"{'':{gutter}} =", "blue")
     yield from (f"{bullet} {printable(line)}" for line in finding.evidence)
     yield from (f"{bullet} {view.paint('help:', 'green', bold=True)} {printable(line)}" for line in finding.help)
-    if entry.others:
-        places, left_out = other_places(entry, view)
-        yield f"{bullet} the same cause at {counted(len(entry.others), 'other place')}:"
+    places, left_out = other_places(entry, view)
+    if len(places) == 1:
+        yield f"{bullet} the same cause at {printable('  '.join(places[0]))}".rstrip()
+    elif places:
+        yield f"{bullet} the same cause at {len(places) + left_out} more places:"
         yield from (printable(f"{'':{gutter}}     {place}  {difference}").rstrip() for place, difference in places)
         if left_out:
             yield f"{'':{gutter}}     and {left_out} more (`--all` lists them)"

@@ -37,7 +37,8 @@ def test_json_lists_each_guard_with_the_dead_first(mapped):
 @pytest.mark.parametrize("format", ["text", "markdown"])
 def test_the_tables(mapped, format):
     said = mapped.run("report", "--format", format).stdout
-    assert re.search(r"enable_magic.*app\.py:4.*kit\.layer\.magic.*kit 1\.0.*silent", said)
+    dead_row = said[said.index("enable_magic") : said.index("turbo")]
+    assert [part for part in ("app.py:4", "kit.layer.magic", "kit 1.0", "silent") if part not in dead_row] == []
     assert "3 guards: 1 dead, 1 unverified, 1 live." in said
 
 

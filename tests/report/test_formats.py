@@ -71,7 +71,7 @@ def test_code_hosts_get_paths_from_the_top_of_the_repository(project, format):
 
 def test_gitlab_fingerprints_differ_and_survive_a_move(project):
     before = with_dead_guard(project).write({"b.py": MISSING * 2}).check("--format", "gitlab").json
-    after = project.write({"app.py": f"\n\n{APP}"}).check("--format", "gitlab").json
+    after = project.write({"app.py": f"x = 1\n\n{APP}"}).check("--format", "gitlab").json
     assert [entry["fingerprint"] for entry in before] == [entry["fingerprint"] for entry in after]
     assert len({entry["fingerprint"] for entry in after}) == 3
     assert after[0]["description"].startswith("dead-guard: ")
@@ -87,7 +87,7 @@ def test_a_github_annotation(project):
 
 def test_markdown_tells_the_story(project):
     said = with_dead_guard(project).check("--format", "markdown").stdout
-    for part in ("### Error: `enable_magic`", "`app.py:4`", "kit==1.0", "queue", "**To mend it:**", "1 absent"):
+    for part in ("### Error: `enable_magic`", "`app.py:4`", "kit==1.0", "queue", "**Help:**", "1 absent"):
         assert part in said
 
 
