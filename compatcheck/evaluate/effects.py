@@ -72,20 +72,18 @@ def _matters(machine: Machine, callee: Value, functions: list[Function], given: 
     if any(isinstance(value, Module | Namespace) for value in given):
         return True
     is_method = type(callee) is Instance or (type(callee) is Bound and type(callee.function) is Function)
-    may_change = is_method or any(
-        isinstance(value, list | dict | set) or (type(value) is Class and not decorates) for value in given
+    is_mutable = any(
+        isinstance(value, list | dict | set | Instance) or (type(value) is Class and not decorates) for value in given
     )
-    for function in functions:
-        effects = reading.effects_of(machine, function)
-        if (
-            effects.changes_names
-            or effects.has_globals
-            or (may_change and effects.changes_arguments and (is_method or function.name != "__init__"))
-        ):
-            return True
-        if effects.collections and "__getattr__" in function.scope.globals:
-            return True
-    return False
+    return any(
+        effects.changes_names
+        or effects.has_globals
+        or (effects.changes_arguments and (is_mutable or is_method))
+        or (effects.changes_self and is_method)
+        or (effects.collections and "__getattr__" in function.scope.globals)
+        for function in functions
+        for effects in [reading.effects_of(machine, function)]
+    )
 
 
 def _note_skipped(
@@ -95,7 +93,7 @@ def _note_skipped(
         name = value if type(value) is str else value.name if isinstance(value, Function | Class) else None
         if name and len(name) < 80:
             machine.running.mentions.add(name)
-    if type(callee) is Deferred and callee.root and (not functions or _changes_arguments(machine, functions)):
+    if type(callee) is Deferred and callee.root and (not functions or _changes_self(machine, functions)):
         machine.follow(callee, deferred)  # a method may change its object
     for function in functions:
         _blur_collections(machine, function, deferred)
@@ -173,7 +171,7 @@ def abandon_call(machine: Machine, callee: Value, given: Arguments, cause: Unkno
         if effects.writes_any_name:
             machine.open_up(function.scope.globals if "globals()" in function.text else machine.running.names, cause)
         for value in given:
-            if effects.changes_arguments or effects.changes_names or type(value) is Namespace:
+            if effects.changes_arguments or effects.changes_self or effects.changes_names or type(value) is Namespace:
                 _escape(machine, value, cause)
     machine.steps = steps
     return cause
@@ -232,8 +230,8 @@ def note_subclass(machine: Machine, cls: Class) -> None:
         )
 
 
-def _changes_arguments(machine: Machine, functions: list[Function]) -> bool:
-    return any(reading.effects_of(machine, function).changes_arguments for function in functions)
+def _changes_self(machine: Machine, functions: list[Function]) -> bool:
+    return any(reading.effects_of(machine, function).changes_self for function in functions)
 
 
 def _skim(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:

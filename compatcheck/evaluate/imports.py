@@ -105,8 +105,8 @@ def _why_importable(machine: Machine, package: Module, name: str) -> str | None:
     if machine.read(machine.aliases, name) is not MISSING:
         return "it may be put in `sys.modules` at run time"
     top_level = name.partition(".")[0]
-    for module in list(machine.modules.values()):
-        if not (module.finders or module.aliased or module.is_compiled) or module.name.partition(".")[0] != top_level:
+    for module in list(machine.providers):
+        if module.name.partition(".")[0] != top_level:
             continue
         if (not machine.sees or machine.sees(module)) and (reason := _how_it_provides(machine, module, package, name)):
             return reason
@@ -342,6 +342,7 @@ def set_loaded(machine: Machine, name: Value, value: Value) -> None:
     running = machine.running
     if not isinstance(name, str):
         package = running.name if "__path__" in running.names else running.name.rpartition(".")[0] or running.name
+        machine.providers[running] = None
         running.aliased += [getattr(name, "prefix", "") or f"{package}."] * (value is not MISSING)
     elif value is not None and name.partition(".")[0] == running.name.partition(".")[0]:
         if name == running.name and machine.journal is None:

@@ -44,7 +44,11 @@ def merge_lists(versions: Sequence[Sequence[Value]]) -> list[Value]:
         if not all(same(first, other) for other in others):
             break
         shared += 1
-    return [*versions[0][:shared], *(maybe(item) for version in versions for item in version[shared:])]
+    merged, seen = list(versions[0][:shared]), set[int]()
+    for version in versions:
+        merged += [maybe(item) for item in version[shared:] if id(item) not in seen]
+        seen.update(map(id, version[shared:]))
+    return merged
 
 
 def merge_sets(versions: Sequence[set[Value]]) -> set[Value]:

@@ -30,6 +30,7 @@ def load(machine: Machine, name: str, location: Location) -> Module:
         module.is_shared = True
     elif location.path.endswith(finding.COMPILED_SUFFIXES):
         module.is_compiled = module.is_doubtful = True
+        machine.providers[module] = None
         names[MORE] = Unknown(f"`{name}` is a compiled module", location.path)
     else:
         _run(machine, module)

@@ -70,6 +70,7 @@ class Machine:
     def __init__(self, host: Host, models: dict[str, Value]) -> None:
         self.host, self.models = host, models
         self.modules: dict[str, Module] = {}
+        self.providers: dict[Module, None] = {}  # those that may make modules importable that have no file
         self.aliases = Namespace("", None)  # what code has put in `sys.modules`
         self.running = self.outside = Module("__main__")  # the module whose import is under way
         self.frame = Frame(self, self.outside, Source("", ""), self.outside.names, self.outside.names)
@@ -180,6 +181,7 @@ class Machine:
         for identity, (collection, _) in {k: entry for side in sides for k, entry in side.collections.items()}.items():
             versions = [side.collections.get(identity, (None, collection))[1] for side in sides]
             merged = merge_lists(versions) if isinstance(collection, list) else merge_sets(versions)
+            self.steps -= len(merged) // 16
             self.touch(collection)
             refill(collection, merged)
 
@@ -269,5 +271,8 @@ def room_to_work() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(depth)
+        if collects and gc.get_count()[0] > 10_000 and not gc.get_freeze_count():
+            gc.freeze()  # and straight back, which moves what is new to the oldest generation without a scan
+            gc.unfreeze()
         if collects:
             gc.enable()

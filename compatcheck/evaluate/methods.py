@@ -212,6 +212,7 @@ def _of_module_table(
 
 def _of_finder_list(machine: Machine, _: FinderList, name: str, arguments: Arguments, keywords: Keywords) -> Value:
     if name in ("append", "insert", "extend"):
+        machine.providers[machine.running] = None
         machine.running.finders.append(arguments[-1])
     return machine.unknown("it depends on the import hooks")
 

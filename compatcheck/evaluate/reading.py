@@ -18,14 +18,17 @@ _ASSIGNMENT = re.compile(r"\n\s*+(\w++) *=([^=].*)")
 _READERS = (
     "getattr|hasattr|isinstance|eval|dict|dir|list|sorted|len|__import__|vars|get_type_hints|FunctionType|if|in|return"
 )
-_EXPORTS = re.compile(r"__(?<!self\.__)(?:all|path)__|meta_path")
+_EXPORTS = re.compile(r"__(?<!self\.__)(?<!\w__)(?:all|path)__(?:[.,)\[]| *\+?=)|meta_path")
+_ALIAS = re.compile(r"\s(\w++) (?:=|in) (?:vars\()?(\w++)")
 _GLOBAL = re.compile(r"global +(\w+(?: *, *\w+)*)")
 _MUTATES = re.compile(
     r"(?<![\w.])(\w++)((?:\.\w++)*?)(?:\[[^\n=]*\])*"
     r"(?:(?<=\])\s*[+|]?=[^=]|\.(?:append|extend|update|add|setdefault|insert)\()"
 )
 _SETS_ATTRIBUTE = re.compile(r"\n\s*+(\w++)(?:\.(?!__(?:doc|name|qualname|module)__)\w++)++\s*=[^=]|setattr\(\s*(\w+)")
-_CALLS = re.compile(r"(?<![\w.])(\w++)(?:\.(\w++))?\(")
+_CALLS = re.compile(r"(?<![\w.])(\w++)(?:\(\))?(?:\.(\w++))?\((?=([^()]*+))")
+_PARAMETERS = re.compile(r"\((?:[^()]++|\([^()]*\))*+\)|lambda[^:]*:")
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(slots=True)
@@ -35,6 +38,7 @@ class Effects:
     changes_names: bool = False  # of some module or class that it isn't given
     writes_any_name: bool = False  # of its own module or its caller's
     changes_arguments: bool = False
+    changes_self: bool = False
     has_globals: bool = False  # a `global` statement of its own
     rebinds: list[tuple[Table, str]] = field(default_factory=list)
     collections: dict[int, Value] = field(default_factory=dict)  # outside itself, which it may add to
@@ -47,10 +51,11 @@ def effects_of(machine: Machine, function: Function, depth: int = _CALLEE_DEPTH)
         effects = machine.effects[function.node] = _own_effects(function)
     if depth > effects.depth:
         effects.depth = depth
-        for callee in _callees(function) if depth else ():
+        for callee, passes_on in _callees(function) if depth else ():
             inner = effects_of(machine, callee, depth - 1)
             effects.changes_names |= inner.changes_names
-            effects.changes_arguments |= inner.changes_arguments
+            effects.changes_arguments |= inner.changes_arguments and passes_on
+            effects.changes_self |= inner.changes_self
             effects.collections |= inner.collections
             effects.rebinds = effects.rebinds + inner.rebinds[:20]
     return effects
@@ -66,7 +71,6 @@ def _own_effects(function: Function) -> Effects:
         isinstance(scopes.peek(function.scope, root), Module | Class) or f"import {root}" in text for root in roots
     )
     effects.changes_names = effects.writes_any_name or is_patcher or bool(_EXPORTS.search(text))
-    effects.changes_arguments = bool(roots - {"self"}) or "exec(" in text
     for root, path in dict.fromkeys(_MUTATES.findall(text)):
         value = _variable(function, root)
         for name in path.split(".")[1:]:
@@ -74,8 +78,18 @@ def _own_effects(function: Function) -> Effects:
         if isinstance(value, list | dict | set | Deferred):
             effects.collections[id(value)] = value
         else:
-            effects.changes_arguments = True
+            roots.add(root)
+    effects.changes_self = "self" in roots
+    # A loop or an assignment may stand between a parameter and the variable that is written.
+    given = _parameters(text)
+    given |= {name for name, source in _ALIAS.findall(text) if source in given}
+    effects.changes_arguments = not given.isdisjoint(roots) or "exec(" in text
     return effects
+
+
+def _parameters(text: str) -> set[str]:
+    found = _PARAMETERS.search(text)
+    return set(_WORD.findall(found[0])) - {"self"} if found else set()
 
 
 def _writes_through_handle(text: str) -> bool:
@@ -86,7 +100,10 @@ def _writes_through_handle(text: str) -> bool:
             handle += rf"|(?<![\w.]){variable}\b"
     path = rf"(?:{handle})(?:[^\n=,]*[\])]|\.__dict__)?"
     written = rf"{path}(?:\[[^\n]*\] *=[^=]|\.(?!__(?:doc|name|qualname|module)__)\w+ *=[^=]|\.update\(|\.setdefault\()"
-    handed_on = rf"(?<![\w.])(?!(?:{_READERS})\b)\w++\((?:[^()]|\([^()]*\))*?(?:vars\()?(?:{handle})(?:\[[^\]]*\])?(?:\.__dict__)?\s*[,)]"
+    handed_on = (
+        rf"(?<![\w.])(?!(?:{_READERS})\b)[\w.]++(?<!\.update)\((?:[^()]|\([^()]*\))*?"
+        rf"(?:vars\()?(?:{handle})(?:\[[^\]]*\])?(?:\.__dict__)?\s*[,)]"
+    )
     return bool(
         re.search(written, text) or re.search(handed_on, text) or re.search(rf"self\.\w+ *=[^\n=]*(?:{_HANDLE})", text)
     )
@@ -97,12 +114,15 @@ def _variable(function: Function, name: str) -> Value:
     return owner if owner and name in ("self", "cls") else scopes.peek(function.scope, name)
 
 
-def _callees(function: Function) -> list[Function]:
-    found = []
-    for root, name in dict.fromkeys(_CALLS.findall(function.text)):
+def _callees(function: Function) -> list[tuple[Function, bool]]:
+    """Each with whether it is given one of the caller's own parameters."""
+    found, text = [], function.text
+    parameters = _parameters(text)
+    for root, name, arguments in dict.fromkeys(_CALLS.findall(text)):
         value = _variable(function, root)
         if value is not MISSING:
-            found += functions_behind(peek(value, name) if name else value)
+            passes_on = not parameters.isdisjoint(_WORD.findall(arguments))
+            found += [(callee, passes_on) for callee in functions_behind(peek(value, name) if name else value)]
     return found
 
 

@@ -92,10 +92,10 @@ class AssumedVersion(str):
 class Either:
     """One of a few values, among which `MISSING` may be."""
 
-    __slots__ = ("options",)
+    __slots__ = ("is_optional", "options")
 
     def __init__(self, options: tuple[Value, ...]) -> None:
-        self.options = options
+        self.options, self.is_optional = options, id(MISSING) in map(id, options)
 
     def __repr__(self) -> str:
         return f"Either{self.options}"
@@ -132,11 +132,13 @@ def either(values: Iterable[Value]) -> Value:
 
 
 def maybe(value: Value) -> Value:
-    return value if type(value) is More else either((value, MISSING))
+    if type(value) is Either:
+        return value if may_be_missing(value) else Either((*value.options, MISSING))
+    return value if type(value) is More or value is MISSING else Either((value, MISSING))
 
 
 def may_be_missing(value: Value) -> bool:
-    return type(value) is Either and any(option is MISSING for option in value.options)
+    return type(value) is Either and value.is_optional
 
 
 def if_there(value: Value) -> Value:

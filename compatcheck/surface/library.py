@@ -53,6 +53,9 @@ class Library:
 
     def patches(self) -> tuple[str, ...]:
         """What the current question's imports add to modules and classes that would be without it otherwise."""
+        return self.remember(frozenset(self.machine.outside.imports), self._find_patches)
+
+    def _find_patches(self) -> tuple[str, ...]:
         found = set()
         for writer in self.imported():
             for names, key in writer.patched:

@@ -40,6 +40,9 @@ def module_attribute(library: Library, module: Module, name: str) -> Value:
 def _settle(library: Library, module: Module | None, name: str, look: Callable[[], Value]) -> Value:
     if module is None or not module.path:
         return look()
+    library.machine.force(library.machine.aliases.get(module.name))
+    if module.scans_files and (origin := declarations.hinted(library, module, name)):
+        return library.machine.defer(partial(declarations.value_at, library, origin))
     try:
         value = look()
     except RaisedError as error:
@@ -82,9 +85,12 @@ def _declaration(library: Library, module: Module, name: str, cause: Unknown) ->
 def _rule_out(library: Library, module: Module, look: Callable[[], Value]) -> None:
     """Raise the absence of a name that no table made by scanning the library's own files can hold."""
     machine = library.machine
-    machine.rules_out = lambda word: word not in library.spelt_names(module)
     try:
-        look()
+        # Reading every file is dear, so first see whether the answer could be "absent" at best.
+        machine.rules_out = lambda word: declarations.hinted(library, module, word) is None
+        if machine.attempt(look).error:
+            machine.rules_out = lambda word: word not in library.spelt_names(module)
+            look()
     finally:
         machine.rules_out = None
 
