@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFi
 from ._guards import api_of, guard_finding, subject, takes_import_errors
 
 NAME = "silent-fallback"
+TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")  # tests often run against several versions
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -38,7 +40,8 @@ def _matters(checked: CheckedGuard) -> bool:
     fallback = checked.fallback
     if fallback.cosmetic:
         return False
-    return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not fallback.expected)
+    is_expected = fallback.expected or TEST_FILE.search(checked.path) is not None
+    return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not is_expected)
 
 
 def _is_required(checked: CheckedGuard) -> bool:
@@ -50,7 +53,7 @@ def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
     fallback, use, evidence = checked.fallback, subject(checked), []
     if fallback.asked:
         message = f"`{fallback.gate}` is silently ignored when `{api_of(checked)}` is missing"
-        evidence.append(fallback.loss + (f" at {fallback.felt_at}" if fallback.felt_at else ""))
+        evidence.append(f"at {fallback.felt_at}, {fallback.loss}" if fallback.felt_at else fallback.loss)
     else:
         message = f"{fallback.loss} without a trace when `{api_of(checked)}` is missing"
         evidence += [f"that happens at {fallback.felt_at}"] if fallback.felt_at else []

@@ -41,7 +41,9 @@ def mend_handler(content: bytes, line: int, fix: HandlerFix, *, may_raise: bool)
     speech = _speech(node, fix, raises, syntax)
     rewrite = rewrite_suppress if isinstance(node, ast.With) else rewrite_clause
     span = slice(line - 1, node.end_lineno)
-    lines[span] = [rewrite("".join(lines[span]), speech, _newline(lines[:line]), _indent_step(node, syntax))]
+    old = "".join(lines[span])
+    code = old.rstrip("\r\n")  # libcst would drop a final lone carriage return
+    lines[span] = [rewrite(code, speech, _newline(lines[:line]), _indent_step(node, syntax)), old[len(code) :]]
     mended = (mark + "".join(lines)).encode(encoding)
     try:
         parse(decode_source("", mended).text)

@@ -93,7 +93,7 @@ def test_probes_with_another_way(required):
         "run = getattr(kit, 'launch', None)\nif run is None:\n    run = kit.start",
         "run = kit.start\nif hasattr(kit, 'launch'):\n    run = kit.launch",
         "IS_NEW = hasattr(kit, 'launch')\ndef run():\n    return kit.start(1) if IS_NEW else kit.start()",
-        "def patch():\n    if hasattr(kit, '_patched'):\n        return\n    print('patching')",
+        "def patch():\n    if hasattr(kit, '_patched'):\n        return\n    print('patching')\n    kit.install()",
         "print(getattr(kit, 'launch', None) == 1, 'fast' in getattr(kit, 'features', ()))",
         "if hasattr(kit, 'launch'):\n    raise RuntimeError('this release is not supported')",
     ]

@@ -157,6 +157,7 @@ def test_small_losses_are_notes(required):
             except ImportError:
                 pass
         """,
+            "tests/helpers.py": "try:\n    import kit\n    kit.install()\nexcept ImportError:\n    pass\n",
             "undeclared_library.py": """
             try:
                 import turbo
@@ -177,6 +178,7 @@ def test_small_losses_are_notes(required):
     assert silent_notes(required.assert_as_marked()) == [
         "known_to_be_absent.py",
         "log_filter.py",
+        "tests/helpers.py",
         "undeclared_library.py",
     ]
 
@@ -340,6 +342,45 @@ def test_ways_to_overrule_an_option(optional):
                     except ImportError:  # silent-fallback
                         pass
         """,
+            "gate_around_flag.py": """
+            try:
+                from kit import attend
+            except ImportError:  # silent-fallback
+                attend = None
+            def forward(config, x):
+                if config.use_g:
+                    if attend is not None:
+                        return attend(x)
+                return slow(x)
+            """,
+            "gate_within_flag.py": """
+            try:
+                import kit
+            except ImportError:  # silent-fallback
+                kit = None
+            def prepare(config):
+                if kit is None:
+                    return
+                if config.use_h:
+                    kit.install()
+            """,
+            "gate_within_attempt.py": """
+            def prepare(config):
+                try:
+                    import kit
+                    if config.use_i:
+                        kit.install()
+                except ImportError:  # silent-fallback
+                    pass
+            """,
+            "flag_beside_an_equivalent.py": """
+            try:
+                from kit import attend
+                HAS_KIT = True
+            except ImportError:  # silent-fallback
+                attend, HAS_KIT = abs, False
+            fast = config.use_j and HAS_KIT
+            """,
             "attribute_flag.py": """
             class Model:
                 def __init__(self):
@@ -355,7 +396,7 @@ def test_ways_to_overrule_an_option(optional):
         """,
         }
     ).assert_as_marked()
-    assert sorted(finding["gate"] for finding in run.findings) == [f"use_{letter}" for letter in "abcdef"]
+    assert sorted(finding["gate"] for finding in run.findings) == [f"use_{letter}" for letter in "abcdefghij"]
 
 
 def test_flags_are_followed_across_files(optional):

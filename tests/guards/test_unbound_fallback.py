@@ -11,6 +11,7 @@ def test_uses_that_cannot_crash(optional):
     uses = {
         "tested": "def run():\n    return kit.start() if kit else None\n",
         "early_raise": "def run():\n    if kit is None:\n        raise RuntimeError('no kit')\n    kit.start()\n",
+        "reported": "def run():\n    if not kit:\n        parser.error('no kit')\n    kit.start()\n",
         "asserted": "def run():\n    assert kit, 'no kit'\n    kit.start()\n",
         "by_helper": """
             def need():

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from compatcheck.source.guards.gates import gate_among, gates_around, is_about, is_switch, switched_off
+from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
 from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
 from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in
 from compatcheck.source.guards.traces import speaks
@@ -75,22 +75,34 @@ class Branches:
         fallback = [*missing, *rest] if leaves(present) and not leaves(missing) else missing
         attempt = [*present, *rest] if leaves(missing) and not leaves(present) else present
         around = self.gate_around(statement)
-        if self._complains(fallback, joined):
+        has_other_way = does_something(fallback, parameters_of(self._syntax.scope_of(statement)))
+        if self._complains(fallback, joined) and not (has_other_way and _only_backs_out(present)):
             is_its_gate = around and (is_switch(around) or self._is_alone(statement))
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
         if gate := switched_off(missing, self._syntax):
             return Effect(EffectKind.OVERRULES, line, gate)
-        has_other_way = does_something(fallback, parameters_of(self._syntax.scope_of(statement)))
         work = Scales(self._flags).weigh(attempt, for_library=True)
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
             return Effect(EffectKind.OVERRULES, line, joined, work)
-        is_lost = test.decided and not has_other_way and work.stake > Stake.COSMETIC
-        is_its_switch = around and is_switch(around) and is_about(around, self._flags | self._libraries)
-        if around and test.decided and (is_its_switch or (is_lost and self._is_alone(statement))):
-            return Effect(EffectKind.OVERRULES, line, around, work)
+        is_lost = not does_something(missing) and work.stake not in (Stake.NOTHING, Stake.COSMETIC)
+        if test.decided and (gate := self._overruled_nearby(statement, attempt, is_lost, has_other_way)):
+            return Effect(EffectKind.OVERRULES, line, gate, work)
         if has_other_way or _only_backs_out(present):
             return Effect(EffectKind.OTHER_WAY, line)
         return Effect(EffectKind.SKIPS, line, None, work) if test.decided else Effect(EffectKind.CHECK, line)
+
+    def _overruled_nearby(self, statement: ast.If, attempt: Block, is_lost: bool, has_other_way: bool) -> str | None:
+        """The option whose test stands just around or within that of the flag."""
+        around = self.gate_around(statement)
+        if around and is_switch(around) and is_about(around, self._flags | self._libraries):
+            return around
+        if not is_lost:
+            return None
+        # What follows the gate's own statement runs with the option off as well.
+        is_same_as_off = not (has_other_way and self._syntax.siblings(statement)[1])
+        if around and is_same_as_off and self._is_alone(statement):
+            return around
+        return gate_within(attempt, self._syntax)
 
     def _complains(self, block: Block, gate: str | None) -> bool:
         """A raise deep within another implementation is about something else."""

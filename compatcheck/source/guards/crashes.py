@@ -19,7 +19,7 @@ from compatcheck.source.guards.syntax import (
     reads,
     words_of,
 )
-from compatcheck.source.guards.traces import call_of
+from compatcheck.source.guards.traces import call_of, speaks
 
 # A test or a call with one of these words may well stand for the library's presence.
 _CHECKING_WORDS = frozenset(
@@ -111,7 +111,8 @@ class Checks:
 
     def _is_check(self, test: ast.expr) -> bool:
         words = _words(test)
-        is_question = isinstance(test, ast.Call) and "is" in words and self._names_library(words)
+        # A question with no arguments, like `is_npu()`, can only be about the environment.
+        is_question = isinstance(test, ast.Call) and "is" in words and (self._names_library(words) or _is_bare(test))
         return is_question or not self._flags.isdisjoint(names_in(test)) or not _CHECKING_WORDS.isdisjoint(words)
 
     def _is_sure_check(self, test: ast.expr) -> bool:
@@ -138,6 +139,10 @@ def _tests_on_the_way(child: ast.AST, parent: ast.AST) -> Iterator[ast.expr]:
         yield from (test for test in generator.ifs if child is not generator)
 
 
+def _is_bare(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Name) and not (call.args or call.keywords)
+
+
 def _tests_foreign_type(test: ast.expr) -> bool:
     """An object of another library's class may exist only where this one is installed."""
     is_type_test = isinstance(test, ast.Call) and last_name(test) == "isinstance"
@@ -162,4 +167,4 @@ def _words(test: ast.expr) -> set[str]:
 def _may_stop(statement: ast.stmt) -> bool:
     if call_of(statement) or isinstance(statement, ast.Assert):
         return True
-    return any(isinstance(inner, ast.Assert) or leaves([inner]) for inner in flattened([statement]))
+    return any(isinstance(inner, ast.Assert) or leaves([inner]) or speaks(inner) for inner in flattened([statement]))

@@ -26,7 +26,7 @@ def judge_fallbacks(codebase: Codebase, store: Store, code_key: str) -> dict[Gua
     lenders = [
         _lender(key, guard, codebase)
         for key, guard in guards.items()
-        if guard.conduct.trail.exports and not guard.conduct.replaced
+        if guard.conduct.trail.exports and not (guard.is_probe and guard.conduct.replaced)
     ]
     elsewhere = effects_elsewhere(lenders, codebase, store, code_key)
     effects = {
@@ -60,9 +60,9 @@ def _checked_options(conduct: Conduct, effects: Effects) -> list[str]:
 def _judge(guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
     """`checked` holds the options for which some guard of the project says that this library is missing."""
     conduct = guard.conduct
-    replaced = conduct.replaced or (guard.is_probe and _has_other_way(effects))
     overruled = _of_kind(effects, EffectKind.OVERRULES)
     unchecked = [(path, effect) for path, effect in overruled if effect.gate not in checked]
+    replaced = (conduct.replaced or _has_other_way(effects)) if guard.is_probe else (conduct.replaced and not unchecked)
     crash = _crash(effects, checked)
     felt = crash or next(iter(unchecked), None) or _weightiest_skip(conduct, effects)
     work = _loss(felt[1]) if felt else conduct.work

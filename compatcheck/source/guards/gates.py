@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.source.guards.syntax import (
     FUNCTIONS,
+    IMPORTS,
     Block,
     FileSyntax,
     assignments,
@@ -59,6 +60,14 @@ def gates_around(node: ast.AST, syntax: FileSyntax) -> Iterator[tuple[str, ast.I
 def _tested(statement: ast.If, outcome: bool, syntax: FileSyntax) -> Iterator[tuple[str, ast.If]]:
     if gate := gate_among(conjuncts(statement.test, outcome), syntax):
         yield gate, statement
+
+
+def gate_within(block: Block, syntax: FileSyntax) -> str | None:
+    """The option under which alone a block does anything but import."""
+    acts = [statement for statement in block if not isinstance(statement, IMPORTS)]
+    if len(acts) != 1 or not isinstance(acts[0], ast.If) or acts[0].orelse or isinstance(acts[0].body[0], ast.Raise):
+        return None
+    return gate_among(conjuncts(acts[0].test, True), syntax)
 
 
 def switched_off(block: Block, syntax: FileSyntax) -> str | None:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator
+from functools import cached_property
 
 from compatcheck.source.guards.model import Binding, StandIn
 from compatcheck.source.guards.syntax import (
@@ -11,15 +12,18 @@ from compatcheck.source.guards.syntax import (
     TRIES,
     Block,
     FileSyntax,
+    Statement,
     assignments,
     binds,
     bound_name,
     dotted,
     flattened,
+    last_name,
     line_of,
     names_in,
 )
 from compatcheck.source.guards.values import result_of, stand_in
+from compatcheck.source.guards.work import optional_imports
 
 
 def bound_in(block: Block) -> dict[str, ast.AST]:
@@ -44,14 +48,35 @@ def binding_of(name: str, source: ast.AST, wanted: ast.AST | None) -> Binding:
     return Binding(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
 
 
-class OtherBindings:
-    """The bindings of a name outside one guard."""
+class Leftovers:
+    """`wanted` is what the `skipped` code would have bound, `given` what the handler binds, and `kept` the rest."""
 
-    def __init__(self, guard: ast.stmt, syntax: FileSyntax) -> None:
+    def __init__(self, guard: Statement, skipped: Block, handler: Block, syntax: FileSyntax) -> None:
         self._guard = guard
         self._syntax = syntax
+        standard = {bound_name(alias) for inner in skipped if isinstance(inner, IMPORTS) for alias in inner.names}
+        standard -= {bound_name(alias) for inner in skipped for alias in optional_imports(inner)}
+        self.wanted = {name: source for name, source in bound_in(skipped).items() if name not in {"*", *standard}}
+        self.given: dict[str, Binding] = {}
+        attempted = bound_in(guard.body) | self.wanted
+        for name, source in bound_in(handler).items():
+            copied = self.given.get(dotted(source))
+            self.given[name] = copied._replace(name=name) if copied else binding_of(name, source, attempted.get(name))
 
-    def before(self, name: str, wanted: ast.AST) -> Binding | None:
+    @cached_property
+    def kept(self) -> dict[str, Binding]:
+        names = (name for name in self.wanted if name not in self.given)
+        return {name: held for name in names if (held := self._before(name, self.wanted[name]))}
+
+    @property
+    def missing(self) -> list[Binding]:
+        return [each for each in (*self.given.values(), *self.kept.values()) if each.value is not StandIn.REAL]
+
+    @property
+    def has_flag(self) -> bool:
+        return any(binding.value is StandIn.FALSE and not binding.is_api for binding in self.given.values())
+
+    def _before(self, name: str, wanted: ast.AST) -> Binding | None:
         """What the name held already. None where that is the library itself, or can't be told."""
         earlier = [store for store in self._stores(name) if line_of(store) < self._guard.lineno]
         source = self._source(earlier[-1]) if earlier else None
@@ -69,16 +94,19 @@ class OtherBindings:
             return None
         return Binding(name, StandIn.UNBOUND, is_api=True)
 
-    def exist_later(self, name: str) -> bool:
-        return any(line_of(store) > self._guard.lineno for store in self._stores(name))
+    def is_last_word(self, name: str) -> bool:
+        """Whether the guard runs, and nothing after it binds the name."""
+        tests = (getattr(parent, "test", parent) for _, parent in self._syntax.lineage(self._guard))
+        runs = all(last_name(test) != "TYPE_CHECKING" for test in tests)
+        return runs and all(line_of(store) < self._guard.lineno for store in self._stores(name))
 
-    def after(self, name: str, wanted: ast.AST | None) -> Iterator[ast.AST]:
+    def later(self, name: str) -> Iterator[ast.AST]:
         """Whatever gives the name a real value later on, or from another function."""
         scope = self._syntax.scope_of(self._guard)
         for store in self._stores(name):
             if line_of(store) > (self._guard.end_lineno or 0) or self._syntax.scope_of(store) is not scope:
                 source = self._source(store)
-                if self._is_same_import(source, wanted):
+                if self._is_same_import(source, self.wanted.get(name)):
                     continue
                 is_made_from_it = isinstance(source, ast.expr) and name in names_in(source)
                 is_default = isinstance(source, (ast.BoolOp, ast.IfExp))

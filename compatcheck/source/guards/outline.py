@@ -9,6 +9,7 @@ from compatcheck.source.guards.syntax import (
     IMPORTS,
     TRIES,
     FileSyntax,
+    Statement,
     assignments,
     binds,
     dotted,
@@ -21,7 +22,6 @@ from compatcheck.source.guards.syntax import (
 UNKNOWN = "BaseException"  # what a bare handler catches, and what one is taken to whose classes can't be told
 _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow, and crashes on deep nesting
 _MOST_HOPS = 4
-Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith
 
 
 class Memo(Protocol):

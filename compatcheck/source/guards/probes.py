@@ -22,14 +22,16 @@ def probe_conduct(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> Conduc
     tracker = Tracker(syntax, top_level_names(probed(call)))
     tracker.follow(call, answer, is_api=form is GuardForm.GETATTR)
     trail = tracker.trail()
-    is_plain_value = form is GuardForm.GETATTR and answer in TRUTH and trail == Trail() and _is_operand(call, syntax)
+    is_plain_value = form is GuardForm.GETATTR and answer in TRUTH and _is_operand(call, trail, syntax)
     return Conduct(replaced=is_plain_value or _prepares_default(call, answer, syntax), gate=gate, trail=trail)
 
 
-def _is_operand(call: ast.Call, syntax: FileSyntax) -> bool:
+def _is_operand(call: ast.Call, trail: Trail, syntax: FileSyntax) -> bool:
     """An empty default that is neither tested, called nor returned is a value like any other."""
     user = syntax.parent(call)
-    return not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
+    if isinstance(user, ast.Compare):
+        return stand_in(user.comparators[0]) not in TRUTH
+    return trail == Trail() and not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
 
 
 def _answer(call: ast.Call, form: GuardForm) -> StandIn:

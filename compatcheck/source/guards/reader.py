@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from compatcheck import codec
 from compatcheck.source.guards.attempts import Attempt
 from compatcheck.source.guards.model import Conduct, Guard, GuardForm, GuardId, GuardSite, Handler, top_level_names
-from compatcheck.source.guards.outline import Memo, Statement, bare_outline, outline_of, really_caught
+from compatcheck.source.guards.outline import Memo, bare_outline, outline_of, really_caught
 from compatcheck.source.guards.probes import probe_conduct, probed
-from compatcheck.source.guards.syntax import TRIES, FileSyntax
+from compatcheck.source.guards.syntax import TRIES, FileSyntax, Statement
 from compatcheck.source.guards.work import is_optional
 
 _IMPORT_ERRORS = ("ModuleNotFoundError", "ImportError")

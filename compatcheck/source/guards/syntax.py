@@ -13,6 +13,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 TRIES = (ast.Try, ast.TryStar)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 Block = Sequence[ast.stmt]
+Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith  # of a guard
 
 
 class FileSyntax:

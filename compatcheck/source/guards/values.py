@@ -35,7 +35,7 @@ def stand_in(value: ast.expr | None) -> StandIn:
         return _stand_in_for_all(value.values)
     if isinstance(value, ast.Call):
         return _stand_in_from_call(value)
-    if isinstance(value, ast.UnaryOp) and isinstance(value.operand, ast.Constant):
+    if isinstance(value, ast.JoinedStr) or (isinstance(value, ast.UnaryOp) and isinstance(value.operand, ast.Constant)):
         return StandIn.DUMMY
     return StandIn.DUMMY if _is_dummy_name(last_name(value)) else StandIn.REAL
 
