@@ -13,7 +13,9 @@ MOST_LIBRARIES = 5
 def summary_lines(result: Result, view: View) -> list[str]:
     """The summary as a terminal or a CI log shows it."""
     worst = next((finding.severity for finding in result.findings), Severity.NOTE)
-    color = {Severity.ERROR: "red", Severity.WARNING: "yellow"}.get(worst, "green")
+    color = {Severity.ERROR: "red", Severity.WARNING: "yellow"}.get(
+        worst, "green" if result.summary.files else "yellow"
+    )
     lines = [view.paint(printable(headline(result, view)), color, bold=True)]
     lines += map(printable, remarks(result, view))
     return lines + coverage_lines(result.summary, view)
@@ -44,6 +46,8 @@ def headline(result: Result, view: View) -> str:
 def remarks(result: Result, view: View) -> Iterator[str]:
     """What else there is to see or to do."""
     shown = view.shown(result.findings)
+    if not result.summary.files:
+        yield f"No source was checked. The root is {view.root}; what git ignores or `exclude` names there is skipped."
     by_rule = Counter(finding.rule for finding in shown)
     if len(by_rule) > 1 and len(shown) > 5:
         yield "By rule: " + ", ".join(f"{count} {rule}" for rule, count in by_rule.items()) + "."

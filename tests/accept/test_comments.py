@@ -47,7 +47,9 @@ def test_a_comment_for_another_statement_or_rule_is_unused(project):
 
 
 def test_a_misspelt_rule_in_a_comment_is_refused(project):
-    run = with_dead_guard(project).write({"b.py": "x = 1\nimport kit  # compatcheck: ignore[missing-imprt] x\n"}).check()
+    run = (
+        with_dead_guard(project).write({"b.py": "x = 1\nimport kit  # compatcheck: ignore[missing-imprt] x\n"}).check()
+    )
     assert run.code == 2
     assert "b.py:2: unknown rule `missing-imprt`; did you mean `missing-import`?" in run.stderr
 

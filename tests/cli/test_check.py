@@ -16,6 +16,11 @@ def test_a_clean_project_still_says_what_was_not_checked(project):
     assert 'with = ["torch==' in run.stdout
 
 
+def test_a_run_that_reads_no_source_says_so(project):
+    run = with_dead_guard(project).check("--format", "text", "--exclude", "*.py")
+    assert "No source was checked" in run.stdout
+
+
 @pytest.mark.parametrize(
     ("pin", "options", "code"),
     [
