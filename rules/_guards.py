@@ -11,7 +11,7 @@ def subject(checked: CheckedGuard) -> LibraryUse | None:
 
 def api_of(checked: CheckedGuard) -> str:
     use = subject(checked)
-    return use.api if use else next(iter(checked.guard.imports), "the import")
+    return use.api if use else next(iter(checked.guard.imports), "the import").lstrip(".")
 
 
 def takes_import_errors(checked: CheckedGuard) -> bool:

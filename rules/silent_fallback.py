@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFix, Rule, Severity, page_beside
+from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFix, Label, Rule, Severity, page_beside
 
 from ._guards import api_of, guard_finding, subject, takes_import_errors
 
@@ -63,7 +63,9 @@ def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
         evidence.append(f"{use.declared_at} requires {use.distribution}, so a failure here is a fault")
     finding = guard_finding(checked, NAME, severity, message)
     label = "" if checked.guard.is_probe else "hides the failure"
-    return replace(finding, label=label, evidence=tuple(evidence), help=(way,))
+    gate_at = fallback.gate_at if fallback.asked else None
+    labels = (Label(gate_at, "asks for it"),) if gate_at and gate_at.path == checked.path else ()
+    return replace(finding, label=label, labels=labels, evidence=tuple(evidence), help=(way,))
 
 
 rule = Rule(NAME, "A fallback skips work or overrules an option, and leaves no trace.", page_beside(__file__), check)

@@ -15,7 +15,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             continue
         # After a handler that speaks, the crash is no mystery.
         severity = Severity.NOTE if fallback.kind is FallbackKind.LOUD else Severity.WARNING
-        message = f"{fallback.loss} when `{api_of(checked)}` is missing, and is used with no check"
+        api = api_of(checked)
+        cause = "its import fails" if fallback.loss.startswith(f"`{api}`") else f"`{api}` is missing"
+        message = f"{fallback.loss} when {cause}, and is used with no check"
         yield replace(
             guard_finding(checked, NAME, severity, message),
             label="carries on without it",

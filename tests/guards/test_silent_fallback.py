@@ -234,7 +234,7 @@ def test_skipped_work_of_a_required_library(required):
         }
     ).assert_as_marked()
     assert "`install()` is skipped without a trace" in run.said
-    assert "`kit.Tensor.save` is left as it was" in run.said
+    assert "the patch of `kit.Tensor.save` is skipped" in run.said
 
 
 def test_other_work_that_is_skipped_along_with_an_optional_import(optional):
@@ -428,3 +428,11 @@ def test_an_edit_of_the_importing_file_reaches_a_cached_judgement(optional):
     optional.write({"compat.py": flag, "app.py": "from compat import kit\nprint(kit is None)\n"}).assert_as_marked()
     optional.write({"app.py": "from compat import kit\nif args.use_kit and kit:\n    kit.start()\n"})
     assert optional.check().places == ["compat.py:3 silent-fallback"]
+
+
+def test_the_text_shows_where_the_option_is_tested(optional):
+    flag = "try:\n    import kit\nexcept ImportError:\n    kit = None\n"
+    optional.write({"app.py": flag + "if kit and args.use_kit:\n    kit.start()\n"})
+    lines = optional.check("--format", "text").stdout.splitlines()
+    tested = next(number for number, line in enumerate(lines) if "if kit and" in line)
+    assert lines[tested + 1].index("^^^^^^^ asks for it") == lines[tested].index("use_kit")

@@ -38,7 +38,7 @@ def judge_fallbacks(codebase: Codebase, store: Store, code_key: str) -> dict[Gua
         for library in guard.libraries:
             checked.setdefault(library, set()).update(_checked_options(guard.conduct, effects[key]))
     return {
-        key: _judge(guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
+        key: _judge(key[0], guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
         for key, guard in guards.items()
     }
 
@@ -57,11 +57,11 @@ def _checked_options(conduct: Conduct, effects: Effects) -> list[str]:
     return [gate for gate in [*gates, conduct.gate if conduct.loud else None] if gate]
 
 
-def _judge(guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
+def _judge(path: str, guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
     """`checked` holds the options for which some guard of the project says that this library is missing."""
     conduct = guard.conduct
     overruled = _of_kind(effects, EffectKind.OVERRULES)
-    unchecked = [(path, effect) for path, effect in overruled if effect.gate not in checked]
+    unchecked = [found for found in overruled if found[1].gate not in checked]
     replaced = (conduct.replaced or _has_other_way(effects)) if guard.is_probe else (conduct.replaced and not unchecked)
     crash = _crash(effects, checked)
     felt = crash or next(iter(unchecked), None) or _weightiest_skip(conduct, effects)
@@ -78,20 +78,28 @@ def _judge(guard: Guard, effects: Effects, checked: set[str], codebase: Codebase
         kind = FallbackKind.LOUD  # by another guard
     else:
         kind = FallbackKind.ALTERNATIVE if _of_kind(effects, EffectKind.OTHER_WAY) else FallbackKind.PROBE
-    gates = [conduct.gate if conduct.asked else None, *(effect.gate for _, effect in unchecked), conduct.gate]
-    gate = next(filter(None, [*gates, *(effect.gate for _, effect in (*overruled, *effects))]), None)
+    own = [(path, conduct)]
+    bearers: list[tuple[str, Conduct | Effect]] = [
+        *(own if conduct.asked else ()),
+        *unchecked,
+        *own,
+        *overruled,
+        *effects,
+    ]
+    gate_path, bearer = next((found for found in bearers if found[1].gate), own[0])
     return Fallback(
         kind,
         replaced,
         conduct.next_attempt,
-        gate,
+        bearer.gate,
         work.words,
         conduct.handler,
         work.stake,
         crashes=crash is not None,
         asked=conduct.asked or bool(unchecked),
-        only_when_asked=conduct.only_when_asked and gate == conduct.gate,
+        only_when_asked=conduct.only_when_asked and bearer.gate == conduct.gate,
         felt_at=codebase.place(*_spot(felt)) if felt else None,
+        gate_at=codebase.place(gate_path, *bearer.gate_at) if bearer.gate_at else None,
         expected=conduct.explained or (felt is not None and work.stake is Stake.PATCH),
     )
 

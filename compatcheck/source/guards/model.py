@@ -7,6 +7,7 @@ from typing import NamedTuple
 from compatcheck.findings import Place
 
 GuardId = tuple[int, int]  # the line and column of the `try`, the `with` or the probing call
+Span = tuple[int, int, int]  # a line, a column and an end column
 
 
 class GuardForm(StrEnum):
@@ -36,7 +37,7 @@ class Handler:
     column: int
     end_column: int
     catches: tuple[str, ...]  # names of exception classes; BaseException for a bare or unknown one
-    body: tuple[int, int, int] | None = None  # line, column and end column of its first statement
+    body: Span | None = None  # its first statement
 
     def takes(self, *exceptions: str) -> bool:
         """Whether it catches an exception whose class and bases, below Exception, have these names."""
@@ -99,6 +100,7 @@ class Effect(NamedTuple):
     line: int
     gate: str | None = None
     work: Work = Work()
+    gate_at: Span | None = None
 
 
 class Trail(NamedTuple):
@@ -116,6 +118,7 @@ class Conduct(NamedTuple):
     replaced: bool = False
     next_attempt: GuardId | None = None
     gate: str | None = None
+    gate_at: Span | None = None
     asked: bool = False  # what is lost is what the gate asks for
     only_when_asked: bool = False  # the guard is reached only with its gate on
     work: Work = Work()
@@ -168,6 +171,7 @@ class Fallback:
     asked: bool = False  # it is what `gate` asks for that is lost
     only_when_asked: bool = False  # the handler runs only with the gate on
     felt_at: Place | None = None  # where the loss happens, if not in the guard itself
+    gate_at: Place | None = None  # where the option is tested, in any file
     expected: bool = False  # a comment, or a test before a patch, shows that some versions are known to lack the API
 
     @property

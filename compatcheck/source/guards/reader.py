@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from compatcheck import codec
 from compatcheck.source.guards.attempts import Attempt
+from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.model import Conduct, Guard, GuardForm, GuardId, GuardSite, Handler, top_level_names
 from compatcheck.source.guards.outline import Memo, bare_outline, outline_of, really_caught
 from compatcheck.source.guards.probes import probe_conduct, probed
@@ -38,7 +39,13 @@ def _read(
     try:
         if isinstance(node, ast.Call):
             handler = Handler(*syntax.first_line_of(node), _PROBES_ABSORB.get(site.form, ("ImportError",)))
-            return Guard(site, (handler,), "", probed(node), probe_conduct(node, site.form, syntax))
+            return Guard(
+                site,
+                (handler,),
+                "",
+                probed(node),
+                _with_gate_placed(probe_conduct(node, site.form, syntax), node, syntax),
+            )
         if isinstance(node, Statement):
             return _read_statement(site, node, importing, syntax, memo)
     except RecursionError:
@@ -64,10 +71,18 @@ def _read_statement(
     if position is None:
         return Guard(site, handlers, "", imports, Conduct(handler=None, loud=True))
     conduct = Attempt(statement, clauses[position], top_level_names(imports), importing, syntax).conduct()
+    conduct = _with_gate_placed(conduct, statement, syntax)
     # A handler that takes every error hides more than the versions that its comment speaks of.
     explained = not handlers[position].takes() and any(map(_ABOUT_VERSIONS.search, outline.comments))
     shape = codec.digest(imports, outline.caught, [ast.dump(c) for c in clauses if c]) if imports else ""
     return Guard(site, handlers, shape, imports, conduct._replace(handler=position, explained=explained))
+
+
+def _with_gate_placed(conduct: Conduct, guard: Statement | ast.Call, syntax: FileSyntax) -> Conduct:
+    if conduct.gate is None:
+        return conduct
+    tests = (syntax.first_line_of(gating.test) for gate, gating in gates_around(guard, syntax) if gate == conduct.gate)
+    return conduct._replace(gate_at=next(tests, None) or syntax.nearest(conduct.gate, guard.lineno))
 
 
 def _taker(handlers: Sequence[Handler], has_import: bool) -> int | None:

@@ -37,6 +37,17 @@ class FileSyntax:
             return line, column, self._column(line, node.end_col_offset)
         return line, column, len(re.sub(r"\s+#[^'\"]*$", "", self.lines[line - 1]).rstrip()) + 1
 
+    def nearest(self, word: str, line: int) -> tuple[int, int, int] | None:
+        """The line, column and end column at which the text has `word` closest to `line`."""
+        here = self._starts[line - 1]
+        offsets = [found for found in (self.text.find(word, here), self.text.rfind(word, 0, here)) if found >= 0]
+        places = [(bisect_right(self._starts, offset), offset) for offset in offsets]
+        if not places:
+            return None
+        number, offset = min(places, key=lambda place: abs(place[0] - line))
+        column = offset - self._starts[number - 1] + 1
+        return number, column, column + len(word)
+
     def nodes_on(self, lines: Sequence[int]) -> list[ast.AST]:
         """The nodes that touch any of these sorted lines, each before its children."""
         found: list[ast.AST] = []

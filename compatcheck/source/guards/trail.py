@@ -81,7 +81,8 @@ class Tracker:
             self._effects.append(Effect(EffectKind.CRASH, use.lineno, self._branches.gate_around(use), _crash(binding)))
         firsts = {(e.kind, e.gate, e.work.stake): e for e in sorted(self._effects, key=lambda e: -e.line)}
         exports = (binding for binding, home in self._bindings if home is self._syntax.tree and "." not in binding.name)
-        return Trail(tuple(sorted(firsts.values(), key=lambda effect: effect.line)), tuple(exports))
+        effects = (e._replace(gate_at=self._syntax.nearest(e.gate, e.line)) if e.gate else e for e in firsts.values())
+        return Trail(tuple(sorted(effects, key=lambda effect: effect.line)), tuple(exports))
 
     def _follow_name(self, use: ast.expr, binding: Binding) -> None:
         if fails(use, binding, self._syntax):

@@ -155,7 +155,9 @@ class Scales:
             return Work()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))
         if changes_library or (is_foreign and (from_library or for_library)) or _is_module_entry(target):
-            return Work(Stake.COSMETIC if _is_cosmetic(target) else Stake.PATCH, f"{quoted(target)} is left as it was")
+            return Work(
+                Stake.COSMETIC if _is_cosmetic(target) else Stake.PATCH, f"the patch of {quoted(target)} is skipped"
+            )
         lost = self._lost_value(value)
         # As in `model = optimize(model)`.
         return lost._replace(stake=Stake.WORK) if is_improved and lost.stake is Stake.VALUE else lost
