@@ -24,9 +24,12 @@ from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.session import Session
 from compatcheck.resolve.snapshot import StaleSnapshotError, snapshot_text
 from compatcheck.settings.loading import unread_settings
-from compatcheck.source.codebase import Codebase, read_codebase
+from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
-from compatcheck.source.reading import start_reading
+from compatcheck.source.modules import OwnModules
+from compatcheck.source.reading import Reading
+
+Progress = Callable[[str], None]
 
 # From this many files on, parsing takes long enough to hide the requests for index pages behind it.
 MANY_FILES = 50
@@ -39,66 +42,63 @@ class Analysis:
     valid_until: float
 
 
-def analyse(
-    inputs: Inputs, digests: dict[str, str], store: Store, progress: Callable[[str], None], *, baseline: bool
-) -> Analysis:
-    settings, declarations = inputs.settings, inputs.declarations
+def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, *, baseline: bool) -> Analysis:
+    settings, declarations, stages = inputs.settings, inputs.declarations, _Stages(inputs, reading, store)
     accepted_before = read_baseline(settings.root) if baseline else None
+    validate_rule_names(settings, load_rules())
     with _rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
-        validate_rule_names(settings, load_rules())
-        codebase, resolution = _resolve_with_snapshot(inputs, digests, store, session)
-        comments = list(_ignore_comments(codebase, declarations))
+        resolution = stages.resolve_by_snapshot(session) or stages.resolve(session.oracle)
+        comments = list(_ignore_comments(stages.codebase, declarations))
         validate_rule_names(settings, load_rules(), comments)
         findings, accepted = accept(run_rules(resolution.evidence), settings, comments, accepted_before)
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
     notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *unread]))
     summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
     result = Result(findings, resolution.unverified, summary, resolution.features)
-    return Analysis(result, rule_files(), session.valid_until if codebase.is_lasting else 0)
+    return Analysis(result, rule_files(), session.valid_until if stages.codebase.is_lasting else 0)
 
 
-def learn_for_snapshot(inputs: Inputs, store: Store, progress: Callable[[str], None]) -> str:
+def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
     with _rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
-        _resolve(inputs, inputs.digests(store), store, session.oracle)
+        _Stages(inputs, reading, store).resolve(session.oracle)
     if not session.memory.complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.oracle.notices)}")
     return snapshot_text(inputs.target, session.memory.recalled)
 
 
-def _resolve(inputs: Inputs, digests: dict[str, str], store: Store, oracle: Oracle) -> tuple[Codebase, Resolution]:
-    settings, declarations = inputs.settings, inputs.declarations
-    lookups = Lookups(declarations, settings, oracle)
-    with contextlib.closing(start_reading(settings.root, digests, store, code_key())) as reading:
-        if len(digests) >= MANY_FILES:
+class _Stages:
+    def __init__(self, inputs: Inputs, reading: Reading, store: Store) -> None:
+        self._inputs, self._reading, self._store = inputs, reading, store
+
+    @functools.cached_property
+    def codebase(self) -> Codebase:
+        inputs, facts = self._inputs, self._reading.finish()
+        modules = OwnModules(inputs.settings.root, inputs.files, lambda p: inputs.declarations.scope_of(p).import_roots)
+        return Codebase(inputs.settings.root, facts, self._reading.digests, modules, inputs.target.python[:2])
+
+    def resolve(self, oracle: Oracle) -> Resolution:
+        settings, declarations = self._inputs.settings, self._inputs.declarations
+        lookups = Lookups(declarations, settings, oracle)
+        if len(self._reading.digests) >= MANY_FILES:
             lookups.start()
-        facts = reading.finish()
-    codebase = read_codebase(
-        settings.root,
-        facts,
-        digests,
-        inputs.files,
-        lambda path: lookups.scope_of(path).import_roots,
-        inputs.target.python[:2],
-    )
-    fallbacks = judge_fallbacks(codebase, store, code_key())
-    lookups.ask_all(codebase)
-    gatherer = Gatherer(codebase, lookups, oracle, fallbacks)
-    return codebase, gatherer.resolution(declarations, functools.partial(in_paths, settings.paths))
+        fallbacks = judge_fallbacks(self.codebase, self._store, code_key())
+        lookups.ask_all(self.codebase)
+        gatherer = Gatherer(self.codebase, lookups, oracle, fallbacks)
+        return gatherer.resolution(declarations, functools.partial(in_paths, settings.paths))
 
-
-def _resolve_with_snapshot(
-    inputs: Inputs, digests: dict[str, str], store: Store, session: Session
-) -> tuple[Codebase, Resolution]:
-    """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
-    if inputs.snapshot is not None:
+    def resolve_by_snapshot(self, session: Session) -> Resolution | None:
+        """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
+        snapshot = self._inputs.snapshot
+        if snapshot is None:
+            return None
         try:
-            inputs.snapshot.require_target(inputs.target)
-            return _resolve(inputs, digests, store, Oracle(inputs.snapshot, session.wheelhouse))
+            snapshot.require_target(self._inputs.target)
+            return self.resolve(Oracle(snapshot, session.wheelhouse))
         except StaleSnapshotError as error:
-            if inputs.settings.offline:
+            if self._inputs.settings.offline:
                 raise
             session.oracle.notices.append(f"{error}; this run used the indexes")
-    return _resolve(inputs, digests, store, session.oracle)
+            return None
 
 
 def _ignore_comments(codebase: Codebase, declarations: Declarations) -> Iterator[InlineIgnore]:

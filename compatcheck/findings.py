@@ -108,7 +108,7 @@ class Summary:
     present: int
     absent: int
     unknown: int
-    unverified_libraries: tuple[UnverifiedLibrary, ...] = ()  # most used first
+    unverified_libraries: tuple[UnverifiedLibrary, ...] = ()  # those with a remedy first, then the most used
     notices: tuple[str, ...] = ()  # such as a Linux wheel read in place of the target's
     accepted: int = 0  # findings that an ignore or the baseline hides
 

@@ -104,7 +104,9 @@ def handler_label(use: FailingUse) -> tuple[Label, ...]:
     if catcher is None or use.handling is not Handling.CAUGHT or catcher.place.line == use.place.line:
         return ()
     text = "always taken" if catcher.fallback.kind is FallbackKind.LOUD else "hides the failure"
-    return (Label(catcher.place, ""), Label(catcher.body, text)) if catcher.body else (Label(catcher.place, text),)
+    gate = [Label(catcher.fallback.gate_at, "")] if catcher.fallback.gate_at else []
+    handler = [Label(catcher.place, ""), Label(catcher.body, text)] if catcher.body else [Label(catcher.place, text)]
+    return (*gate, *handler)
 
 
 def what_is_lost(use: FailingUse) -> tuple[str, ...]:

@@ -12,12 +12,17 @@ from compatcheck.errors import CompatcheckError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit code. With no `arguments`, the process is ours to end."""
+    code = _exit_code(arguments)
+    if arguments is None:
+        _end_at_once(code)
+    return code
+
+
+def _exit_code(arguments: Sequence[str] | None) -> int:
     try:
         return _run(arguments)
     except KeyboardInterrupt:
         say("compatcheck: interrupted")
-        if arguments is None:
-            _end_at_once()
         return exit_codes.INTERRUPTED
     except CompatcheckError as error:
         return _refuse(str(error))
@@ -68,12 +73,14 @@ def _bug_report(error: Exception) -> str:
     )
 
 
-def _end_at_once() -> None:
-    """An ordinary exit would wait for every thread, one on a stalled download too. All our writes are atomic."""
+def _end_at_once(code: int) -> None:
+    """An ordinary exit would wait for a stalled download, and free every object one by one. Our writes are done."""
     try:
         if multiprocessing := sys.modules.get("multiprocessing"):
             for worker in multiprocessing.active_children():
                 worker.kill()
                 worker.join()
+        sys.stdout.flush()
+        sys.stderr.flush()
     finally:
-        os._exit(exit_codes.INTERRUPTED)
+        os._exit(code)

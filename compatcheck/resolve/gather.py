@@ -122,6 +122,11 @@ class Gatherer:
             present=uses - len(judged) + verdicts[Verdict.PRESENT],
             absent=verdicts[Verdict.ABSENT],
             unknown=len(unknown),
-            unverified_libraries=tuple(sorted(libraries, key=lambda library: (-library.uses, library.name))),
+            unverified_libraries=tuple(sorted(libraries, key=_most_pressing_first)),
             notices=wheel_notices(self._lookups),
         )
+
+
+def _most_pressing_first(library: UnverifiedLibrary) -> tuple[bool, int, str]:
+    """Those that a setting would get checked come before those that are checked as far as they can be."""
+    return library.remedy is None, -library.uses, library.name

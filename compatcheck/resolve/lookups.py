@@ -39,8 +39,8 @@ class Lookups:
         return self._supplies[scope.path]
 
     def start(self) -> None:
-        """Resolve the root's pins ahead of need."""
-        self.supplies("").prepare(())
+        """Resolve the root's pins, and load what is known of their wheels, ahead of need."""
+        self._oracle.answers(self.supplies("").base, {})
 
     def ask_all(self, codebase: Codebase) -> None:
         """Put the queries to one set of wheels after another, so that each set is read once."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -133,15 +133,3 @@ class Codebase:
     def _reads_own_attribute(self, query: str) -> bool:
         """Objects get handed around, so an attribute that the project sets anywhere may be on any instance."""
         return not self._assigned.isdisjoint(query.partition(f" {RESULT} ")[2].split(" "))
-
-
-def read_codebase(
-    root: str,
-    facts: dict[str, FileFacts],
-    digests: dict[str, str],
-    files: Sequence[str],
-    import_roots: Callable[[str], Sequence[str]],
-    python: tuple[int, int],
-) -> Codebase:
-    """`import_roots` gives, for a file, the folders of its project that are on the import path."""
-    return Codebase(root, facts, digests, OwnModules(root, files, import_roots), python)

@@ -58,7 +58,7 @@ class Context:
     import_time: bool  # it runs when the file is imported
     guards: tuple[GuardId, ...] = ()  # those whose attempt holds it, within one function, innermost first
     conditions: tuple[Condition, ...] = ()
-    # Tests that `read_codebase` has yet to turn into conditions. In each group one must hold. A number counts from 1
+    # Tests that `Codebase` has yet to turn into conditions. In each group one must hold. A number counts from 1
     # in `FileFacts.tests`, and is negative where that test must be false.
     tests: tuple[tuple[int, ...], ...] = ()
     annotation: bool = False  # which Python 3.14 and later don't evaluate

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from compatcheck.source.extraction import Extract
     from compatcheck.source.workers import Worker
 
-BYTES_PER_WORKER = 200_000  # less than this is read sooner than a process pays off
+BYTES_PER_WORKER = 60_000  # less than this is read sooner than a process pays off
 MOST_WORKERS = 8
 _KIND = "source-facts"
 
@@ -24,6 +24,7 @@ class Reading:
     """A reading that is under way. `close` ends its workers, and is safe to call at any time."""
 
     def __init__(self, root: str, digests: dict[str, str], store: Store, code_key: str) -> None:
+        self.digests = digests
         self._root = root
         self._store = store
         self._code_key = code_key
@@ -35,7 +36,8 @@ class Reading:
     def start(self) -> None:
         sizes = {path: _size(self._root, path) for path in self._missing()}
         count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), _cores(), MOST_WORKERS)
-        if count < 2:
+        # Even one worker pays, since this process has the rest of the check to load meanwhile.
+        if count == 0 or _cores() == 1:
             return
         from compatcheck.source.workers import Worker
 
@@ -46,11 +48,13 @@ class Reading:
 
     def finish(self) -> dict[str, FileFacts]:
         """By path, sorted."""
+        cached = {path: codec.loads(FileFacts, encoded) for path, encoded in self._encoded.items()}
         for worker in self._workers:
             self._keep(worker.results())
         if missing := self._missing():
             self._keep(self._extract(missing))
-        return {path: codec.loads(FileFacts, self._encoded.pop(path)) for path in self._paths}
+        encoded, self._encoded = self._encoded, {}
+        return {path: cached.get(path) or codec.loads(FileFacts, encoded.pop(path)) for path in self._paths}
 
     def close(self) -> None:
         while self._workers:
