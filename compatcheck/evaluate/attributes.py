@@ -1,9 +1,10 @@
 """Attributes of modules, classes, instances and data."""
 
+import abc
 import types
 from functools import partial
 
-from compatcheck.evaluate import calls, containers, imports, methods, modules
+from compatcheck.evaluate import calls, containers, imports, limits, methods, modules
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Bound, Class, Descriptor, Function, Instance, Module, Native, Super
 from compatcheck.evaluate.values import (
@@ -88,8 +89,12 @@ def is_subclass(machine: Machine, cls: Value, kinds: Value) -> bool | None:
     order = order_of(machine, cls)
     if type(kinds) is not Class and not isinstance(kinds, type):
         return None
-    if kinds in order:
+    if kinds in order or (isinstance(kinds, type) and isinstance(cls, type) and issubclass(cls, kinds)):
         return True
+    if isinstance(kinds, abc.ABCMeta):
+        return (
+            None if type(cls) is Class or cls is list or not isinstance(cls, type) else False
+        )  # a list may be an iterator
     return None if any(isinstance(base, Unknown) for base in order) or metaclasses_of(machine, kinds) else False
 
 
@@ -197,9 +202,22 @@ def _of_instance(machine: Machine, instance: Instance, name: str) -> Value:
 
 def ask_hook(machine: Machine, hook: Value, owner: Value, name: str, otherwise: Value = MISSING) -> Value:
     """What a `__getattr__` gives. `otherwise` is a value that may be found without it."""
-    key = (id(owner), name)
-    if key in machine.asking:
+    if (id(owner), name) in machine.asking:
         return otherwise
+    if owner.cls is None or machine.running is machine.outside or getattr(owner, "name", "") in machine.modules:
+        return _ask(machine, hook, owner, name, otherwise)
+    if machine.fruitless[owner.cls] >= limits.FRUITLESS_ASKS:
+        return maybe(machine.unknown("it is computed by a `__getattr__`"))
+    machine.fruitless[owner.cls] += 1
+    value = _ask(machine, hook, owner, name, otherwise)
+    if not may_be_missing(value):
+        machine.fruitless[owner.cls] = 0
+    return value
+
+
+def _ask(machine: Machine, hook: Value, owner: Value, name: str, otherwise: Value) -> Value:
+    key = (id(owner), name)
+
     misses = machine.misses
     ask = partial(calls.call, machine, if_there(hook), [name], {})
     machine.asking.add(key)

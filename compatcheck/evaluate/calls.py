@@ -22,6 +22,7 @@ from compatcheck.evaluate.outline import Definition
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
+    Compiled,
     Either,
     External,
     Unknown,
@@ -89,9 +90,18 @@ def call_special(
     return call(machine, attributes.bound(machine, if_there(method), instance, instance.cls), arguments, keywords or {})
 
 
+def _is_hopeless(machine: Machine, arguments: Arguments) -> bool:
+    """Whether a call lies so deep, or in so much doubt, that following it would tell nothing."""
+    if machine.host.is_eager or machine.depth < 2 or machine.depth >= limits.CALL_DEPTH:
+        return machine.depth >= limits.CALL_DEPTH
+    if machine.journal and machine.journal.depth + machine.depth > limits.DOUBT_DEPTH:
+        return True
+    return bool(arguments) and all(type(argument) in (Unknown, Compiled) for argument in arguments)
+
+
 def _call_function(machine: Machine, function: Function, arguments: Arguments, keywords: Keywords) -> Value:
-    node = function.definition
-    if node is None or isinstance(node, ast.AsyncFunctionDef) or machine.depth >= limits.CALL_DEPTH:
+    node = None if _is_hopeless(machine, arguments) else function.definition
+    if node is None or isinstance(node, ast.AsyncFunctionDef):
         cause = machine.unknown(f"it comes from `{function.name}`, which could not be followed")
         return effects.abandon_call(machine, function, [*arguments, *keywords.values()], cause)
     frame = function.scope.inner(machine.new(_bind_arguments(machine, function, node, arguments, keywords)))
@@ -173,11 +183,19 @@ def is_made_plainly(machine: Machine, cls: Class) -> bool:
     """Whether calling a class gives an instance of it that only `__init__` has set up."""
     for base in attributes.order_of(machine, cls):
         if type(base) is Class:
-            if "__new__" in base.names or (base.dataclass_options is not None and "__init__" not in base.names):
+            if (
+                "__new__" in base.names
+                or MORE in base.names
+                or (base.dataclass_options is not None and "__init__" not in base.names)
+            ):
                 return False
         elif type(base) is External:
             if not base.name.startswith(("abc.", "ast.", "importlib.", "typing.Generic", "typing.Protocol")):
                 return False
-        elif isinstance(base, Unknown) or not (base in (object, types.ModuleType) or issubclass(base, BaseException)):
+        elif isinstance(base, Unknown) or not _is_plain_base(base):
             return False
     return not attributes.metaclass_defines(machine, cls, "__call__")
+
+
+def _is_plain_base(base: type) -> bool:
+    return base in (object, types.ModuleType) or issubclass(base, BaseException) or base.__module__ == "collections.abc"

@@ -13,6 +13,7 @@ from compatcheck.evaluate.values import (
     MISSING,
     MORE,
     UNSURE_TYPES,
+    Deferred,
     Either,
     External,
     More,
@@ -85,8 +86,8 @@ def is_key(value: Value) -> bool:
 
 
 def make_set(machine: Machine, items: list[Value]) -> set[Value]:
-    forced = [machine.force(item) for item in items]
-    return machine.new({item if is_key(item) or type(item) is Either else more(item) for item in forced})
+    items = items if machine.frame.is_lazy else [machine.force(item) for item in items]
+    return machine.new({item if is_key(item) or isinstance(item, Either | Deferred) else more(item) for item in items})
 
 
 def look_up(machine: Machine, table: Table, key: Value) -> Value:
@@ -202,7 +203,9 @@ def _get_position(machine: Machine, items: Value, index: Value) -> Value:
 
 def set_item(machine: Machine, container: Value, key: Value, value: Value) -> None:
     """Write an item. `MISSING` deletes it."""
-    container, key = machine.force(container), machine.force(key)
+    container = machine.force(container)
+    if not (machine.frame.is_lazy and type(container) is dict):
+        key = machine.force(key)
     if type(container) is Either:
         machine.each(container, lambda option: set_item(machine, option, key, value))
     elif type(key) is Either:

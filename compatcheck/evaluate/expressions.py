@@ -18,7 +18,7 @@ from compatcheck.evaluate import (
     scopes,
 )
 from compatcheck.evaluate.machine import Frame
-from compatcheck.evaluate.objects import Instance, Keywords
+from compatcheck.evaluate.objects import Instance, Keywords, Module
 from compatcheck.evaluate.values import MISSING, Deferred, Either, Text, Unknown, Value, either, more
 
 
@@ -53,9 +53,21 @@ def _is_put_off(frame: Frame, value: Value) -> bool:
     return type(value) is Deferred and frame.is_lazy
 
 
+def _is_computed(owner: Value, name: str) -> bool:
+    """Whether an object's `__getattr__` would have to be run."""
+    if type(owner) is not Instance and (type(owner) is not Module or owner.path or not owner.cls):
+        return False
+    return (
+        name not in owner.names
+        and name[:2] != "__"
+        and reading.peek(owner.cls, name) is None
+        and bool(reading.peek(owner.cls, "__getattr__"))
+    )
+
+
 def _attribute(node: ast.Attribute, frame: Frame) -> Value:
     machine, owner, name = frame.machine, evaluate(node.value, frame), node.attr
-    if _is_put_off(frame, owner):
+    if frame.is_lazy and (type(owner) is Deferred or _is_computed(owner, name)):
         deferred = machine.defer(lambda: attributes.get_attribute(machine, owner, name), owner)
         deferred.wrapped = reading.peek(owner, name)
         return deferred
@@ -95,10 +107,8 @@ def _dict(node: ast.Dict, frame: Frame) -> Value:
             containers.update(machine, table, evaluate(value_node, frame))
         elif type(key_node) is ast.Constant:
             table[key_node.value] = evaluate(value_node, frame)
-        elif _is_put_off(frame, key := evaluate(key_node, frame)):
-            machine.open_up(table, key)
         else:
-            containers.set_item(machine, table, key, evaluate(value_node, frame))
+            containers.set_item(machine, table, evaluate(key_node, frame), evaluate(value_node, frame))
     return table
 
 
@@ -175,7 +185,8 @@ def _formatted(node: ast.FormattedValue, frame: Frame) -> Value:
         value = calls.call_special(frame.machine, value, "__str__", [])
     if type(value) is Text and node.conversion < 0:
         return value
-    plain.check_format(f":{specification}")
+    if specification and plain.is_costly_format(f"{{:{specification}}}"):
+        return frame.machine.unknown("it is too long a string")
     convert = _CONVERSIONS.get(node.conversion, lambda same: same)
     return plain.apply(frame.machine, lambda shown, how: format(convert(shown), how), [value, specification])
 

@@ -10,6 +10,7 @@ from compatcheck.evaluate.values import (
     MISSING,
     MORE,
     AssumedVersion,
+    Compiled,
     Either,
     External,
     Unknown,
@@ -82,6 +83,8 @@ def _load(machine: Machine, name: str, parent: Value) -> Value:
     package = machine.modules.get(parent_name) or machine.force(parent)
     if type(package) is not Module:
         return machine.spread(package)
+    if package.path and package.name != parent_name:
+        return import_module(machine, f"{package.name}.{child}")  # the parent is another package under an alias
     folders, unsure = finding.search_path(machine, package)
     if location := finding.locate(machine.host, folders, child):
         module = loading.load(machine, name, location)
@@ -91,7 +94,9 @@ def _load(machine: Machine, name: str, parent: Value) -> Value:
     if unsure is not None:
         return machine.spread(unsure)
     if reason := _why_importable(machine, package, name):
-        return machine.unknown(reason)
+        # Code that makes a submodule out of another module sets the attribute too.
+        twin = machine.force(package.names.get(child))
+        return twin if type(twin) is Module else machine.unknown(reason)
     error = machine.error(ModuleNotFoundError, "", Cause.MODULE)
     raise replace(error, missing=name, owner=package, is_proven=True)
 
@@ -214,6 +219,8 @@ def import_from(machine: Machine, module: Value, module_name: str, name: str) ->
         return maybe(value) if type(value) is External else value
     if type(module) is Either:
         return machine.each(module, lambda option: import_from(machine, option, module_name, name))
+    if type(module) is Module and module.path:
+        module_name = module.name
     value, refusal = (
         modules.find(machine, module, name) if type(module) is Module else _find_in_object(machine, module, name)
     )
@@ -251,7 +258,9 @@ def _or_submodule(machine: Machine, package: str, name: str, value: Value) -> Va
             return value
         raise
     if type(child) is not Unknown:
-        return either([child, *(one for one in options_of(value) if one is not MISSING and type(one) is not Unknown)])
+        return either(
+            [child, *(one for one in options_of(value) if one is not MISSING and type(one) not in (Unknown, Compiled))]
+        )
     # A class is not a submodule that some other distribution adds to a folder.
     is_class_like = name[0].isupper() and not name.isupper() and module is not None and module.is_shared
     return value if value is not MISSING or is_class_like else maybe(child)

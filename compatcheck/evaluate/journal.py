@@ -24,6 +24,7 @@ def refill(collection: Value, items: Value) -> None:
 class Journal:
     """The values from before a run; after `undo`, those that the run left."""
 
+    depth: int = 0  # the number of runs under way, this one among them
     entries: dict[tuple[int, Value], tuple[Table, Value]] = field(default_factory=dict)
     collections: dict[int, tuple[Value, Value]] = field(default_factory=dict)
     fresh: dict[int, Value] = field(default_factory=dict)  # made during the run, so there is nothing to go back to

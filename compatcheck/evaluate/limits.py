@@ -1,11 +1,13 @@
 """The bounds of an evaluation. Past one, the value is unknown."""
 
 STEPS = 150_000  # statements, calls and items, for one top-level statement or one question
-CALL_STEPS = 40_000  # for one call in the top-level code of a library
+CALL_STEPS = 20_000  # for one call in the top-level code of a library
 TRIAL_STEPS = 8  # the price of a run that may have to be taken back
-MODULE_STEPS = 600_000  # for all the statements of one module
+MODULE_STEPS = 250_000  # for all the statements of one module
 SPARE_STEPS = 500  # for each statement or call once a module has used those up
 CALL_DEPTH = 24
+DOUBT_DEPTH = 10  # nested calls and unknown conditions together, past which no call of a library is entered
+FRUITLESS_ASKS = 6  # after which the `__getattr__` of a class is taken to compute what it gives
 IMPORT_DEPTH = 150
 PYTHON_DEPTH = 6_000  # our own recursion limit while we evaluate
 TEXT_LENGTH = 4_000_000

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import posixpath
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -82,6 +83,7 @@ class Machine:
         self.doubts = 0  # counts all that may have raised
         self.misses = 0  # counts only look-ups that may have failed, and paths that raise
         self.asking: set[tuple[int, str]] = set()  # the `__getattr__` calls under way
+        self.fruitless: Counter[Class] = Counter()  # how often in a row its `__getattr__` has told nothing
         self.effects: dict[object, Effects] = {}
         self.sees: Callable[[Module], bool] | None = None  # whether a module's patches count
         self.rules_out: Callable[[str], bool] | None = None  # whether no unknown table can hold a name
@@ -154,12 +156,12 @@ class Machine:
         """Run, and take the writes back. Those of a run that hits a limit stay, as uncertain."""
         self.spend(limits.TRIAL_STEPS)
         outer, frame = self.journal, self.frame
-        journal = self.journal = Journal()
+        journal = self.journal = Journal(depth=outer.depth + 1 if outer else 1)
         outcome = None
         try:
             outcome = Outcome(work(), None, journal)
         except RaisedError as error:
-            outcome = Outcome(None, error, journal)
+            outcome = Outcome(None, error.with_traceback(None), journal)
         finally:
             self.journal, self.frame = outer, frame
             journal.undo()
@@ -232,14 +234,17 @@ class Machine:
         if value.work is not None and value.root is not None:
             self.force(value.root)
         if value.work is not None:
-            work, value.work, value.value = value.work, None, vague(value)
+            work, value.work, value.value, asker = value.work, None, vague(value), self.running
             with self.apart(value.module, value.line):
-                budget = self.steps = value.module.allowance(limits.STEPS)
+                budget = self.steps = asker.allowance(limits.STEPS)
                 try:
                     value.value = self.force(work())
                 except (RaisedError, LimitError, RecursionError):
                     value.value = self.unknown("it is computed by code that could not be followed")
-                value.module.spent += (budget - self.steps) * value.module.is_running
+                spent = budget - self.steps
+            self.steps -= spent
+            if type(value.value) is Unknown and type(value.wrapped) is Class and value.root is None:
+                value.value = value.wrapped.veiled(value.value)
             for follower in value.followers or ():
                 self.force(follower)
         return value.value

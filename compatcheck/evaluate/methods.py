@@ -97,9 +97,9 @@ def _of_text(machine: Machine, text: Value, name: str, arguments: Arguments, key
     elif name == "replace" and all(isinstance(part, type(text)) for part in arguments[:2]):
         plain.check_length(machine, text.count(arguments[0]) * len(arguments[1]))
     elif name in ("format", "format_map"):
-        plain.check_format(text)
-        if not _PLAIN_FIELDS.fullmatch(text):  # a field such as `{0.attribute}` would reach into our own objects
-            return machine.unknown("it is formatted from attributes")
+        # A field such as `{0.attribute}` would reach into our own objects.
+        if plain.is_costly_format(text) or not _PLAIN_FIELDS.fullmatch(text):
+            return machine.unknown("it is formatted in a way that is not evaluated")
     elif name == "translate":
         return machine.unknown("`translate` is not evaluated")
     result = _plain_method(machine, text, name, arguments, keywords)

@@ -1,6 +1,7 @@
 """The parts of the standard library that decide which names a module has, or what a setup script declares."""
 
 import ast
+import collections.abc
 import io
 import json
 import types
@@ -213,6 +214,11 @@ def _dedent(text: str) -> str:
 
 
 _IDENTITY = model(lambda _, value: value, False, True)
+# Their members are the same in every version of Python.
+_INTERFACES = (
+    *("Mapping", "MutableMapping", "Sequence", "MutableSequence", "MutableSet", "Collection", "Container", "Sized"),
+    *("Iterable", "Iterator", "AsyncIterable", "AsyncIterator", "Awaitable", "Hashable"),
+)
 _PLAIN_DECORATORS = (
     *("abc.abstractmethod", "functools.cache", "functools.lru_cache", "functools.total_ordering", "enum.unique"),
     *("typing.final", "typing.override", "typing.no_type_check", "typing.runtime_checkable", "typing.deprecated"),
@@ -297,6 +303,12 @@ def models(target: Target) -> dict[str, Value]:
         **{name: model(function, False, True) for name, function in keeping.items()},
         **{name: plain.native(function) for name, function in on_data.items()},
         **{f"ast.{kind.__name__}": kind for kind in (*ast.stmt.__subclasses__(), ast.Name, ast.Constant)},
+        **{
+            f"{module}.{name}": getattr(collections.abc, name)
+            for module in ("collections.abc", "typing")
+            for name in _INTERFACES
+        },
+        **{f"typing.{kind.__name__.title()}": kind for kind in (dict, list, set, tuple)},
         "collections.OrderedDict": dict,
         "types.ModuleType": types.ModuleType,
         "types.FunctionType": types.FunctionType,

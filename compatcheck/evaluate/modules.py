@@ -10,6 +10,7 @@ from compatcheck.evaluate.objects import Cause, Module, Place, RaisedError
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
+    Compiled,
     Either,
     Unknown,
     Value,
@@ -70,7 +71,7 @@ def _unseen(machine: Machine, module: Module, name: str) -> Value:
     """A value that the module may have though we saw none bound, or `MISSING`."""
     extra = machine.read(module.names, MORE)
     if extra is not MISSING and containers.may_hold(machine, extra, name):
-        return maybe(vague(extra))
+        return maybe(Compiled(name, extra) if extra.path.endswith(finding.COMPILED_SUFFIXES) else vague(extra))
     if reason := _why_unsure(machine, module, name):
         return maybe(Unknown(reason, module.path))
     return MISSING

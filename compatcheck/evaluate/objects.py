@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from compatcheck.evaluate import limits
-from compatcheck.evaluate.values import Value
+from compatcheck.evaluate.values import MORE, Value
 
 if TYPE_CHECKING:
     from compatcheck.evaluate.machine import Frame, Machine
@@ -104,6 +104,12 @@ class Class:
     scope: Frame | None = None  # that of its body
     dataclass_options: Keywords | None = None
     order: list[Value] | None = None
+
+    def veiled(self, cause: Value) -> Class:
+        """What a decorator that can't be followed makes of it: as a rule the same class, with more."""
+        names = Namespace(self.names.label, None)
+        names[MORE] = cause
+        return Class(self.name, [self], names, self.module)
 
 
 @dataclass(eq=False, slots=True, repr=False)

@@ -117,6 +117,8 @@ def combine(machine: Machine, kind: type, left: Value, right: Value) -> Value:
     if kind is ast.Add and isinstance(left, str | Text) and (isinstance(right, Unknown) or type(left) is Text):
         return left if type(left) is Text else Text(left + right.prefix, machine.spread(right))
     _check_cost(machine, kind, left, right)
+    if kind is ast.Mod and plain.is_costly_format(left):
+        return machine.unknown("it is too long a string")
     result = plain.apply(machine, _ARITHMETIC[kind], [left, right])
     if kind is ast.Mod and isinstance(left, str) and isinstance(result, Unknown):
         return Text(left.partition("%")[0], result)
@@ -152,9 +154,7 @@ def combine_sets(machine: Machine, kind: type, left: Value, right: Value) -> Val
 
 
 def _check_cost(machine: Machine, kind: type, left: Value, right: Value) -> None:
-    if kind is ast.Mod:
-        plain.check_format(left)
-    elif kind is ast.Mult:
+    if kind is ast.Mult:
         for sized, count in ((left, right), (right, left)):
             if isinstance(count, int) and isinstance(sized, str | bytes | list | tuple):
                 check = plain.check_length if isinstance(sized, str | bytes) else plain.check_count

@@ -18,7 +18,7 @@ class Record:
 
 
 _ATOMS = (range, re.Pattern, re.Match, re.RegexFlag, PurePosixPath, io.StringIO, ast.AST, Record, str)
-_WIDE_FORMAT = re.compile(r"%[-+ #0]*(?:\d*\.)?(?:\*|\d{5})|:[^{}]*(?:\d{5}|\{)")
+_WIDE_FORMAT = re.compile(r"%[-+ #0]*(?:\d*\.)?(?:\*|\d{5})|\{[^{}:]*+:[^{}]*(?:\d{5}|\{)")
 
 
 def is_plain(value: Value) -> bool:
@@ -95,10 +95,9 @@ def check_count(machine: Machine, count: int) -> None:
     machine.spend(max(count, 0) // 64)
 
 
-def check_format(template: Value) -> None:
+def is_costly_format(template: Value) -> bool:
     text = template.decode("latin-1") if isinstance(template, bytes) else template
-    if isinstance(text, str) and (text.count("%") + text.count("{") > 200 or _WIDE_FORMAT.search(text)):
-        raise LimitError("builds too long a string")
+    return isinstance(text, str) and (text.count("%") + text.count("{") > 200 or bool(_WIDE_FORMAT.search(text)))
 
 
 def native(function: Callable[..., Value]) -> Native:

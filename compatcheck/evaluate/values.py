@@ -67,6 +67,16 @@ class External(Unknown):
         self.name, self.is_standard, self.path, self.line = name, is_standard, path, line
 
 
+class Compiled(Unknown):
+    """A name in the compiled module at `path`, which a stub may describe."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, cause: Unknown) -> None:
+        super().__init__(cause.reason, cause.path)
+        self.name = name
+
+
 class Deferred(Unknown):
     """The result of work that is put off until something needs it."""
 
@@ -101,7 +111,7 @@ class Either:
         return f"Either{self.options}"
 
 
-UNSURE_TYPES = frozenset({Unknown, More, Text, External, Deferred, Either})
+UNSURE_TYPES = frozenset({Unknown, More, Text, External, Compiled, Deferred, Either})
 SCALARS = frozenset({str, bytes, int, float, complex, bool, type(None), type(...)})
 
 

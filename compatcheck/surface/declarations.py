@@ -10,7 +10,7 @@ from typing import NamedTuple
 from compatcheck.evaluate import effects, finding, imports, loading
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.objects import Module
-from compatcheck.evaluate.values import Value, if_there
+from compatcheck.evaluate.values import Compiled, Value, if_there
 from compatcheck.surface.library import Library
 from compatcheck.surface.site import ROOT, module_of, relative
 
@@ -28,6 +28,7 @@ class Origin(NamedTuple):
 class _Table(NamedTuple):
     names: dict[str, Origin]
     stars: list[str]
+    classes: dict[str, ast.ClassDef]
 
 
 def _flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -39,7 +40,7 @@ def _flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
-    table, name = _Table({}, []), module_of(relative(path))
+    table, name = _Table({}, [], {}), module_of(relative(path))
     package = name if "/__init__." in path else name.rpartition(".")[0]
     for node in _flattened(statements):
         if isinstance(node, ast.ImportFrom):
@@ -51,6 +52,8 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
                 bound = effects.bound_name(alias) or ""
                 table.names[bound] = Origin(alias.name if alias.asname else bound)
         else:
+            if isinstance(node, ast.ClassDef):
+                table.classes[node.name] = node
             parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
             table.names.update({bound: Origin() for part in parts if (bound := effects.bound_name(part))})
     return table
@@ -61,14 +64,15 @@ def _file_table(library: Library, path: str) -> _Table:
         try:
             return _table_of(loading.read_source(library.machine, path).statements(), path)
         except LimitError:
-            return _Table({}, [])
+            return _Table({}, [], {})
 
     return library.remember(("declarations", path), read)
 
 
-def _stub_of(path: str) -> str:
+def _stub_of(library: Library, path: str) -> str:
     folder, _, name = path.rpartition("/")
-    return f"{folder}/{name.partition('.')[0]}.pyi"
+    stem = f"{folder}/{name.partition('.')[0]}"
+    return f"{stem}.pyi" if library.site.wheel_of(f"{stem}.pyi") else f"{stem}/__init__.pyi"
 
 
 def hinted(library: Library, module: Module, name: str) -> Origin | None:
@@ -79,20 +83,29 @@ def hinted(library: Library, module: Module, name: str) -> Origin | None:
 
 def stubbed(library: Library, path: str, name: str) -> Origin | None:
     """A name that the stub beside a file declares."""
-    return _search(library, _file_table(library, _stub_of(path)), name, _STAR_DEPTH)
+    return _search(library, _file_table(library, _stub_of(library, path)), name, _STAR_DEPTH)
+
+
+def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: int = 8) -> bool:
+    """Whether the stub of a compiled module declares a class, and in it or its bases this member."""
+    node = _file_table(library, _stub_of(library, cls.path)).classes.get(cls.name)
+    if node is None or not depth:
+        return False
+    if member is None or member in library.remember(node, lambda: _table_of(node.body, cls.path)).names:
+        return True
+    bases = [Compiled(ast.unparse(base).partition("[")[0], cls) for base in node.bases[:3]]
+    return any(stub_class_has(library, base, member, depth - 1) for base in bases)
 
 
 def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | None:
     if name in table.names:
         return table.names[name]
-    for source in _likely(table.stars, name) if depth and not name.startswith("_") else ():
+    for source in _likely(table.stars, name) if depth else ():
         folder, _, last = f"{ROOT}/{source.replace('.', '/')}".rpartition("/")
         location = finding.locate(library.site, [folder], last)
-        if location is None or location.is_bare:
-            continue
-        path = location.path if location.path.endswith(".py") else _stub_of(location.path)
+        path = location.path if location and location.path.endswith(".py") else _stub_of(library, f"{folder}/{last}")
         # Parsing costs far more than looking.
-        if "/__init__." in path or name.encode() in _bytes_of(library, path):
+        if "/__init__." in path or path.endswith(".pyi") or name.encode() in _bytes_of(library, path):
             origin = _search(library, _file_table(library, path), name, depth - 1)
             if origin is not None and ("/__init__." in path or not origin.module):
                 return origin if origin.module else Origin(source, name)

@@ -1,13 +1,13 @@
 """Members of classes and of their instances."""
 
 import ast
-from collections.abc import Iterator
+from functools import partial
 
 from compatcheck.evaluate import attributes, containers
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function, Instance
-from compatcheck.evaluate.values import MISSING, Deferred, Unknown, Value, if_there, may_be_missing, maybe
-from compatcheck.surface import annotations, openness
+from compatcheck.evaluate.values import MISSING, Compiled, Deferred, Unknown, Value, if_there, may_be_missing, maybe
+from compatcheck.surface import annotations, declarations, openness
 from compatcheck.surface.annotations import UNTYPED
 from compatcheck.surface.bodies import classes_of, fields_of, methods_of
 from compatcheck.surface.library import Library
@@ -28,7 +28,10 @@ def member(library: Library, owner: Typed | Class, name: str) -> Value:
             return own
     if is_shared:
         return _bound(library, shared, owner, cls)
-    if isinstance(owner, Class) and _metaclass_has(machine, cls, name):
+    if _is_slot(machine, cls, name) or (isinstance(owner, Class) and _metaclass_has(machine, cls, name)):
+        return _NOT_FOLLOWED
+    bases = attributes.order_of(machine, cls)
+    if any(type(base) is Compiled and declarations.stub_class_has(library, base, name) for base in bases):
         return _NOT_FOLLOWED
     reason = openness.why_open(library, owner, name)
     return maybe(Unknown(reason)) if reason else MISSING
@@ -46,33 +49,34 @@ def _metaclass_has(machine: Machine, cls: Class, name: str) -> bool:
 def _instance_attribute(library: Library, owner: Typed, name: str, is_shared: bool) -> Value:
     machine = library.machine
     classes = classes_of(machine, owner.cls)
-    stores = [
-        (cls, store) for cls in classes for store in library.remember((cls, name), lambda: list(_stores(cls, name)))
-    ]
+    stores = [(cls, store) for cls in classes for store in library.remember((cls, name), partial(_stores, cls, name))]
     declaring = next((cls for cls in classes if name in fields_of(cls)), None)
     is_field = declaring is not None and (declaring.dataclass_options is not None or is_shared)
     if stores or is_field:
         if declaring and declaring.scope:
             return annotations.instance_of(library, fields_of(declaring)[name].annotation, declaring.scope, owner)
         return _stored_value(library, *stores[0], owner) if len(stores) == 1 and not is_shared else _NOT_FOLLOWED
-    slots = [containers.items_of(machine, cls.names["__slots__"]) for cls in classes if "__slots__" in cls.names]
-    if any(name in names for names in slots) or (owner.instance and name in owner.instance.names):
-        return _NOT_FOLLOWED
-    return MISSING
+    return _NOT_FOLLOWED if owner.instance and name in owner.instance.names else MISSING
 
 
-def _stores(cls: Class, name: str) -> Iterator[ast.AST]:
+def _is_slot(machine: Machine, cls: Class, name: str) -> bool:
+    listed = [base.names["__slots__"] for base in classes_of(machine, cls) if "__slots__" in base.names]
+    return any(slots == name or name in containers.items_of(machine, slots) for slots in listed)
+
+
+def _stores(cls: Class, name: str) -> list[ast.AST]:
     """The statements of a class's methods that set an attribute of `self`."""
+    stores = []
     for method in methods_of(cls, f".{name}"):
         receiver = next((parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)), None)
         for node in ast.walk(method):
-            for part in ast.iter_child_nodes(node):
-                match part:
-                    case ast.Attribute(ast.Name(owner), attribute, ast.Store()) if (owner, attribute) == (
-                        receiver,
-                        name,
-                    ):
-                        yield node
+            parts = (
+                part for part in ast.iter_child_nodes(node) if isinstance(part, ast.Attribute) and part.attr == name
+            )
+            stores += [
+                node for part in parts if isinstance(part.ctx, ast.Store) and getattr(part.value, "id", "") == receiver
+            ]
+    return stores
 
 
 def _stored_value(library: Library, cls: Class, store: ast.AST, owner: Typed) -> Value:

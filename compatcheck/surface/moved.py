@@ -33,7 +33,7 @@ def _nearest(wheel: Wheel, members: list[str], missing: str) -> list[str]:
         return next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)
 
     chosen, size = [], 0
-    for member in sorted(members, key=shared_parts, reverse=True):
+    for member in sorted(members, key=lambda one: (one.count("/") > 1 or "__init__" not in one, -shared_parts(one))):
         size += wheel.sizes[member]
         if size > MOST_BYTES:
             break
@@ -42,9 +42,11 @@ def _nearest(wheel: Wheel, members: list[str], missing: str) -> list[str]:
 
 
 def _defining(wheel: Wheel, members: list[str], name: str) -> list[str]:
-    word = re.escape(name)
+    word, top_level = re.escape(name), module_of(members[0]).partition(".")[0] if members else ""
     defines = re.compile(rf"^(?:(?:async def|def|class) {word}\b|{word} *(?::[^=\n]+)?=)", re.MULTILINE)
-    exports = re.compile(rf"^from \.[\w.]* import (?:\([^)]*|[^\n]*)\b{word}\b(?! as (?!{word}\b))", re.MULTILINE)
+    exports = re.compile(
+        rf"^ *from (?:\.|{top_level}\b)[\w.]* import (?:\([^)]*|[^\n]*)\b{word}\b(?! as (?!{word}\b))", re.MULTILINE
+    )
     texts = [(member, text) for member, text in texts_of(wheel, members) if name in text]
     homes = [module_of(member) for member, text in texts if defines.search(text)]
     packages = [module_of(member) for member, text in texts if member.endswith("/__init__.py") and exports.search(text)]

@@ -4,9 +4,20 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from compatcheck.evaluate import finding, imports, modules
-from compatcheck.evaluate.objects import Cause, Module, RaisedError
-from compatcheck.evaluate.values import MISSING, MORE, External, Unknown, Value, if_there, may_be_missing, maybe, vague
+from compatcheck.evaluate import containers, finding, imports, modules
+from compatcheck.evaluate.objects import Cause, Module, Native, RaisedError
+from compatcheck.evaluate.values import (
+    MISSING,
+    MORE,
+    Compiled,
+    External,
+    Unknown,
+    Value,
+    if_there,
+    may_be_missing,
+    maybe,
+    vague,
+)
 from compatcheck.surface import declarations
 from compatcheck.surface.library import Library
 
@@ -46,16 +57,34 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
     try:
         value = look()
     except RaisedError as error:
-        if error.missing == f"{module.name}.{name}" and _is_set_later(library, module, name):
-            return maybe(Unknown("the library sets it once a function has been called"))
+        if error.missing == f"{module.name}.{name}" and (reason := _why_not_proof(library, module, name)):
+            return maybe(Unknown(reason))
         raise
     if not may_be_missing(value):
         return value
     if origin := _declaration(library, module, name, vague(value)):
+        if type(if_there(value)) is Compiled and not origin.module:
+            return if_there(value)
         return library.machine.defer(partial(declarations.value_at, library, origin))
     if module.scans_files:
         _rule_out(library, module, look)
     return value
+
+
+def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
+    if _is_set_later(library, module, name):
+        return "the library sets it once a function has been called"
+    package = library.machine.modules[module.name.partition(".")[0]]
+    compiled = [
+        other for other in library.closure(package) if other.is_compiled and other.name.startswith(f"{package.name}.")
+    ]
+    if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
+        return "`__all__` lists it, and compiled code may add it"
+    if "__path__" in module.names and module.name.count(".") < 2:
+        for other in sorted(set(compiled) & package.imports.keys(), key=lambda one: one.name):
+            if declarations.stub_class_has(library, Compiled(name, other.names[MORE]), None):
+                return f"the compiled `{other.name}` defines it, and may add it here"
+    return None
 
 
 def _is_set_later(library: Library, module: Module, name: str) -> bool:
@@ -106,7 +135,7 @@ def public_names(library: Library, module: Module) -> list[str]:
 
 def _is_foreign(module: Module, value: Value) -> bool:
     """Whether it is merely imported for the module's own use."""
-    if isinstance(value, Module | External):
+    if isinstance(value, Module | External | Native | bool):
         return True
     value = getattr(value, "wrapped", None) or value
     scope = getattr(value, "scope", None)

@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate import attributes, scopes
+from compatcheck.evaluate import attributes, containers, scopes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Function, Module
-from compatcheck.evaluate.values import MISSING, MORE, External, Unknown, Value
+from compatcheck.evaluate.values import MISSING, MORE, External, Unknown, Value, is_sure
 from compatcheck.surface import annotations
 from compatcheck.surface.bodies import classes_of, fields_of, methods_of, outlines_of
 from compatcheck.surface.library import Library
@@ -15,7 +15,8 @@ from compatcheck.surface.subjects import Typed
 
 _COMPUTED = r"""\s*+(?!["']\w+["']\s*[,\]])"""
 _SETS_ANY = re.compile(
-    rf"setattr_*\((?:[^,()]|\([^()]*\))++,{_COMPUTED}|(?:__dict__|vars\(\w+\))(?:\.update|\.setdefault| *\|?=[^=]|\[{_COMPUTED}[^\n]*\] *=[^=])"
+    rf"setattr_*\((?:[^,()]|\([^()]*\))++,{_COMPUTED}"
+    rf"|(?:__dict__|vars\(\w+\))(?:\.update|\.setdefault| *\|?=[^=]|\[{_COMPUTED}[^\n]*\] *=[^=])"
     r"|= *[\w.]+\.__dict__\s*\n|__class__ *=[^=]|update_wrapper\(\s*self|wraps\(\w+\)\(self|exec\("
 )
 _SETS_ANY_ON_CLASS = re.compile(rf"setattr\(\s*(?!self\s*,)(?:[^,()]|\([^()]*\))++,{_COMPUTED}")
@@ -33,7 +34,7 @@ def why_open(library: Library, owner: Typed | Class, name: str) -> str | None:
 def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]:
     machine = library.machine
     cls = owner.cls if isinstance(owner, Typed) else owner
-    if re.match(r"__|_\w+__", name):
+    if re.match(r"__|_\w+__|_abc_|_is_\w*protocol", name):
         yield "Python itself may provide it"
     yield from _from_bases(machine, cls, name, isinstance(owner, Typed))
     for base in classes_of(machine, cls):
@@ -49,6 +50,8 @@ def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> I
         if type(base) is Class:
             if (extra := machine.read(base.names, MORE)) is not MISSING:
                 yield f"`{base.name}` gains members at run time: {extra.reason}"
+            if not is_sure(containers.items_of(machine, base.names.get("__slots__", ()))):
+                yield f"the slots of `{base.name}` are computed"
             if machine.read(base.names, name) is not MISSING or name in fields_of(base):
                 yield f"`{base.name}` declares it, and may set it at run time"
         elif isinstance(base, Unknown):

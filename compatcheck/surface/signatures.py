@@ -38,7 +38,7 @@ class _Signature:
 
 def rejection(library: Library, callee: Value, shape: CallShape, depth: int = 0) -> Rejection | None:
     machine = library.machine
-    if depth > _FORWARD_DEPTH:
+    if depth > _FORWARD_DEPTH or any("__" in keyword for keyword in shape.keywords):  # Python renames `__private` ones
         return None
     if type(callee) is Class:
         return _of_class(library, callee, shape, depth)

@@ -6,18 +6,21 @@ from compatcheck.evaluate import attributes, imports
 from compatcheck.evaluate.objects import Bound, Class, Function, Instance, Module, RaisedError
 from compatcheck.evaluate.values import (
     MISSING,
+    Compiled,
     Deferred,
     Either,
     External,
+    Text,
     Unknown,
     Value,
     cause_in,
     if_there,
     may_be_missing,
+    maybe,
     vague,
 )
 from compatcheck.queries import AT_IMPORT, PRESENT, RESULT, Answer, CallShape, Failure, Query, Verdict, unknown
-from compatcheck.surface import annotations, failures, members, names, signatures
+from compatcheck.surface import annotations, declarations, failures, members, names, signatures
 from compatcheck.surface.library import Library
 from compatcheck.surface.subclasses import subclasses_of
 from compatcheck.surface.subjects import Callee, Typed
@@ -54,9 +57,9 @@ class _Walk:
 
     def go(self, value: Value, position: int) -> Answer:
         if may_be_missing(value):
-            is_conditional = cause_in(value) is None or type(cause_in(value)) is not Unknown
+            is_explained = type(cause_in(value)) in (Unknown, Compiled, Text)
             return unknown(
-                "it exists only under a condition that can't be told" if is_conditional else vague(value).reason
+                vague(value).reason if is_explained else "it exists only under a condition that can't be told"
             )
         if position == len(self._query.steps):
             return PRESENT
@@ -133,17 +136,21 @@ class _Walk:
             return names.module_attribute(self._library, subject, name)
         if isinstance(subject, Typed | Class):
             return members.member(self._library, subject, name)
+        if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, name):
+            return vague(subject)
         if isinstance(subject, Callee):
             subject = self._machine.force(subject.target)
         value = attributes.look_up(self._machine, subject, name)
         if value is MISSING:
-            return Either((Unknown("it is a variable that may be given another value"), MISSING))
-        return Either((vague(value), MISSING)) if type(if_there(value)) is External else value
+            return maybe(Unknown("it is a variable that may be given another value"))
+        return maybe(vague(value)) if type(if_there(value)) is External else value
 
     def _result(self, subject: Value) -> Value:
         if type(subject) is Class:
             is_metaclass = type in attributes.order_of(self._machine, subject)
             return annotations.UNTYPED if is_metaclass else Typed(subject, True)
+        if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, None):
+            return subject
         if isinstance(subject, Callee) and subject.declared:
             return annotations.result_of(self._library, subject.declared, subject.receiver)
         return vague(subject) if isinstance(subject, Unknown) else annotations.UNTYPED

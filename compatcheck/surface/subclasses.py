@@ -25,8 +25,8 @@ def _index(library: Library, module: Module) -> _Children:
         }
         for found in _CLASS.finditer(text):
             bases = re.findall(r"(\w+)\s*(?:,|$)", re.sub(r"\[[^:]*?\](?=\s*(?:,|$))", "", found[2]))
-            for base in {*bases, *(original for base in bases for original in originals.get(base, ()))}:
-                children[base].append((module_of(member), found[1]))
+            for name in {*bases, *(original for base in bases for original in originals.get(base, ()))}:
+                children[name].append((module_of(member), found[1]))
     return children
 
 
