@@ -93,6 +93,8 @@ class Releases:
         wheels = Alone(wheel_key(release), self._request, self._need, release.version)
 
         def learn(unknown: list[str]) -> dict[str, Answer]:
-            return self._wheelhouse.answers(wheels, unknown, lambda _: release.name)
+            answers = self._wheelhouse.answers(wheels, unknown, lambda _: release.name)
+            self._wheelhouse.forget(wheels)
+            return answers
 
         return self._memory.recall(PROBES, wheels.key, texts, learn)

@@ -1,6 +1,5 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
-import gc
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.knowledge import Claims, Homes, Lineup, Table
 from compatcheck.resolve.memory import Memory
 from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
+from compatcheck.resolve.surfaces import OpenSurfaces
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.config import IndexConfig
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 # The cache alone holds these: they have addresses that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
-MOST_SURFACES = 3  # one of a big framework takes a few hundred MiB
 
 
 def wheel_key(release: Release) -> str:
@@ -37,10 +36,11 @@ class Wheelhouse:
         self._target, self._store, self._memory, self._progress = target, store, memory, progress
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
-        self._surfaces: dict[str, Surface] = {}
+        self._surfaces = OpenSurfaces()
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
+        self._surfaces.close()
         for catalog in self._catalogs.values():
             catalog.close()
 
@@ -83,6 +83,11 @@ class Wheelhouse:
             else:
                 answers[text] = installed.without_top_level(query, owner, self._is_complete(wheels, owner))
         return answers
+
+    def forget(self, wheels: Alone) -> None:
+        """Free what was read of a release that is not likely to be asked again."""
+        self._sets.pop(wheels.key, None)
+        self._surfaces.drop(wheels)
 
     def holds(self, wheels: Wheels, program: str) -> bool | None:
         return self._surface(wheels).holds(program)
@@ -132,14 +137,7 @@ class Wheelhouse:
     def _surface(self, wheels: Wheels) -> "Surface":
         from compatcheck.surface.surface import Surface
 
-        surface = self._surfaces.pop(wheels.key, None)
-        if surface is None and len(self._surfaces) == MOST_SURFACES:
-            # A single release is cheaper to read again than a whole install.
-            oldest = min(self._surfaces, key=lambda key: key not in self._releases)
-            del self._surfaces[oldest], self._sets[oldest]
-            gc.collect()
-        self._surfaces[wheels.key] = surface or Surface(self._set(wheels), self._target)
-        return self._surfaces[wheels.key]
+        return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target))
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
         if isinstance(wheels, Alone):
