@@ -75,6 +75,7 @@ class Finding:
     declared_at: Place | None = None
     scope: str = ""  # the enclosing function or class, which keeps a fingerprint steady when lines move
     cause: str | None = None  # findings of one rule with the same cause fold into one entry
+    rank: int = 0  # within one severity, 0 is a fault in what runs today, and higher ones come later
     handler_fix: HandlerFix | None = None
     floor_fix: FloorFix | None = None
     fingerprint: str = ""  # filled in after the rules have run

@@ -1,39 +1,74 @@
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from compatcheck import Evidence, FailingUse, Finding, FloorFix, Handling, Rule, Severity, Verdict, page_beside
+from packaging.version import Version
+
+from compatcheck import (
+    CheckedVersion,
+    Evidence,
+    FailingUse,
+    Finding,
+    FloorFix,
+    Handling,
+    Rule,
+    Severity,
+    Verdict,
+    page_beside,
+)
 
 from ._wording import finding_for, release, what_is_missing
 
 NAME = "range-gap"
 SUMMARY = "An unguarded API is present at the version that runs, and absent at the declared floor."
+ACCEPT = "to accept all uses above this floor, end the declaration with `# compatcheck: ignore[range-gap] why`"
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    for use in evidence.failing:
-        if use.fails_where_it_runs or use.handling is Handling.CAUGHT:
-            continue
-        # Where the version that runs doesn't reach it, it is a branch for old versions that fails on them.
-        if all(outcome.verdict is Verdict.PRESENT for outcome in use.outcomes if outcome.checked.role == "runs"):
-            yield _finding(use)
+    by_floor: dict[CheckedVersion, list[FailingUse]] = {}
+    for use in filter(_is_gap, evidence.failing):
+        by_floor.setdefault(use.worst.checked, []).append(use)
+    for uses in by_floor.values():
+        overall = _what_all_need(uses)
+        yield from (_finding(use, overall) for use in uses)
 
 
-def _finding(use: FailingUse) -> Finding:
+def _is_gap(use: FailingUse) -> bool:
+    if use.fails_where_it_runs or use.handling is Handling.CAUGHT:
+        return False
+    # Where the version that runs doesn't reach it, it is a branch for old versions that fails on them.
+    return all(outcome.verdict is Verdict.PRESENT for outcome in use.outcomes if outcome.checked.role == "runs")
+
+
+def _what_all_need(uses: Sequence[FailingUse]) -> list[str]:
+    """The entry that folds these shows one finding's help, so each has the whole picture."""
+    at_import = _highest_need([use for use in uses if use.import_time])
+    overall = _highest_need(uses)
+    if len({use.nearest for use in uses}) == 1 or overall is None:
+        return []
+    if at_import in (None, overall):
+        return [f"all {len(uses)} uses above this floor together need {overall}"]
+    return [f"of the {len(uses)} uses above this floor, those at import time need {at_import}, and all need {overall}"]
+
+
+def _highest_need(uses: Sequence[FailingUse]) -> str | None:
+    return max((use.nearest.version for use in uses if use.nearest), key=Version, default=None)
+
+
+def _finding(use: FailingUse, overall: list[str]) -> Finding:
     floor, nearest = use.worst.checked, use.nearest
-    ways = [f"raise the floor to {nearest.version}, the first release that has it" if nearest else "raise the floor"]
-    ways.append("to accept all uses above this floor, end the declaration with `# compatcheck: ignore[range-gap] why`")
+    way = f"raise the floor to {nearest.version}, the first release that has it" if nearest else "raise the floor"
     finding = finding_for(
         use,
         NAME,
         f"{what_is_missing(use)}, the lowest version allowed",
         severity=Severity.WARNING if floor.locked else Severity.ERROR,
         more_evidence=("a lock or a constraint keeps that version from being installed here",) * floor.locked,
-        help=ways,
+        help=[way, *overall, ACCEPT],
     )
     fix = None
     if nearest and floor.declared_at:
         fix = FloorFix(floor.distribution, floor.declared_at, floor.version, nearest.version, use.import_time)
-    return dataclasses.replace(finding, cause=f"{floor.declared_at} {release(floor)}", floor_fix=fix)
+    return dataclasses.replace(finding, cause=f"{floor.declared_at} {release(floor)}", rank=1, floor_fix=fix)
 
 
 rule = Rule(NAME, SUMMARY, page_beside(__file__), check)

@@ -40,7 +40,8 @@ def _matters(checked: CheckedGuard) -> bool:
     fallback = checked.fallback
     if fallback.cosmetic:
         return False
-    is_expected = fallback.expected or TEST_FILE.search(checked.path) is not None
+    nothing_to_patch = checked.is_needed and fallback.only_patches
+    is_expected = fallback.expected or nothing_to_patch or TEST_FILE.search(checked.path) is not None
     return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not is_expected)
 
 

@@ -14,6 +14,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             problem.place,
             f"this file was not checked: {problem.message}",
             help=("mend it, or leave it out with `exclude`",),
+            rank=1,
         )
 
 

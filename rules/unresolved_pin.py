@@ -17,6 +17,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             distribution=problem.distribution,
             declared_at=problem.place,
             scope=problem.distribution or "",
+            cause=problem.cause,
+            rank=1,
         )
 
 

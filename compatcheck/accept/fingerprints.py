@@ -11,11 +11,12 @@ _FINGERPRINT_LENGTH = 20
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
-def stable_order(finding: Finding) -> tuple[int, str, int, int, int, str, str]:
+def stable_order(finding: Finding) -> tuple[int, int, str, int, int, int, str, str]:
     """The worst first, then by place."""
     place = finding.place
     return (
         _RANKS[finding.severity],
+        finding.rank,
         place.path,
         place.cell or 0,
         place.line,

@@ -43,7 +43,7 @@ def other_places(entry: Entry, view: View) -> tuple[list[tuple[str, str]], int]:
 
 
 def _difference(first: Finding, others: Sequence[Finding]) -> str:
-    apis = dict.fromkeys(other.api for other in others if other.api)
+    apis = dict.fromkeys(filter(None, (other.api or other.distribution for other in others)))
     gates = dict.fromkeys(other.gate for other in others if other.gate and other.gate != first.gate)
     parent = f"{(first.api or '').rpartition('.')[0]}."
     names = [] if list(apis) == [first.api] else [f"`{api.removeprefix(parent)}`" for api in apis]

@@ -145,6 +145,7 @@ class CheckedGuard:
     uses: tuple[LibraryUse, ...]  # of libraries, in its attempt; none where it guards only the project's own modules
     state: FeatureState
     always_works: bool  # every version that the project allows is installed and has all that it attempts
+    is_needed: bool  # a floor is proven to lack what it attempts
     covered: bool  # a proven failure is reported for it, so it gets no warning as well
 
 
@@ -156,6 +157,7 @@ class Problem:
     message: str
     help: str = ""
     distribution: str | None = None
+    cause: str | None = None  # the same for those that one setting may mend
 
 
 @dataclass(frozen=True)

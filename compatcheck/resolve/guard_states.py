@@ -27,6 +27,7 @@ def checked_guards(
     around = [(use.catcher.place.path, use.catcher.guard.site.id, use) for use in failing if use.catcher]
     covered = {(path, guard_id) for path, guard_id, use in around if _is_an_error(use)}
     dead = {(path, guard_id) for path, guard_id, use in around if use.fails_where_it_runs}
+    needed = {(path, guard_id) for path, guard_id, use in around if not use.fails_where_it_runs}
     guards = []
     for path, facts in codebase.facts.items():
         for guard in facts.guards:
@@ -40,7 +41,9 @@ def checked_guards(
             always_works = always_works and not reach.attempt(path, guard.site.id, None).doubtful
             place = _place(path, guard, codebase)
             guards.append(
-                CheckedGuard(path, place, guard, fallbacks[key], described, state, always_works, key in covered)
+                CheckedGuard(
+                    path, place, guard, fallbacks[key], described, state, always_works, key in needed, key in covered
+                )
             )
     return tuple(guards)
 

@@ -10,7 +10,7 @@ from compatcheck.pins.requirement import normalised
 from compatcheck.queries import Query
 from compatcheck.resolve.evidence import CheckedVersion, Role
 from compatcheck.resolve.import_names import named_distribution, prefixes, settings_line
-from compatcheck.resolve.install_model import Missing
+from compatcheck.resolve.install_model import Missing, MissingKind
 from compatcheck.resolve.knowledge import Claims
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
@@ -152,8 +152,7 @@ class Supplies:
                 elif build_need and build in lacking:
                     missing.append((build_need, lacking[build]))
         floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
-        reason = missing[0][1].message if missing else ""
-        remedy = f'with = ["{name}==VERSION"]' if missing else None
+        reason, remedy = (missing[0][1].message, _remedy(name, missing[0][1])) if missing else ("", None)
         return Supply(library, name, need, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
 
     def _installs_of(self, distribution: str, rival: bool) -> Iterable[Together]:
@@ -193,6 +192,12 @@ def covers_its_range(view: View) -> bool:
 def undeclared_need(distribution: str) -> Need:
     """Stands in for a declaration, where the releases of a distribution that has none are searched."""
     return Need(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
+
+
+def _remedy(distribution: str, missing: Missing) -> str:
+    if missing.kind is MissingKind.NAME:
+        return 'extra-index-url = ["URL"]'
+    return f'with = ["{distribution}==VERSION"]' if missing.kind is MissingKind.VERSION else 'python = "ENVIRONMENT"'
 
 
 def _is_range(need: Need) -> bool:

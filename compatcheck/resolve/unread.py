@@ -8,6 +8,7 @@ from compatcheck.resolve.supply import Supply
 
 # The user of an sdist or a git URL can't mend it, so those are merely unverified.
 MENDABLE = (MissingKind.NAME, MissingKind.VERSION, MissingKind.WHEEL)
+CAUSES = {MissingKind.NAME: "an index is missing"}
 MOST_NAMED = 8
 
 
@@ -15,7 +16,7 @@ def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem,
     problems = [Problem(problem.place, problem.message, problem.help) for problem in declarations.problems]
     for supply in _supplies(lookups):
         problems += [
-            Problem(need.winner.place, missing.message, missing.help, need.name)
+            Problem(need.winner.place, missing.message, missing.help, need.name, CAUSES.get(missing.kind))
             for need, missing in supply.missing
             if missing.kind in MENDABLE
         ]

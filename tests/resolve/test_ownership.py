@@ -88,3 +88,11 @@ def test_uses_of_a_name_that_failed_to_import_are_not_reported_again(project):
 def test_the_build_tool_of_a_setup_script_is_no_unverified_library(project):
     files = {"setup.py": "import setuptools\nsetuptools.setup(name='app')", "app.py": "from setuptools import Command"}
     assert list(project.write(files).assert_as_marked().unverified) == ["setuptools.Command"]
+
+
+def test_pins_that_no_index_knows_are_one_entry(project):
+    project.write({"requirements.txt": "alpha\nbeta\ngamma", "app.py": "import alpha, beta, gamma"})
+    said = project.check("--format", "text").stdout
+    assert said.count("[unresolved-pin]") == 1
+    assert "requirements.txt:3  `gamma`" in said
+    assert 'extra-index-url = ["URL"]' in said

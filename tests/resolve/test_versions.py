@@ -110,3 +110,21 @@ def test_api_refuses_bad_input(project, requirement, name, cause):
     run = project.run("api", requirement, name)
     assert run.code == 2
     assert cause in run.stderr
+
+
+def test_faults_in_what_runs_come_first_and_a_low_floor_is_one_entry(project):
+    for version, names in {"1.0": "a", "2.0": "a = b", "3.0": "a = b = c"}.items():
+        project.publish(f"kit=={version}", {"kit.py": f"{names} = 1"})
+    files = {"a.py": "from kit import b\ndef f():\n    from kit import c", "z.py": "from kit import d"}
+    said = project.write({"requirements.txt": "kit>=1.0", **files}).check("--format", "text").stdout
+    assert said.startswith("z.py:1:17: error[missing-import]")
+    assert said.count("[range-gap] `") == 1
+    assert "those at import time need 2.0, and all need 3.0" in said
+
+
+def test_a_patch_for_what_the_floor_lacks_loses_nothing_there(project):
+    project.publish("kit==1.0", {"kit.py": ""})
+    project.publish("kit==2.0", {"kit.py": "class Cache:\n    def update(self): ..."})
+    app = "try:\n    from kit import Cache\n    Cache.update = print\nexcept ImportError:{}\n    pass\n"
+    project.write({"requirements.txt": "kit>=1.0", "app.py": app.format("")}).assert_as_marked()
+    project.write({"requirements.txt": "kit>=2.0", "app.py": app.format("  # silent-fallback")}).assert_as_marked()

@@ -179,6 +179,10 @@ class Fallback:
         return self.stake is Stake.COSMETIC
 
     @property
+    def only_patches(self) -> bool:
+        return self.stake is Stake.PATCH
+
+    @property
     def loses_other_work(self) -> bool:
         """Work that doesn't need the library is skipped along with it."""
         return self.stake is Stake.OTHER_WORK
