@@ -19,6 +19,7 @@ from compatcheck.evaluate.values import (
     if_there,
     may_be_missing,
     maybe,
+    options_of,
     vague,
 )
 
@@ -229,8 +230,9 @@ def _ask(machine: Machine, hook: Value, owner: Value, name: str, otherwise: Valu
         machine.is_skimming = was_skimming
     if value is MISSING:
         return maybe(vague(hook)) if otherwise is MISSING else otherwise
+    is_unsure = machine.misses != misses or Unknown in map(type, options_of(value)) or may_be_missing(hook)
     value = value if otherwise is MISSING else either([value, if_there(otherwise)])
-    return maybe(value) if machine.misses != misses or type(value) is Unknown or may_be_missing(hook) else value
+    return maybe(value) if is_unsure else value
 
 
 def _of_function(machine: Machine, function: Function, name: str) -> Value:
@@ -263,7 +265,11 @@ def set_attribute(machine: Machine, owner: Value, name: Value, value: Value) -> 
     if type(owner) is Either:
         machine.each(owner, lambda option: set_attribute(machine, option, name, value))
     elif name == "__class__" and isinstance(owner, Module | Instance):
-        owner.cls = machine.force(value)
+        owner.cls = (
+            machine.force(value)
+            if machine.journal is None
+            else machine.unknown("its class is replaced under a condition")
+        )
     elif isinstance(owner, Module | Class | Instance):
         containers.set_item(machine, owner.names, name, value)
     elif type(owner) is Function:

@@ -81,7 +81,9 @@ def has_optional(items: Value) -> bool:
 def is_key(value: Value) -> bool:
     """Whether a value can be compared, and hashed, as the real one would be."""
     if isinstance(value, tuple | frozenset):
-        return plain.is_plain(value) or (len(value) < 16 and all(type(part) is Class for part in value))
+        return (
+            plain.is_plain(value) or (len(value) < 16 and not any(isinstance(part, tuple) for part in value))
+        ) and all(map(is_key, value))
     return type(value) not in UNSURE_TYPES and not isinstance(value, list | dict | set | Instance | slice)
 
 

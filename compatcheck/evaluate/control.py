@@ -65,6 +65,7 @@ def _loop(machine: Machine, items: Iterable[Value], turn: Turn) -> Flow:
     for item in items:
         machine.spend(1)
         is_optional = type(item) is More or may_be_missing(item)
+        flow: Value
         if type(item) is More:
             flow = _any_number_of_turns(machine, item, turn)
         elif is_optional or breaks or returns:

@@ -5,6 +5,7 @@ shows that it may change a namespace. Whatever else it may change is marked as h
 """
 
 import ast
+from functools import partial
 
 from compatcheck.evaluate import attributes, calls, containers, limits, reading, scopes
 from compatcheck.evaluate.limits import LimitError, ScanLimitError
@@ -39,33 +40,34 @@ def call_or_defer(
 ) -> Value:
     """A call in a library's top-level code."""
     callee, given = calls.stand_in(machine, callee), [*arguments, *keywords.values()]
-    if type(callee) is Native:
-        if not (callee.is_pure and Deferred in map(type, given)):
-            return calls.call(machine, callee, arguments, keywords)
-    elif type(callee) is Either:
-        return either(
-            machine.fork(
-                [
-                    lambda option=option: call_or_defer(machine, option, arguments, keywords, decorates)  # type: ignore[misc]
-                    for option in callee.options
-                ]
-            )
-        )
-    elif not isinstance(callee, Function | Class | Bound | Deferred | Instance):
-        return calls.call(machine, callee, arguments, keywords)
+    if type(callee) is Either:
+        sides = [partial(call_or_defer, machine, option, arguments, keywords, decorates) for option in callee.options]
+        return either(machine.fork(sides))
     functions = reading.functions_behind(callee)
-    if type(callee) is not Native and _matters(machine, callee, functions, given, decorates):
-        result = _skim(machine, callee, arguments, keywords)
-        if not (result is not given[0] if decorates else type(result) is Unknown):
+    budget = min(machine.steps, limits.CALL_STEPS) if machine.depth else limits.CALL_STEPS
+    is_ours = isinstance(callee, Function | Class | Bound | Deferred | Instance)
+    is_waiting = type(callee) is Native and callee.is_pure and Deferred in map(type, given)
+    if is_waiting or (is_ours and not _matters(machine, callee, functions, given, decorates)):
+        deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords, budget))
+        _note_skipped(machine, deferred, callee, functions, given)
+    else:
+        budget = limits.DECORATOR_STEPS if decorates else budget
+        result = (
+            _skim(machine, callee, arguments, keywords, budget)
+            if is_ours
+            else calls.call(machine, callee, arguments, keywords)
+        )
+        if not (_hides(result, given[0], is_ours) if decorates else is_ours and type(result) is Unknown):
             return result
         deferred = machine.defer(lambda: result)  # only so that it is known where the result came from
-    else:
-        deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords))
-        _note_skipped(machine, deferred, callee, functions, given)
     deferred.callee = callee
     if decorates:
         deferred.wrapped = given[0].wrapped if type(given[0]) is Deferred else given[0]
     return deferred
+
+
+def _hides(result: Value, decorated: Value, is_ours: bool) -> bool:
+    return result is not decorated and (is_ours or type(result) is Unknown)
 
 
 def _matters(machine: Machine, callee: Value, functions: list[Function], given: Arguments, decorates: bool) -> bool:
@@ -112,19 +114,19 @@ def _blur_collections(machine: Machine, function: Function, cause: Unknown) -> N
             containers.blur(machine, collection.value, cause)
 
 
-def _follow(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
+def _follow(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords, budget: int) -> Value:
     """Make a call within a budget of its own."""
     functions = reading.functions_behind(callee)
     attempt = (functions[0].node if functions else None, machine.is_skimming)
     if attempt in machine.running.futile:
         cause = machine.unknown("it comes from code that takes too many steps to evaluate")
         return abandon_call(machine, callee, [*arguments, *keywords.values()], cause)
-    spare = max(machine.steps - limits.CALL_STEPS, 0)
+    spare = max(machine.steps - budget, 0)
     machine.steps -= spare
     try:
         return calls.call(machine, callee, arguments, keywords)
     except (LimitError, RecursionError) as error:
-        if functions and not machine.depth and machine.running.is_running:
+        if functions and machine.running.is_running and budget >= limits.DECORATOR_STEPS:
             machine.running.futile.add(attempt)
         return reason_for(machine, error)
     except RaisedError as error:
@@ -138,7 +140,9 @@ def _follow(machine: Machine, callee: Value, arguments: Arguments, keywords: Key
 
 def reason_for(machine: Machine, error: Exception) -> Unknown:
     machine.running.scans_files |= isinstance(error, ScanLimitError)
-    return machine.unknown(f"it comes from code that {error if isinstance(error, LimitError) else 'nests too deeply'}")
+    return machine.unknown(
+        f"it comes from code that {error if isinstance(error, LimitError) else 'could not be followed'}"
+    )
 
 
 def call_unseen(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
@@ -171,7 +175,8 @@ def abandon_call(machine: Machine, callee: Value, given: Arguments, cause: Unkno
         if effects.writes_any_name:
             machine.open_up(function.scope.globals if "globals()" in function.text else machine.running.names, cause)
         for value in given:
-            if effects.changes_arguments or effects.changes_self or effects.changes_names or type(value) is Namespace:
+            is_own = effects.changes_self and not isinstance(value, Class | Module)
+            if effects.changes_arguments or is_own or type(value) is Namespace:
                 _escape(machine, value, cause)
     machine.steps = steps
     return cause
@@ -234,9 +239,9 @@ def _changes_self(machine: Machine, functions: list[Function]) -> bool:
     return any(reading.effects_of(machine, function).changes_self for function in functions)
 
 
-def _skim(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
+def _skim(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords, budget: int) -> Value:
     was_skimming, machine.is_skimming = machine.is_skimming, True
     try:
-        return _follow(machine, callee, arguments, keywords)
+        return _follow(machine, callee, arguments, keywords, budget)
     finally:
         machine.is_skimming = was_skimming

@@ -2,6 +2,7 @@
 
 STEPS = 150_000  # statements, calls and items, for one top-level statement or one question
 CALL_STEPS = 20_000  # for one call in the top-level code of a library
+DECORATOR_STEPS = 2_500  # for a decorator that is followed only because it may export what it is given
 TRIAL_STEPS = 8  # the price of a run that may have to be taken back
 MODULE_STEPS = 250_000  # for all the statements of one module
 SPARE_STEPS = 500  # for each statement or call once a module has used those up
@@ -17,6 +18,10 @@ OPTIONS = 6  # the values that one name may stand for
 FILES_READ = 24  # by one top-level statement of a library
 LOOP_TURNS = 2_000  # of a `while`
 REGEX_WORK = 10**10
+
+
+# What a slip of the evaluator's own looks like, on code stranger than it was written for. It costs one statement.
+SLIPS: tuple[type[Exception], ...] = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class LimitError(Exception):

@@ -207,7 +207,7 @@ class Machine:
     def each(self, value: Either, work: Callable[[Value], Value]) -> Value:
         """The result of an operation on whichever value this is."""
         options = [option for option in value.options if option is not MISSING]
-        return either(self.fork([lambda option=option: work(self.force(option)) for option in options]))  # type: ignore[misc]
+        return either(self.fork([lambda option=option: work(self.force(option)) for option in options]))
 
     def defer(self, work: Callable[[], Value], source: Value = None) -> Deferred:
         self.doubts += 1
@@ -239,7 +239,7 @@ class Machine:
                 budget = self.steps = asker.allowance(limits.STEPS)
                 try:
                     value.value = self.force(work())
-                except (RaisedError, LimitError, RecursionError):
+                except (RaisedError, LimitError, RecursionError, *limits.SLIPS):
                     value.value = self.unknown("it is computed by code that could not be followed")
                 spent = budget - self.steps
             self.steps -= spent
@@ -276,8 +276,5 @@ def room_to_work() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(depth)
-        if collects and gc.get_count()[0] > 10_000 and not gc.get_freeze_count():
-            gc.freeze()  # and straight back, which moves what is new to the oldest generation without a scan
-            gc.unfreeze()
         if collects:
             gc.enable()

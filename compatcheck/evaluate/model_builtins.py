@@ -313,8 +313,8 @@ def _new_module(machine: Machine, name: Value, doc: Value = None) -> Module:
     return module
 
 
-def _exit(machine: Machine, *arguments: Value) -> Value:
-    error = machine.error(SystemExit, *arguments[:1], cause=Cause.RAISE)
+def _exit(machine: Machine, code: Value = "") -> Value:
+    error = machine.error(SystemExit, code, Cause.RAISE)
     error.is_proven, error.owner = machine.host.is_eager, machine.frame.module
     raise error
 

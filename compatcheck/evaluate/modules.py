@@ -12,6 +12,7 @@ from compatcheck.evaluate.values import (
     MORE,
     Compiled,
     Either,
+    External,
     Unknown,
     Value,
     either,
@@ -47,7 +48,7 @@ def look_up(machine: Machine, module: Module, name: str) -> Value:
 def hook_of(machine: Machine, module: Module) -> Value:
     hooks = [machine.read(module.names, "__getattr__")]
     if module.cls:
-        if type(attributes.inherited(machine, module.cls, "__getattribute__")) is not attributes.External:
+        if type(attributes.inherited(machine, module.cls, "__getattribute__")) is not External:
             return Unknown("its class computes every attribute", module.path)
         hooks += [
             attributes.bound(machine, attributes.inherited(machine, module.cls, "__getattr__"), module, module.cls)

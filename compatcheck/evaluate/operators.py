@@ -106,7 +106,12 @@ def _is(machine: Machine, left: Value, right: Value) -> Value:
 
 def combine(machine: Machine, kind: type, left: Value, right: Value) -> Value:
     """A binary operator."""
+    if kind is ast.Add and type(left) is str and type(right) is str:
+        plain.check_length(machine, len(left) + len(right))
+        return left + right
     left, right = machine.force(left), machine.force(right)
+    if type(left) is Either and type(right) is Either:
+        return machine.spread(left, right)
     if type(left) is Either:
         return machine.each(left, lambda option: combine(machine, kind, option, right))
     if type(right) is Either:

@@ -84,7 +84,7 @@ def _unpack(targets: list[ast.expr], value: Value, frame: Frame) -> list[Value]:
     machine = frame.machine
     value = machine.force(value)
     if type(value) is Either:
-        rows = machine.fork([lambda one=one: _unpack(targets, one, frame) for one in value.options])  # type: ignore[misc]
+        rows = machine.fork([lambda one=one: _unpack(targets, one, frame) for one in value.options])
         return [either(column) for column in zip(*rows, strict=True)]
     items = containers.items_of(machine, value)
     if containers.has_optional(items):

@@ -34,7 +34,7 @@ def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
         machine.files_read = 0
         try:
             run_block((node,), frame)
-        except (LimitError, RecursionError) as error:
+        except (LimitError, RecursionError, *limits.SLIPS) as error:
             machine.frame, machine.steps = frame, limits.STEPS
             effects.abandon_statement(node, frame, effects.reason_for(machine, error))
             machine.steps = 0

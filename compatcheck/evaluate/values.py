@@ -133,7 +133,10 @@ def either(values: Iterable[Value]) -> Value:
     options: list[Value] = []
     for value in values:
         for option in options_of(value):
-            if not any(same(option, other) for other in options):
+            for other in options:
+                if other is option or (type(other) is type(option) and same(option, other)):
+                    break
+            else:
                 options.append(option)
         if len(options) > limits.OPTIONS:
             cause = vague(Either(tuple(options)))
@@ -174,7 +177,9 @@ def cause_in(value: Value, depth: int = 3) -> Unknown | None:
     elif isinstance(value, dict):
         value = list(value.values())
     if depth and isinstance(value, list | tuple):
-        return next(filter(None, (cause_in(item, depth - 1) for item in value[:200])), None)
+        for item in value[:50]:
+            if type(item) not in SCALARS and (cause := cause_in(item, depth - 1)):
+                return cause
     return None
 
 

@@ -49,8 +49,8 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
             table.names.update({alias.asname or alias.name: Origin(source, alias.name) for alias in node.names})
         elif isinstance(node, ast.Import):
             for alias in node.names:
-                bound = effects.bound_name(alias) or ""
-                table.names[bound] = Origin(alias.name if alias.asname else bound)
+                top_level = alias.name.partition(".")[0]
+                table.names[alias.asname or top_level] = Origin(alias.name if alias.asname else top_level)
         else:
             if isinstance(node, ast.ClassDef):
                 table.classes[node.name] = node

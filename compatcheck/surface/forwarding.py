@@ -20,7 +20,7 @@ def forwards_of(function: Definition, rest: CallShape) -> list[Forward]:
     name = function.args.kwarg and function.args.kwarg.arg
     if not name:
         return []
-    body = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
+    body: list[ast.stmt] = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
     nodes = [node for statement in body for node in ast.walk(statement)]
     calls = _final_calls(body, name) or []
     reads = [node for node in nodes if _is_name(node, name)]

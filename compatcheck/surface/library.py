@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
 from typing import TypeVar
 
 from compatcheck.evaluate import limits
 from compatcheck.evaluate.interpreter import new_machine
 from compatcheck.evaluate.objects import Module
-from compatcheck.evaluate.values import MORE
+from compatcheck.evaluate.values import MORE, SCALARS
 from compatcheck.surface.site import Site
 from compatcheck.surface.sources import source_members, texts_of
 
@@ -60,20 +59,28 @@ class Library:
         for writer in self.imported():
             for names, key in writer.patched:
                 owner = names.home and self.machine.modules.get(names.home.name.partition(".")[0])
-                if (key is MORE or isinstance(key, str)) and not (owner and writer in self.closure(owner)):
+                is_variable = type(names.patches[key].original) in SCALARS
+                if (
+                    (key is MORE or isinstance(key, str))
+                    and not is_variable
+                    and not (owner and writer in self.closure(owner))
+                ):
                     found.add(f"{names.label}.{'*' if key is MORE else key}".lstrip("."))
         return tuple(sorted(found))
 
     def lines_near(self, module: Module, word: str) -> Iterator[str]:
-        """The lines that hold a word and may set something, among the imported sources of a module's library."""
+        """The lines that hold a word, among the imported sources of a module's library."""
         for other in self._near(module):
-            writes = self.remember(("writes", other), partial(_writing_lines, other))
-            if word in writes:
-                yield from (line for line in writes.split("\n") if word in line)
+            yield from _lines_with(other.source.text if other.source else "", word)
 
     def _near(self, module: Module) -> list[Module]:
         top_level = module.name.partition(".")[0]
-        return [other for other in self.imported() | self.closure(module) if other.name.partition(".")[0] == top_level]
+        return self.remember(
+            (module, *self.machine.outside.imports),
+            lambda: [
+                other for other in self.imported() | self.closure(module) if other.name.partition(".")[0] == top_level
+            ],
+        )
 
     def all_texts(self, module: Module) -> Iterator[tuple[str, str]]:
         """Every source of a module's library, imported or not."""
@@ -92,13 +99,11 @@ class Library:
         return self.remember(("names", module.name.partition(".")[0]), lambda: frozenset(collect()))
 
 
-def _writing_lines(module: Module) -> str:
-    lines = module.source.text.split("\n") if module.source else []
-    wrapped = [
-        f"{line}{after.strip()}{last.strip()}"
-        for line, after, last in zip(lines, lines[1:], lines[2:], strict=False)
-        if line.endswith("setattr(")
-    ]
-    return "\n".join(
-        [line for line in lines if "setattr(" in line or ("." in line.partition("=")[0] and "=" in line)] + wrapped
-    )
+def _lines_with(text: str, word: str) -> Iterator[str]:
+    position = text.find(word)
+    while position >= 0:
+        start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position) % (len(text) + 1)
+        # The arguments of a long `setattr` stand on lines of their own.
+        call = text.rfind("setattr(\n", max(start - 200, 0), start)
+        yield text[start:end] if call < 0 else " " + "".join(text[call:end].split())
+        position = text.find(word, end)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from compatcheck.evaluate import containers, finding, imports, modules
-from compatcheck.evaluate.objects import Cause, Module, Native, RaisedError
+from compatcheck.evaluate.objects import Cause, Module, Native
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
@@ -54,12 +54,11 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
     library.machine.force(library.machine.aliases.get(module.name))
     if module.scans_files and (origin := declarations.hinted(library, module, name)):
         return library.machine.defer(partial(declarations.value_at, library, origin))
-    try:
-        value = look()
-    except RaisedError as error:
+    value, error, _ = library.machine.attempt(look)
+    if error:
         if error.missing == f"{module.name}.{name}" and (reason := _why_not_proof(library, module, name)):
             return maybe(Unknown(reason))
-        raise
+        raise error
     if not may_be_missing(value):
         return value
     if origin := _declaration(library, module, name, vague(value)):
@@ -99,12 +98,12 @@ def _is_set_later(library: Library, module: Module, name: str) -> bool:
 
 def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.Origin | None:
     machine = library.machine
-    is_lazy = "__getattr__" in module.names or module.cls or module.name in machine.aliases
-    if name in module.names and not is_lazy:
+    if name in module.names:
         return None  # bound under a condition, of which a declaration knows no more than we do
+    is_lazy = "__getattr__" in module.names or module.cls or module.name in machine.aliases
     origin = declarations.hinted(library, module, name) if is_lazy or MORE in module.names else None
-    if origin and origin.module and origin.module.partition(".")[0] != module.name.partition(".")[0]:
-        origin = None
+    if origin and origin.module.partition(".")[0] != module.name.partition(".")[0]:
+        origin = None  # only what a library re-exports of its own is likely to be served lazily
     origin = origin or declarations.stubbed(library, module.path, name)
     if origin is None and cause.path.endswith(finding.COMPILED_SUFFIXES) and not name.startswith("_"):
         return declarations.stubbed(library, cause.path, name)  # a star import from a compiled module
@@ -116,12 +115,19 @@ def _rule_out(library: Library, module: Module, look: Callable[[], Value]) -> No
     machine = library.machine
     try:
         # Reading every file is dear, so first see whether the answer could be "absent" at best.
-        machine.rules_out = lambda word: declarations.hinted(library, module, word) is None
+        machine.rules_out = lambda word: (
+            not (declarations.hinted(library, module, word) or _is_used(library, module, word))
+        )
         if machine.attempt(look).error:
             machine.rules_out = lambda word: word not in library.spelt_names(module)
             look()
     finally:
         machine.rules_out = None
+
+
+def _is_used(library: Library, module: Module, word: str) -> bool:
+    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+    return any(map(pattern.search, library.lines_near(module, word)))
 
 
 def public_names(library: Library, module: Module) -> list[str]:

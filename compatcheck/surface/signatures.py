@@ -67,7 +67,7 @@ def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Rej
             break
         if base.dataclass_options is not None:
             signature = _of_dataclass(machine, base)
-            return signature and _check(signature, shape)
+            return _check(signature, shape) if signature else None
     else:
         return _check(_Signature(cls.name, [], [], []), shape)
     return rejection(
@@ -166,6 +166,7 @@ def _forwarded(library: Library, function: Function, receiver: Value, forward: F
     """Follow arguments that a function hands on."""
     machine, owner = library.machine, function.scope.cls
     cls = receiver.cls if isinstance(receiver, Typed) else receiver
+    callee: Value
     match forward.callee:
         case ast.Attribute(ast.Call(ast.Name("super"), arguments), name) if owner and type(cls) is Class:
             if arguments and getattr(arguments[0], "id", "") != owner.name:

@@ -1,11 +1,13 @@
 """What a set of wheels offers, told without running any of it."""
 
 import ast
+import gc
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from compatcheck.evaluate import expressions, outline, statements
+from compatcheck.evaluate import expressions, limits, outline, statements
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Frame, room_to_work
 from compatcheck.evaluate.objects import Module
@@ -18,10 +20,13 @@ from compatcheck.target import Target
 
 T = TypeVar("T")
 
+_MANY_OBJECTS = 10_000
+
 
 class Surface:
     def __init__(self, wheels: WheelSet, target: Target) -> None:
         self._library = Library(Site(wheels, target))
+        weakref.finalize(self, gc.unfreeze).atexit = False
 
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:
@@ -54,6 +59,10 @@ class Surface:
         with room_to_work():
             try:
                 result: T | None = self._library.machine.attempt(work).result
-            except (LimitError, RecursionError):
+            except (LimitError, RecursionError, *limits.SLIPS):
                 return None
+            finally:
+                if gc.get_count()[0] > _MANY_OBJECTS:
+                    gc.freeze()  # they live as long as this surface does, so scanning them is wasted
+
         return result
