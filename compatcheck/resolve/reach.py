@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from compatcheck.pins.requirement import normalised
-from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict
+from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, BROAD_ERRORS, IMPORT_ERRORS, catch_of, guard_at
-from compatcheck.resolve.lookups import Lookups
+from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
@@ -59,13 +59,23 @@ class Reach:
         return self._codebase.facts[path].contexts[site.context]
 
     def answer(self, path: str, use: Use, view: View | None) -> Answer:
-        answer = self._lookups.answer(self._lookups.table(path)[use.query], view)
-        guards = self.context(path, use).guards
-        if answer.failure and guards and (answer.failure.message or answer.failure.kind is FailureKind.BROKEN):
+        """The answer to a use's query, as far as it holds where the use stands."""
+        lookup = self._lookups.table(path)[use.query]
+        answer, guards = self._lookups.answer(lookup, view), self.context(path, use).guards
+        failure = answer.failure
+        if failure and guards and (failure.message or failure.kind is FailureKind.BROKEN):
             guard = guard_at(self._codebase.facts[path], guards[0])
             if guard and guard.site.form is GuardForm.FIND_SPEC:
                 return PRESENT  # it finds a module without running it
+        if failure and failure.kind is FailureKind.ATTRIBUTE and (plug_in := self._unread_plug_in(path, lookup)):
+            return unknown(f"this file imports `{plug_in}`, which is unverified and may add it")
         return answer
+
+    def _unread_plug_in(self, path: str, lookup: Lookup) -> str | None:
+        """A library named `kit_npu` is, as a rule, imported for what it adds to `kit`."""
+        table, prefix = self._lookups.table(path), f"{lookup.supply.library}_"
+        supplies = (table[use.query].supply for use in self._codebase.library_uses(path))
+        return next((other.library for other in supplies if other.library.startswith(prefix) and not other.views), None)
 
     def failure(self, path: str, use: Use, view: View | None) -> Failure | None:
         """The proof that a use fails by itself, and not through the import or assignment that it starts from."""

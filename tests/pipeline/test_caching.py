@@ -52,7 +52,7 @@ def test_a_change_gives_what_a_cold_run_gives(project, first, files, places):
 
 def test_a_gate_in_another_file_reaches_the_guard(project, first):
     project.write({"use.py": "from compat import *\ndef f(args):\n    if args.soft and HAS_LAND:\n        land()\n"})
-    assert [finding["gate"] for finding in project.check().findings] == [None, "soft"]
+    assert [finding["gate"] for finding in project.check().findings] == ["soft", None]
 
 
 def test_a_new_release_is_seen_on_refresh_and_from_then_on(project, first):

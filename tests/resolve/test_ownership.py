@@ -96,3 +96,11 @@ def test_pins_that_no_index_knows_are_one_entry(project):
     assert said.count("[unresolved-pin]") == 1
     assert "requirements.txt:3  `gamma`" in said
     assert 'extra-index-url = ["URL"]' in said
+
+
+def test_an_unverified_plug_in_may_add_attributes_in_the_file_that_imports_it(project):
+    publish_kit(project, "1.0")
+    files = {"npu.py": "import kit, kit_npu\nkit.npu", "app.py": "import kit, turbo\nkit.npu  # missing-attribute"}
+    assert (
+        "kit_npu" in project.write({"requirements.txt": "kit==1.0", **files}).assert_as_marked().unverified["kit.npu"]
+    )
