@@ -93,7 +93,7 @@ class Releases:
         wheels = Alone(wheel_key(release), self._request, self._need, release.version)
 
         def learn(unknown: list[str]) -> dict[str, Answer]:
-            answers = self._wheelhouse.answers(wheels, unknown, lambda _: release.name)
+            answers = self._wheelhouse.answers(wheels, dict.fromkeys(unknown, release.name))
             self._wheelhouse.forget(wheels)
             return answers
 

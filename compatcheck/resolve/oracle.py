@@ -41,7 +41,7 @@ class Oracle:
         """The answer to each query in `owners`, which maps its text to the distribution that it belongs to."""
 
         def learn(texts: list[str]) -> dict[str, Answer]:
-            return self._wheelhouse().answers(wheels, texts, owners.__getitem__)
+            return self._wheelhouse().answers(wheels, {text: owners[text] for text in texts})
 
         return self._memory.recall(knowledge.ANSWERS, wheels.key, owners, learn)
 

@@ -32,6 +32,12 @@ class InstallRequest:
         """Identifies where the wheels come from."""
         return codec.digest(self.config.key, wheel_sources(need.winner for need in (*self.needs, *self.limits)))
 
+    @property
+    def urls(self) -> tuple[str, ...]:
+        """Those that the pins name, with any credentials."""
+        pins = (need.winner for need in (*self.needs, *self.limits))
+        return tuple(url for pin in pins for url in (pin.url, pin.index) if url)
+
     def need_of(self, distribution: str) -> Need | None:
         return next((need for need in (*self.needs, *self.limits) if need.name == distribution), None)
 

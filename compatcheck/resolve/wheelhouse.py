@@ -1,13 +1,15 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.queries import Answer, FailureKind, Query, unknown
+from compatcheck.resolve.asking import Batches, ask_all
 from compatcheck.resolve.install import candidates, install
 from compatcheck.resolve.install_model import Install
 from compatcheck.resolve.installed import InstalledSet
@@ -21,6 +23,7 @@ from compatcheck.wheels.config import IndexConfig
 from compatcheck.wheels.model import Release
 
 if TYPE_CHECKING:
+    from compatcheck.resolve.partner import Assignment
     from compatcheck.surface.surface import Surface
 
 # The cache alone holds these: they have addresses that don't belong in a snapshot.
@@ -72,17 +75,16 @@ class Wheelhouse:
     def claims(self, wheels: Together, top_level: str) -> Claims:
         return self._set(wheels).claims(top_level)
 
-    def answers(self, wheels: Wheels, texts: Sequence[str], owners: Callable[[str], str]) -> dict[str, Answer]:
-        """`owners` gives the distribution that each query's text belongs to."""
-        surface, installed, answers = self._surface(wheels), self._set(wheels), {}
-        for number, text in enumerate(texts, 1):
-            query, owner = Query.parse(text), owners(text)
-            self._progress(f"checking {owner} {installed.version_of(owner)}: {number}/{len(texts)}")
-            if installed.wheels_with(query.module.partition(".")[0]):
-                answers[text] = self._if_installable(surface.ask(query), wheels)
-            else:
+    def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+        """`owners` maps the text of each query to the distribution that it belongs to."""
+        installed, answers = self._set(wheels), {}
+        for text, owner in owners.items():
+            query = Query.parse(text)
+            if not installed.wheels_with(query.module.partition(".")[0]):
                 answers[text] = installed.without_top_level(query, owner, self._is_complete(wheels, owner))
-        return answers
+        rest = {text: owner for text, owner in owners.items() if text not in answers}
+        asked = ask_all(rest, partial(self._surface, wheels), partial(self._assignment, wheels), self._progress)
+        return answers | {text: self._if_installable(answer, wheels) for text, answer in asked.items()}
 
     def forget(self, wheels: Alone) -> None:
         """Free what was read of a release that is not likely to be asked again."""
@@ -114,8 +116,7 @@ class Wheelhouse:
             return {request.key: installed}
 
         # A stored release has no credentials in its address, so the catalog needs those of the declarations.
-        pins = (need.winner for need in (*request.needs, *request.limits))
-        self._catalog(request.config).admit(url for pin in pins for url in (pin.url, pin.index))
+        self._catalog(request.config).admit(request.urls)
         return self._memory.recall(INSTALLS, request.key, [request.key], learn, request.source)[request.key]
 
     def _members(self, wheels: Wheels) -> dict[str, Release]:
@@ -138,6 +139,14 @@ class Wheelhouse:
         from compatcheck.surface.surface import Surface
 
         return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target))
+
+    def _assignment(self, wheels: Wheels, batches: Batches) -> "Assignment":
+        from compatcheck.resolve.partner import Assignment
+
+        request = wheels.request
+        return Assignment(
+            self._members(wheels), request.config, request.urls, self._target, self._store.folder, batches
+        )
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
         if isinstance(wheels, Alone):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
+from compatcheck.cores import usable_cores
 from compatcheck.source.facts import FileFacts
 
 if TYPE_CHECKING:
@@ -35,9 +36,9 @@ class Reading:
 
     def start(self) -> None:
         sizes = {path: _size(self._root, path) for path in self._missing()}
-        count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), _cores(), MOST_WORKERS)
+        count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), usable_cores(), MOST_WORKERS)
         # Even one worker pays, since this process has the rest of the check to load meanwhile.
-        if count == 0 or _cores() == 1:
+        if count == 0 or usable_cores() == 1:
             return
         from compatcheck.source.workers import Worker
 
@@ -104,7 +105,3 @@ def _size(root: str, path: str) -> int:
         return os.path.getsize(os.path.join(root, path))
     except OSError:
         return 0
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

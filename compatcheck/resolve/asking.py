@@ -1,0 +1,52 @@
+"""Puts many queries to one surface, with a partner process where there are enough of them."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from compatcheck.cores import usable_cores
+from compatcheck.queries import Answer, Query
+
+if TYPE_CHECKING:
+    from compatcheck.resolve.partner import Assignment, Partner
+    from compatcheck.surface.surface import Surface
+
+Batches = tuple[tuple[str, ...], ...]
+
+MANY_QUERIES = 300  # fewer are answered sooner than a second process has read the libraries that all share
+
+
+def ask_all(
+    owners: Mapping[str, str],
+    surface: Callable[[], "Surface"],
+    assignment: Callable[[Batches], "Assignment"],
+    progress: Callable[[str], None],
+) -> dict[str, Answer]:
+    """`owners` maps the text of each query to its distribution. The most used distribution comes first."""
+    by_owner: dict[str, list[str]] = {}
+    for text, owner in owners.items():
+        by_owner.setdefault(owner, []).append(text)
+    batches = tuple(sorted(map(tuple, by_owner.values()), key=len, reverse=True))
+    answers: dict[str, Answer] = {}
+    with _partner(batches, assignment) as partner:
+        for position, batch in enumerate(batches):
+            answers |= partner.answers_to(batch) if partner and position else {}
+            for text in (text for text in batch if text not in answers):
+                progress(f"checking {owners[text]}: {len(answers) + 1}/{len(owners)}")
+                answers[text] = surface().ask(Query.parse(text))
+    return answers
+
+
+@contextlib.contextmanager
+def _partner(batches: Batches, assignment: Callable[[Batches], "Assignment"]) -> Iterator["Partner | None"]:
+    partner = None
+    if len(batches) > 1 and sum(map(len, batches)) >= MANY_QUERIES and usable_cores() > 1:
+        from compatcheck.resolve.partner import Partner
+
+        with contextlib.suppress(OSError):
+            partner = Partner(assignment(batches[:0:-1]))
+    try:
+        yield partner
+    finally:
+        if partner:
+            partner.close()
