@@ -92,6 +92,8 @@ def is_subclass(machine: Machine, cls: Value, kinds: Value) -> bool | None:
         return None
     if kinds in order or (isinstance(kinds, type) and isinstance(cls, type) and issubclass(cls, kinds)):
         return True
+    if cls is dict and isinstance(kinds, type) and issubclass(kinds, dict):
+        return None  # every kind of dict is held as a plain one
     if isinstance(kinds, abc.ABCMeta):
         return (
             None if type(cls) is Class or cls is list or not isinstance(cls, type) else False

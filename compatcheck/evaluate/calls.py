@@ -109,6 +109,8 @@ def _call_function(machine: Machine, function: Function, arguments: Arguments, k
     frame.receiver, frame.is_lazy = arguments[0] if arguments else MISSING, machine.is_skimming
     if function.is_generator:
         frame.yields = machine.new([])
+    if machine.running is not machine.outside:
+        frame.module.followed.add(function.name)
     machine.frame = frame
     machine.depth += 1
     try:

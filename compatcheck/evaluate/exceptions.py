@@ -11,7 +11,7 @@ from compatcheck.evaluate.flow import Flow, join, then
 from compatcheck.evaluate.journal import Journal
 from compatcheck.evaluate.machine import Frame, Machine
 from compatcheck.evaluate.objects import Cause, Class, Instance, Place, RaisedError
-from compatcheck.evaluate.values import MISSING, External, Value
+from compatcheck.evaluate.values import MISSING, External, Value, either
 
 Block = Callable[[], Flow | None]
 
@@ -121,6 +121,8 @@ def _guard(machine: Machine, body: Block, handlers: Sequence[_Handler], orelse: 
 
     def interrupted(handler: _Handler) -> Flow | None:
         machine.merge([changes, Journal()])
+        for table, key, value in changes.passed:
+            machine.store(table, key, either([table.get(key, MISSING), value]))
         return handler.run(RaisedError(machine.unknown("it is an exception"), Cause.RAISE))
 
     seen = [partial(as_seen, handler) for handler in takers or [None]]

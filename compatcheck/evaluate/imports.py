@@ -109,13 +109,14 @@ def _why_importable(machine: Machine, package: Module, name: str) -> str | None:
         return f"`{package.name}` is compiled or made at run time, and may provide submodules"
     if machine.read(machine.aliases, name) is not MISSING:
         return "it may be put in `sys.modules` at run time"
-    top_level = name.partition(".")[0]
-    for module in list(machine.providers):
-        if module.name.partition(".")[0] != top_level:
-            continue
-        if (not machine.sees or machine.sees(module)) and (reason := _how_it_provides(machine, module, package, name)):
-            return reason
-    return None
+    reasons = (_how_it_provides(machine, module, package, name) for module in providers_for(machine, name))
+    return next(filter(None, reasons), None)
+
+
+def providers_for(machine: Machine, name: str) -> list[Module]:
+    """The imported modules of a library that may make a module without a file importable."""
+    own = [module for module in machine.providers if module.name.partition(".")[0] == name.partition(".")[0]]
+    return sorted(filter(machine.sees, own), key=lambda module: module.name)
 
 
 def _how_it_provides(machine: Machine, module: Module, package: Module, name: str) -> str | None:
@@ -353,6 +354,10 @@ def set_loaded(machine: Machine, name: Value, value: Value) -> None:
         package = running.name if "__path__" in running.names else running.name.rpartition(".")[0] or running.name
         machine.providers[running] = None
         running.aliased += [getattr(name, "prefix", "") or f"{package}."] * (value is not MISSING)
+    elif value is MISSING and name == running.name and name not in machine.aliases:
+        machine.aliases[name] = machine.unknown(
+            f"`{name}` takes itself out of `sys.modules`, for another object to replace"
+        )
     elif value is not None and name.partition(".")[0] == running.name.partition(".")[0]:
         if name == running.name and machine.journal is None:
             machine.aliases[name] = value

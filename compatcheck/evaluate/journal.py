@@ -29,6 +29,8 @@ class Journal:
     collections: dict[int, tuple[Value, Value]] = field(default_factory=dict)
     fresh: dict[int, Value] = field(default_factory=dict)  # made during the run, so there is nothing to go back to
 
+    passed: list[tuple[Table, Value, Value]] = field(default_factory=list)  # the first values to be set and set again
+
     def undo(self) -> None:
         for slot, (table, old) in self.entries.items():
             self.entries[slot] = (table, table.get(slot[1], MISSING))

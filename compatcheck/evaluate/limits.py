@@ -20,13 +20,21 @@ LOOP_TURNS = 2_000  # of a `while`
 REGEX_WORK = 10**10
 
 
-# What a slip of the evaluator's own looks like, on code stranger than it was written for. It costs one statement.
-SLIPS: tuple[type[Exception], ...] = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-
-
 class LimitError(Exception):
     """An evaluation went past a bound. The message completes "it ..." for a user."""
 
 
 class ScanLimitError(LimitError):
     """The code builds a value by reading more of its own files than we fetch."""
+
+
+# The last are slips of the evaluator's own, on code stranger than it was written for. They too cost only one statement.
+GIVING_UP: tuple[type[Exception], ...] = (
+    LimitError,
+    RecursionError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)

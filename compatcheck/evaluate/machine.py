@@ -117,7 +117,10 @@ class Machine:
         """The one way to write a name, an attribute or a key. `MISSING` deletes."""
         journal = self.journal
         if journal is not None and id(table) not in journal.fresh:
-            journal.entries.setdefault((id(table), key), (table, table.get(key, MISSING)))
+            if (id(table), key) not in journal.entries:
+                journal.entries[id(table), key] = (table, table.get(key, MISSING))
+            elif self.catching and key is not MORE and len(journal.passed) < 50:
+                journal.passed.append((table, key, table.get(key, MISSING)))
         if type(table) is Namespace and table.home is not self.running:
             self._note_patch(table, key)
         put(table, key, value)
@@ -239,8 +242,10 @@ class Machine:
                 budget = self.steps = asker.allowance(limits.STEPS)
                 try:
                     value.value = self.force(work())
-                except (RaisedError, LimitError, RecursionError, *limits.SLIPS):
+                except RaisedError:
                     value.value = self.unknown("it is computed by code that could not be followed")
+                except limits.GIVING_UP:
+                    value.value = self.unknown("it is computed by code that is too costly to follow")
                 spent = budget - self.steps
             self.steps -= spent
             if type(value.value) is Unknown and type(value.wrapped) is Class and value.root is None:

@@ -309,7 +309,8 @@ def models(target: Target) -> dict[str, Value]:
             for name in _INTERFACES
         },
         **{f"typing.{kind.__name__.title()}": kind for kind in (dict, list, set, tuple)},
-        "collections.OrderedDict": dict,
+        "collections.OrderedDict": collections.OrderedDict,
+        "collections.OrderedDict()": model(make_dict, False, True),
         "types.ModuleType": types.ModuleType,
         "types.FunctionType": types.FunctionType,
         "typing.TYPE_CHECKING": False,

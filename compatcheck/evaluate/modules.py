@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from compatcheck.evaluate import attributes, containers, exceptions, finding, imports
 from compatcheck.evaluate.machine import Machine
-from compatcheck.evaluate.objects import Cause, Module, Place, RaisedError
+from compatcheck.evaluate.objects import Cause, Function, Module, Place, RaisedError
+from compatcheck.evaluate.outline import Source
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
@@ -23,7 +24,6 @@ from compatcheck.evaluate.values import (
 )
 
 _NO_SUCH_NAME = "no_such_name_"
-_WRITES_GLOBALS = re.compile(r"globals\(\)(?:\[[^\n]*\] *=[^=]|\.update\(|\.setdefault\()")
 
 
 def look_up(machine: Machine, module: Module, name: str) -> Value:
@@ -85,16 +85,24 @@ def _why_unsure(machine: Machine, module: Module, name: str) -> str | None:
         return "it may be registered by a call that was not followed"
     if any(name in other.names or MORE in other.names for other in module.unfinished_stars):
         return "it depends on the order of imports in a cycle"
-    source = module.source
-    if source is None or module.is_running or "global" not in source.text:
-        return None
+    return _set_by_a_function(module, module.source, name) if module.source and not module.is_running else None
+
+
+def _set_by_a_function(module: Module, source: Source, name: str) -> str | None:
+    """A function that we did not see called may yet be: by a user, a metaclass or compiled code."""
     if name in source.text and re.search(rf"global [\w, ]*\b{re.escape(name)}\b", source.text):
         return "it is only set once a function has been called"
-    for text in source.functions_with(_WRITES_GLOBALS) if "globals()" in source.text else ():
-        function = re.search(r"def +(\w+)", text)
-        # One that the module mentions nowhere else is for its users to call.
-        if function and function[1] != "__getattr__" and source.text.count(function[1]) == text.count(function[1]):
-            return f"`{function[1]}` adds names when it is called"
+    if "globals()" not in source.text and "setattr(" not in source.text:
+        return None
+    key = rf"""\s*+(?:["']{re.escape(name)}["']|(?!["']\w+["']\s*[],]))"""
+    itself = rf"(?:sys\.modules\[__name__\]|{re.escape(module.name.rpartition('.')[2])})"
+    writes = re.compile(rf"globals\(\)(?:\[{key}[^\n]*\] *=[^=]|\.update\(|\.setdefault\()|setattr\(\s*{itself},{key}")
+    hook = module.names.get("__getattr__")
+    for text in source.functions_with(writes):
+        function = next(iter(re.findall(r"def +(\w+)", text)), "")
+        is_cache = type(hook) is Function and function in hook.text
+        if function not in module.followed and not is_cache:
+            return f"`{function}` adds names when it is called"
     return None
 
 

@@ -60,6 +60,7 @@ class Module:
         self.strays: set[str] = set()  # attributes set on objects that can't be told
         self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
         self.patched: list[tuple[Namespace, Value]] = []
+        self.followed: set[str] = set()  # its functions that have been called during an import
         self.futile: set[object] = set()  # the calls that have hit a limit, and are not tried again
         self.finders: list[Value] = []  # the import hooks that it installs
         self.aliased: list[str] = []  # the starts of unknown keys that it puts in `sys.modules`

@@ -79,7 +79,6 @@ class Source:
         """The top-level statements, in which a function's body is a number that `definition` exchanges."""
         tree = parse(self._outline())
         if tree is None:
-            self._spans.clear()
             tree = _parse_any_version(self.text)
         if tree is None:
             raise LimitError("can't be parsed")
@@ -136,8 +135,7 @@ class Source:
 
     def functions_with(self, pattern: re.Pattern[str]) -> list[str]:
         """The text of each outermost function in which the pattern is found."""
-        spans = self._spans or [(0, len(self.text))]
-        return [self.text[start:end] for start, end in spans if pattern.search(self.text, start, end)]
+        return [self.text[start:end] for start, end in self._spans if pattern.search(self.text, start, end)]
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n", number)

@@ -20,7 +20,6 @@ from compatcheck.evaluate import (
     scopes,
 )
 from compatcheck.evaluate.flow import BREAK, CONTINUE, Flow, returning, then
-from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import RaisedError
 from compatcheck.evaluate.values import MISSING, Either, Value
@@ -34,7 +33,7 @@ def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
         machine.files_read = 0
         try:
             run_block((node,), frame)
-        except (LimitError, RecursionError, *limits.SLIPS) as error:
+        except limits.GIVING_UP as error:
             machine.frame, machine.steps = frame, limits.STEPS
             effects.abandon_statement(node, frame, effects.reason_for(machine, error))
             machine.steps = 0

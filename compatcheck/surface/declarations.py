@@ -12,7 +12,8 @@ from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.objects import Module
 from compatcheck.evaluate.values import Compiled, Value, if_there
 from compatcheck.surface.library import Library
-from compatcheck.surface.site import ROOT, module_of, relative
+from compatcheck.surface.site import ROOT, relative
+from compatcheck.surface.sources import module_of
 
 _STAR_DEPTH = 3
 _STARS_READ = 16  # of more, only those whose module is named like the name

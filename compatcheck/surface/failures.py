@@ -1,8 +1,6 @@
 """Turns what the evaluator has proven into a `Failure`."""
 
-import difflib
 import re
-from collections.abc import Iterable
 
 from compatcheck.evaluate import attributes, finding
 from compatcheck.evaluate.objects import Cause, Class, Instance, RaisedError
@@ -11,23 +9,14 @@ from compatcheck.surface import members, names
 from compatcheck.surface.library import Library
 from compatcheck.surface.signatures import Rejection
 from compatcheck.surface.site import relative
+from compatcheck.surface.spelling import closest
 from compatcheck.surface.subjects import Callee, Typed
 
-MOST_OFFERS = 6
 LONGEST_CODE = 160
 
 _SAYS_NOTHING_NEW = re.compile(
     r"(?i)(?:module \S+ has no attribute|no \S+ attribute|cannot import name)? ?\S*(?: from \S+)?"
 )
-
-
-def closest(name: str, candidates: Iterable[str]) -> tuple[str, ...]:
-    """A few of the candidates, close spellings first."""
-    offered = [other for other in dict.fromkeys(candidates) if other != name and (name[:1] == "_" or other[:1] != "_")]
-    by_case = {other.lower(): other for other in reversed(offered)}
-    close = [by_case[word] for word in difflib.get_close_matches(name.lower(), by_case, MOST_OFFERS)]
-    # In a long list, only likeness makes a name worth showing.
-    return tuple(dict.fromkeys([*close, *(offered if len(offered) <= 3 * MOST_OFFERS else ())]))[:MOST_OFFERS]
 
 
 def _api(query: Query, step: int) -> str:

@@ -3,8 +3,7 @@
 import re
 
 from compatcheck.queries import Failure, FailureKind, Query
-from compatcheck.surface.site import module_of
-from compatcheck.surface.sources import source_members, texts_of
+from compatcheck.surface.sources import module_of, source_members, texts_of
 from compatcheck.wheels.model import Wheel
 
 MOST_HOMES = 3

@@ -19,6 +19,7 @@ from compatcheck.evaluate.values import (
     vague,
 )
 from compatcheck.surface import declarations
+from compatcheck.surface.children import Children
 from compatcheck.surface.library import Library
 
 
@@ -79,6 +80,8 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
     ]
     if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
         return "`__all__` lists it, and compiled code may add it"
+    if compiled and declarations.stubbed(library, module.path, name) == declarations.Origin():
+        return "its stub declares it, and compiled code may add it"
     if "__path__" in module.names and module.name.count(".") < 2:
         for other in sorted(set(compiled) & package.imports.keys(), key=lambda one: one.name):
             if declarations.stub_class_has(library, Compiled(name, other.names[MORE]), None):
@@ -128,6 +131,28 @@ def _rule_out(library: Library, module: Module, look: Callable[[], Value]) -> No
 def _is_used(library: Library, module: Module, word: str) -> bool:
     pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
     return any(map(pattern.search, library.lines_near(module, word)))
+
+
+def children(library: Library, name: str) -> Children | None:
+    machine = library.machine
+    imports.import_module(machine, name)
+    package = machine.modules.get(name)
+    if package is None or not package.source or package.is_shared or "__path__" not in package.names:
+        return None
+    providers = imports.providers_for(machine, name)
+    if finding.search_path(machine, package)[1] is not None or any(one.finders for one in providers):
+        return None
+    if any(prefix[: len(name) + 1] == f"{name}."[: len(prefix)] for one in providers for prefix in one.aliased):
+        return None
+    aliases = [
+        alias
+        for alias in machine.aliases
+        if alias.startswith(f"{name}.") and machine.read(machine.aliases, alias) is not MISSING
+    ]
+    others = {alias[len(name) + 1 :].partition(".")[0] for alias in aliases}
+    others |= {one.name.rpartition(".")[2] for one in providers if one.is_compiled}
+    files = tuple(finding.children_of(machine, package))
+    return Children(name, library.site.owner_of(package.path), files, tuple(sorted(others)))
 
 
 def public_names(library: Library, module: Module) -> list[str]:

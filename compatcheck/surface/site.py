@@ -16,12 +16,6 @@ def relative(path: str) -> str:
     return path.removeprefix(f"{ROOT}/")
 
 
-def module_of(member: str) -> str:
-    """The dotted name of a wheel's file."""
-    folder, _, name = member.rpartition("/")
-    return f"{folder}/{name.partition('.')[0]}".strip("/").removesuffix("/__init__").replace("/", ".")
-
-
 class Site(Host):
     roots = (ROOT,)
     is_eager = False

@@ -21,3 +21,9 @@ def texts_of(wheel: Wheel, members: list[str]) -> Iterator[tuple[str, str]]:
             yield member, wheel.read(member).decode("utf-8", "replace")
         except UnreadableMemberError:
             continue
+
+
+def module_of(member: str) -> str:
+    """The dotted name of a wheel's file."""
+    folder, _, name = member.rpartition("/")
+    return f"{folder}/{name.partition('.')[0]}".strip("/").removesuffix("/__init__").replace("/", ".")

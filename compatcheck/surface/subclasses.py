@@ -7,7 +7,7 @@ from compatcheck.evaluate import attributes, imports
 from compatcheck.evaluate.objects import Class, Module
 from compatcheck.evaluate.values import Unknown, Value, if_there
 from compatcheck.surface.library import Library
-from compatcheck.surface.site import module_of
+from compatcheck.surface.sources import module_of
 
 MOST_SUBCLASSES = 60
 

@@ -1,18 +1,16 @@
 """What a set of wheels offers, told without running any of it."""
 
 import ast
-import gc
-import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
 from compatcheck.evaluate import expressions, limits, outline, statements
-from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Frame, room_to_work
 from compatcheck.evaluate.objects import Module
 from compatcheck.queries import Answer, Query, Verdict, unknown
-from compatcheck.surface import steps
+from compatcheck.surface import names, steps
+from compatcheck.surface.children import Children
 from compatcheck.surface.library import Library
 from compatcheck.surface.site import Site
 from compatcheck.surface.wheel_set import WheelSet
@@ -20,13 +18,10 @@ from compatcheck.target import Target
 
 T = TypeVar("T")
 
-_MANY_OBJECTS = 10_000
-
 
 class Surface:
     def __init__(self, wheels: WheelSet, target: Target) -> None:
         self._library = Library(Site(wheels, target))
-        weakref.finalize(self, gc.unfreeze).atexit = False
 
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:
@@ -37,6 +32,10 @@ class Surface:
             return replace(found, patches=patches) if patches else found
 
         return self._isolated(work) or unknown("the library's code is too deep or too costly to follow")
+
+    def children(self, package: str) -> Children | None:
+        """None unless the package imports, and every child but those listed is proven absent."""
+        return self._isolated(lambda: names.children(self._library, package))
 
     def holds(self, program: str) -> bool | None:
         """The truth of a program's last expression with these wheels installed, or None if it can't be told."""
@@ -59,10 +58,6 @@ class Surface:
         with room_to_work():
             try:
                 result: T | None = self._library.machine.attempt(work).result
-            except (LimitError, RecursionError, *limits.SLIPS):
+            except limits.GIVING_UP:
                 return None
-            finally:
-                if gc.get_count()[0] > _MANY_OBJECTS:
-                    gc.freeze()  # they live as long as this surface does, so scanning them is wasted
-
         return result

@@ -130,7 +130,7 @@ def run_eagerly(source):
 
 
 def test_no_program_crashes_it(monkeypatch):
-    monkeypatch.setattr(limits, "SLIPS", ())
+    monkeypatch.setattr(limits, "GIVING_UP", (limits.LimitError, RecursionError))
     parsed = 0
     for seed in range(SEEDS):
         installed = kit(program_of(seed))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from compatcheck.queries import Query
+from compatcheck.surface.children import absent_child
 from compatcheck.target import Target
 from tests.support.surfaces import Installed, kit
 
@@ -33,6 +35,10 @@ LAZY_MODULE = """
         pytest.param("import sys\nclass Any: ...\nsys.modules[__name__] = Any()", {}, id="a module that is replaced"),
         pytest.param("import enum\n@enum.global_enum\nclass Mode(enum.IntEnum): ...", {}, id="an exported enum"),
         pytest.param("while True:\n    globals()[input()] = 1", {}, id="a loop that never ends"),
+        pytest.param(
+            "def add(t):\n    import kit\n    setattr(kit, t.__name__, t)", {}, id="a callback of compiled code"
+        ),
+        pytest.param("import sys\ndel sys.modules[__name__]", {}, id="a module that makes way for another"),
         pytest.param("def (:", {}, id="a file that can't be parsed"),
         pytest.param(b"\xff\xfe\x00", {}, id="a file that can't be decoded"),
         pytest.param(
@@ -190,3 +196,11 @@ def test_branches_follow_the_target_and_the_other_wheels():
 )
 def test_conditions_of_the_project(program, expected):
     assert kit("import elsewhere\n__version__ = elsewhere.version()").surface.holds(program) is expected
+
+
+def test_a_list_of_children_says_what_the_surface_would():
+    installed = kit("import sys\nsys.modules['kit.alias'] = sys", {"kit/fast.py": "", "kit/data/a.txt": ""})
+    children = installed.surface.children("kit")
+    assert absent_child(children, Query("kit.fats.inner", "run")) == installed.ask("kit.fats.inner:run")
+    assert [absent_child(children, Query(name)) for name in ("kit", "kit.fast", "kit.data", "kit.alias")] == [None] * 4
+    assert kit("import sys\nsys.meta_path.append(object())").surface.children("kit") is None
