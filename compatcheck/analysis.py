@@ -1,9 +1,7 @@
 """The stages of a check, in order."""
 
-import contextlib
 import dataclasses
 import functools
-import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -23,6 +21,7 @@ from compatcheck.resolve.lookups import Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.session import Session
 from compatcheck.resolve.snapshot import StaleSnapshotError, snapshot_text
+from compatcheck.resources import rare_collections
 from compatcheck.settings.loading import unread_settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
@@ -46,7 +45,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     settings, declarations, stages = inputs.settings, inputs.declarations, _Stages(inputs, reading, store)
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
-    with _rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
+    with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
         resolution = stages.resolve_by_snapshot(session) or stages.resolve(session.oracle)
         comments = list(_ignore_comments(stages.codebase, declarations))
         validate_rule_names(settings, load_rules(), comments)
@@ -59,7 +58,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
 
 
 def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
-    with _rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
+    with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
         _Stages(inputs, reading, store).resolve(session.oracle)
     if not session.memory.complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.oracle.notices)}")
@@ -111,14 +110,3 @@ def _ignore_comments(codebase: Codebase, declarations: Declarations) -> Iterator
     for place, rules in commented:
         if rules:
             yield InlineIgnore(place, rules, place.line, place.line, on_declaration=True)
-
-
-@contextlib.contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Nearly all that a check builds stays alive until its end, so the usual collections only cost time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(500_000, 20, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

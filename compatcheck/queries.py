@@ -61,13 +61,16 @@ class Query(NamedTuple):
     @property
     def call(self) -> CallShape | None:
         """The arguments of the call that ends the query, if one does."""
-        last = self.steps[-1] if self.steps else RESULT
-        return CallShape.parse(last) if last[0] == "(" and last != RESULT else None
+        return CallShape.parse(self.steps[-1]) if self._ends_in_call else None
+
+    @property
+    def _ends_in_call(self) -> bool:
+        return bool(self.steps) and self.steps[-1][0] == "(" and self.steps[-1] != RESULT
 
     @property
     def api(self) -> str:
         """The dotted name, as people write it."""
-        steps = self.steps[:-1] if self.call else self.steps
+        steps = self.steps[:-1] if self._ends_in_call else self.steps
         return ".".join(filter(None, [self.module, self.name])) + "".join(steps)
 
 

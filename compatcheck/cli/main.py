@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -8,10 +9,13 @@ from collections.abc import Sequence
 from compatcheck.cli import exit_codes
 from compatcheck.cli.streams import say
 from compatcheck.errors import CompatcheckError
+from compatcheck.resources import RARE_COLLECTIONS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit code. With no `arguments`, the process is ours to end."""
+    if arguments is None:
+        gc.set_threshold(*RARE_COLLECTIONS)
     code = _exit_code(arguments)
     if arguments is None:
         _end_at_once(code)

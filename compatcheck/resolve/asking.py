@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from compatcheck.cores import usable_cores
-from compatcheck.queries import Answer, Query
+from compatcheck.resolve.replies import Reply, reply_to
+from compatcheck.resources import usable_cores
 
 if TYPE_CHECKING:
     from compatcheck.resolve.partner import Assignment, Partner
@@ -21,20 +21,26 @@ def ask_all(
     surface: Callable[[], "Surface"],
     assignment: Callable[[Batches], "Assignment"],
     progress: Callable[[str], None],
-) -> dict[str, Answer]:
+) -> Reply:
     """`owners` maps the text of each query to its distribution. The most used distribution comes first."""
     by_owner: dict[str, list[str]] = {}
     for text, owner in owners.items():
         by_owner.setdefault(owner, []).append(text)
     batches = tuple(sorted(map(tuple, by_owner.values()), key=len, reverse=True))
-    answers: dict[str, Answer] = {}
+    whole = Reply()
+
+    def announced(batch: tuple[str, ...]) -> Iterator[str]:
+        for number, text in enumerate(batch, len(whole.answers) + 1):
+            progress(f"checking {owners[text]}: {number}/{len(owners)}")
+            yield text
+
     with _partner(batches, assignment) as partner:
         for position, batch in enumerate(batches):
-            answers |= partner.answers_to(batch) if partner and position else {}
-            for text in (text for text in batch if text not in answers):
-                progress(f"checking {owners[text]}: {len(answers) + 1}/{len(owners)}")
-                answers[text] = surface().ask(Query.parse(text))
-    return answers
+            reply = partner.reply_to(batch) if partner and position else None
+            reply = reply or reply_to(announced(batch), surface())
+            whole.answers.update(reply.answers)
+            whole.children.update(reply.children)
+    return whole
 
 
 @contextlib.contextmanager

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from compatcheck.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, Verdict, unknown
 from compatcheck.resolve.claims import claims_of
 from compatcheck.resolve.knowledge import Claims
+from compatcheck.surface.children import NO_MODULE
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release, Wheel
-
-NO_MODULE = ("ModuleNotFoundError", "ImportError", "Exception", "BaseException")
 
 
 class InstalledSet:

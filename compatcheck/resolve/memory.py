@@ -48,10 +48,7 @@ class CachedMemory:
     def recall(
         self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
     ) -> Mapping[str, T]:
-        address = (table, section, source)
-        if address not in self._pages:
-            self._pages[address] = self._load(*address)
-        page, wanted = self._pages[address], set(keys)
+        page, wanted = self._page(table, section, source), set(keys)
         if unknown := sorted(wanted - page.values.keys()):
             page.values.update(learn(unknown))
             page.changed = True
@@ -59,6 +56,9 @@ class CachedMemory:
         self.complete &= len(found) == len(wanted)
         self.recalled.setdefault(table.name, {}).setdefault(section, {}).update(found)
         return found
+
+    def known(self, table: Table[T], section: str) -> Mapping[str, T]:
+        return self._page(table, section, "").values
 
     @property
     def valid_until(self) -> float:
@@ -73,6 +73,12 @@ class CachedMemory:
                 stamp = [min(page.valid_until, valid_until), generation] if table.dated else [math.inf, ""]
                 entries[self._key(table, section, source)] = b"%s\n%s" % (codec.dumps(stamp), codec.dumps(page.values))
         self._store.put_many(KIND, entries)
+
+    def _page(self, table: Table[Any], section: str, source: str) -> _Page:
+        address = (table, section, source)
+        if address not in self._pages:
+            self._pages[address] = self._load(*address)
+        return self._pages[address]
 
     def _key(self, table: Table[Any], section: str, source: str) -> str:
         return codec.digest(self._salt, table.name, section, source)

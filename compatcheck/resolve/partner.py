@@ -14,8 +14,8 @@ from dataclasses import dataclass
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
-from compatcheck.queries import Answer, Query
 from compatcheck.resolve.installed import InstalledSet
+from compatcheck.resolve.replies import Reply, reply_to
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.config import IndexConfig
@@ -39,8 +39,7 @@ class Partner:
 
     def __init__(self, assignment: Assignment) -> None:
         self._batches = assignment.batches
-        self._answers: dict[str, Answer] = {}
-        self._finished = 0
+        self._replies: list[Reply] = []
         self._progress = threading.Condition()
         self._has_ended = False
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
@@ -54,12 +53,12 @@ class Partner:
         self._listener = threading.Thread(target=self._converse, args=(codec.dumps(assignment),), daemon=True)
         self._listener.start()
 
-    def answers_to(self, batch: tuple[str, ...]) -> dict[str, Answer]:
-        """Nothing, unless it has done this batch or is at work on it."""
+    def reply_to(self, batch: tuple[str, ...]) -> Reply | None:
+        """None, unless it has done this batch or is at work on it."""
         position = self._batches.index(batch)
         with self._progress:
-            self._progress.wait_for(lambda: self._has_ended or self._finished != position)
-            return {text: self._answers[text] for text in batch} if self._finished > position else {}
+            self._progress.wait_for(lambda: self._has_ended or len(self._replies) != position)
+            return self._replies[position] if len(self._replies) > position else None
 
     def close(self) -> None:
         self._process.kill()
@@ -75,10 +74,9 @@ class Partner:
                 self._process.stdin.write(assignment + b"\n")
                 self._process.stdin.flush()
                 for line in self._process.stdout:
-                    answers = codec.loads(dict[str, Answer], line)
+                    reply = codec.loads(Reply, line)
                     with self._progress:
-                        self._answers |= answers
-                        self._finished += 1
+                        self._replies.append(reply)
                         self._progress.notify_all()
         finally:
             with self._progress:
@@ -97,7 +95,7 @@ def serve() -> None:
     catalog.admit(assignment.declared_urls)
     surface = Surface(InstalledSet(assignment.releases, catalog), assignment.target)
     for batch in assignment.batches:
-        sys.stdout.buffer.write(codec.dumps({text: surface.ask(Query.parse(text)) for text in batch}) + b"\n")
+        sys.stdout.buffer.write(codec.dumps(reply_to(batch, surface)) + b"\n")
         sys.stdout.buffer.flush()
     os._exit(0)
 

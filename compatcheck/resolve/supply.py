@@ -75,8 +75,9 @@ class Supplies:
         self._claims.update(self._oracle.claims(self.base, top_levels))
 
     def of(self, query: Query) -> Supply:
-        dotted = query.api.partition("(")[0]
-        packages = self._claims[query.module.partition(".")[0]].packages
+        top_level = query.module.partition(".")[0]
+        packages = self._claims[top_level].packages
+        dotted = top_level if len(packages) == 1 and top_level in packages else query.api.partition("(")[0]
         library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
         key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
         if key not in self._supplies:

@@ -10,13 +10,15 @@ from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.queries import Answer, FailureKind, Query, unknown
 from compatcheck.resolve.asking import Batches, ask_all
+from compatcheck.resolve.import_names import prefixes
 from compatcheck.resolve.install import candidates, install
 from compatcheck.resolve.install_model import Install
 from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.knowledge import Claims, Homes, Lineup, Table
-from compatcheck.resolve.memory import Memory
+from compatcheck.resolve.memory import CachedMemory
 from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
 from compatcheck.resolve.surfaces import OpenSurfaces
+from compatcheck.surface.children import Children, absent_child
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.config import IndexConfig
@@ -26,8 +28,9 @@ if TYPE_CHECKING:
     from compatcheck.resolve.partner import Assignment
     from compatcheck.surface.surface import Surface
 
-# The cache alone holds these: they have addresses that don't belong in a snapshot.
+# The cache alone holds these: they are steps on the way, and an install has addresses that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
+CHILDREN = Table("children", Children)
 
 
 def wheel_key(release: Release) -> str:
@@ -35,7 +38,7 @@ def wheel_key(release: Release) -> str:
 
 
 class Wheelhouse:
-    def __init__(self, target: Target, store: Store, memory: Memory, progress: Callable[[str], None]) -> None:
+    def __init__(self, target: Target, store: Store, memory: CachedMemory, progress: Callable[[str], None]) -> None:
         self._target, self._store, self._memory, self._progress = target, store, memory, progress
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
@@ -77,14 +80,14 @@ class Wheelhouse:
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
-        installed, answers = self._set(wheels), {}
+        packages, answers = self._memory.known(CHILDREN, wheels.key), {}
         for text, owner in owners.items():
-            query = Query.parse(text)
-            if not installed.wheels_with(query.module.partition(".")[0]):
-                answers[text] = installed.without_top_level(query, owner, self._is_complete(wheels, owner))
+            if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):
+                answers[text] = answer
         rest = {text: owner for text, owner in owners.items() if text not in answers}
-        asked = ask_all(rest, partial(self._surface, wheels), partial(self._assignment, wheels), self._progress)
-        return answers | {text: self._if_installable(answer, wheels) for text, answer in asked.items()}
+        reply = ask_all(rest, partial(self._surface, wheels), partial(self._assignment, wheels), self._progress)
+        self._memory.recall(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
+        return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
 
     def forget(self, wheels: Alone) -> None:
         """Free what was read of a release that is not likely to be asked again."""
@@ -139,6 +142,16 @@ class Wheelhouse:
         from compatcheck.surface.surface import Surface
 
         return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target))
+
+    def _without_a_surface(
+        self, wheels: Wheels, query: Query, owner: str, packages: Mapping[str, Children]
+    ) -> Answer | None:
+        for package in prefixes(query.module)[1:]:
+            if package in packages and (answer := absent_child(packages[package], query)):
+                return answer
+        if self._set(wheels).wheels_with(query.module.partition(".")[0]):
+            return None
+        return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
 
     def _assignment(self, wheels: Wheels, batches: Batches) -> "Assignment":
         from compatcheck.resolve.partner import Assignment

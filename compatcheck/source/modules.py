@@ -19,24 +19,25 @@ class OwnModules:
         self._import_roots = import_roots
         self._search_paths: dict[str, tuple[str, ...]] = {}
         self._modules_in = functools.cache(self._list_modules)
+        self._search_path = functools.cache(self._search_path_uncached)
         self._search = functools.cache(self._search_uncached)
         self._descend = functools.cache(self._descend_uncached)
 
     def find(self, path: str, module: str, name: str | None = None) -> tuple[str, ...] | None:
         """The files that `from module import name` in `path` runs, outermost first. None if it is not the project's."""
-        dotted = module.lstrip(".")
-        parts = tuple(filter(None, [*dotted.split("."), name]))
-        if dotted == module:
-            found = self._search(self._search_path(path), parts)
+        if not module.startswith("."):
+            found = self._search(self._search_path(path), module, name)
             # A script that imports its own name means the library.
             return None if found == (path,) and not path.endswith("__init__.py") else found
+        dotted = module.lstrip(".")
         folder = path
         for _ in range(len(module) - len(dotted)):
             folder = _parent(folder)
         package = (folder + "__init__.py",) if self._is_package(folder) else ()
-        return package + self._descend(folder, parts)
+        return package + self._descend(folder, _parts(dotted, name))
 
-    def _search_uncached(self, folders: tuple[str, ...], parts: tuple[str, ...]) -> tuple[str, ...] | None:
+    def _search_uncached(self, folders: tuple[str, ...], module: str, name: str | None) -> tuple[str, ...] | None:
+        parts = _parts(module, name)
         if not parts or is_standard(parts[0]):
             return None
         # A regular package or a module wins over a namespace folder, wherever it is.
@@ -63,7 +64,7 @@ class OwnModules:
             folder = inner
         return tuple(found)
 
-    def _search_path(self, path: str) -> tuple[str, ...]:
+    def _search_path_uncached(self, path: str) -> tuple[str, ...]:
         folder = _parent(path)
         if folder not in self._search_paths:
             declared = (posixpath.normpath(root) + "/" for root in self._import_roots(path))
@@ -94,6 +95,10 @@ class OwnModules:
         compiled = (name.partition(".")[0] for name in names if name.endswith(_COMPILED_SUFFIXES))
         folders = (name + "/" for name in names if "." not in name)
         return frozenset([*(name[:-3] for name in names if name.endswith(".py")), *compiled, *folders])
+
+
+def _parts(module: str, name: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, [*module.split("."), name]))
 
 
 def _parent(path: str) -> str:

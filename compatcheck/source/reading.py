@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
-from compatcheck.cores import usable_cores
+from compatcheck.resources import usable_cores
 from compatcheck.source.facts import FileFacts
 
 if TYPE_CHECKING:

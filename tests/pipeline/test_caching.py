@@ -36,6 +36,7 @@ def test_a_warm_run_is_the_same_and_asks_nothing(project, first):
     ("files", "places"),
     [
         pytest.param({"app.py": "import kit.gone"}, ["app.py:1 missing-import", BOTH[1]], id="a source file"),
+        pytest.param({"app.py": "from kit.a.b import c"}, ["app.py:1 missing-import", BOTH[1]], id="a deeper module"),
         pytest.param({"kit.py": ""}, [], id="a new module that hides the wheel"),
         pytest.param({"requirements.txt": "kit>=1.3,<3"}, BOTH[1:], id="a pin"),
         pytest.param({"compatcheck.toml": 'ignore = ["range-gap"]'}, BOTH[1:], id="a setting"),
