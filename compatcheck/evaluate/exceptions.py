@@ -52,7 +52,7 @@ def run_raise(node: ast.Raise, frame: Frame) -> None:
     error.is_proven = frame.function is None or bool(is_a(machine, error, ImportError))
     if handled and handled.cause is Cause.OPERATION:
         error.is_proven = False
-    elif handled and handled.is_proven and handled.owner and error.is_proven:
+    elif handled and handled.is_proven and handled.owner and is_a(machine, error, AttributeError) is False:
         error = replace(handled, value=value)
     raise error
 
