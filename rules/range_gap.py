@@ -33,7 +33,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_gap(use: FailingUse) -> bool:
-    if use.fails_where_it_runs or use.handling is Handling.CAUGHT:
+    if use.fails_where_it_runs or use.handling is Handling.CAUGHT or use.escapes_guard:
         return False
     # Where the version that runs doesn't reach it, it is a branch for old versions that fails on them.
     return all(outcome.verdict is Verdict.PRESENT for outcome in use.outcomes if outcome.checked.role == "runs")

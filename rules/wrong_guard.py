@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from compatcheck import Evidence, FailureKind, Finding, Handling, Label, Rule, page_beside
+from compatcheck import Evidence, Finding, Label, Rule, page_beside
 
 from ._wording import finding_for, ways_to_get_it, what_is_missing
 
@@ -10,9 +10,7 @@ SUMMARY = "An API is absent, and the handler around it does not catch what that 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     for use in evidence.failing:
-        if use.handling is not Handling.ESCAPES or use.catcher is None or not use.fails_where_it_runs:
-            continue
-        if use.failure.kind in (FailureKind.CALL, FailureKind.BROKEN):
+        if not use.escapes_guard or use.catcher is None:
             continue
         raised = use.failure.raises[0]
         yield finding_for(

@@ -125,6 +125,11 @@ class FailingUse:
         return all(outcome.failure for outcome in self.outcomes)
 
     @property
+    def escapes_guard(self) -> bool:
+        """Its guard is there for a missing API, and lets this one's exception through."""
+        return self.handling is Handling.ESCAPES and self.failure.kind not in (FailureKind.CALL, FailureKind.BROKEN)
+
+    @property
     def disables_guard(self) -> bool:
         """Its guard always falls back, or does so in silence at the version that runs."""
         if self.catcher is None or self.handling is not Handling.CAUGHT or self.rescued:

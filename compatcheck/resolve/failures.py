@@ -1,6 +1,7 @@
 """The uses that aren't present everywhere: which are proven to fail, and which stay unverified."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -13,8 +14,8 @@ from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.reach import Reach, Reached
 from compatcheck.resolve.supply import View
 from compatcheck.source.codebase import Codebase, OwnImport
-from compatcheck.source.facts import Use
-from compatcheck.source.guards.model import Fallback, GuardId
+from compatcheck.source.facts import Condition, ConditionKind, Use
+from compatcheck.source.guards.model import Fallback, FallbackKind, Guard, GuardId, Handler
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
@@ -127,11 +128,19 @@ class Judge:
         fallback = self._fallbacks[path, guard_id]
         body: Place | None = self._codebase.place(path, *handler.body) if handler.body else None
         place = self._codebase.place(path, handler.line, handler.column, handler.end_column)
-        rescued = (
-            fallback.replaced or fallback.next_attempt is not None or self._has_live_forerunner(path, guard_id, view)
-        )
+        rescued = self._has_other_way(path, catch.guard, handler) or self._has_live_forerunner(path, guard_id, view)
         catcher = Catcher(place, body, handler.catches, catch.guard, fallback)
         return dataclasses.replace(failing, handling=catch.handling, catcher=catcher, rescued=rescued)
+
+    def _has_other_way(self, path: str, guard: Guard, handler: Handler) -> bool:
+        fallback = self._fallbacks[path, guard.site.id]
+        if fallback.handler is None or guard.handlers[fallback.handler] is handler:
+            return fallback.replaced or fallback.next_attempt is not None or fallback.kind is FallbackKind.ALTERNATIVE
+        # Only one handler of a `try` is judged. Any other is taken for another way if it imports or uses something.
+        end = min((other.line for other in guard.handlers if other.line > handler.line), default=math.inf)
+        sites: list[Use | OwnImport] = [*self._codebase.library_uses(path), *self._codebase.own_imports(path)]
+        failed = Condition(ConditionKind.FAILED, guard.site.id)
+        return any(handler.line <= s.line < end and failed in self._reach.context(path, s).conditions for s in sites)
 
     def _has_live_forerunner(self, path: str, guard_id: GuardId, view: View) -> bool:
         """Whether an earlier attempt of the same chain may work."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from compatcheck.findings import Feature, FeatureState, Place
 from compatcheck.queries import AT_IMPORT, FailureKind, Verdict
-from compatcheck.resolve.evidence import CheckedGuard, FailingUse, Handling, LibraryUse
+from compatcheck.resolve.evidence import CheckedGuard, FailingUse, LibraryUse
 from compatcheck.resolve.failures import Fallbacks
 from compatcheck.resolve.handlers import absence_handler, is_explicit
 from compatcheck.resolve.lookups import Lookups
@@ -71,9 +71,8 @@ def _feature(guard: CheckedGuard) -> Feature:
 
 
 def _is_an_error(use: FailingUse) -> bool:
-    if use.failure.kind is FailureKind.BROKEN or use.handling is Handling.ESCAPES:
-        return use.fails_where_it_runs
-    return use.disables_guard
+    is_broken = use.failure.kind is FailureKind.BROKEN and use.fails_where_it_runs
+    return is_broken or use.escapes_guard or use.disables_guard
 
 
 def _own_uses(path: str, guard_id: GuardId, reach: Reach) -> list[Use]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from compatcheck.queries import Failure
+from compatcheck.queries import AT_IMPORT, Failure
 from compatcheck.resolve.evidence import Handling
 from compatcheck.source.facts import Context, FileFacts
 from compatcheck.source.guards.model import Guard, GuardForm, GuardId, Handler
@@ -45,6 +45,6 @@ def catch_of(facts: FileFacts, context: Context, failure: Failure) -> Catch:
             if any(name in failure.raises for name in handler.catches):
                 return Catch(Handling.CAUGHT, guard, handler)
     for guard in guards:
-        if is_explicit(guard) and guard.handlers:
+        if guard.handlers and (is_explicit(guard) or (guard.site.has_import and failure.step == AT_IMPORT)):
             return Catch(Handling.ESCAPES, guard, absence_handler(guard) or guard.handlers[0])
     return Catch(Handling.UNGUARDED)

@@ -128,3 +128,12 @@ def test_a_patch_for_what_the_floor_lacks_loses_nothing_there(project):
     app = "try:\n    from kit import Cache\n    Cache.update = print\nexcept ImportError:{}\n    pass\n"
     project.write({"requirements.txt": "kit>=1.0", "app.py": app.format("")}).assert_as_marked()
     project.write({"requirements.txt": "kit>=2.0", "app.py": app.format("  # silent-fallback")}).assert_as_marked()
+
+
+def test_a_handler_that_is_too_narrow_for_the_floor(project):
+    publish_kit(project)
+    app = f"try:\n    {BARE}  # wrong-guard\nexcept ModuleNotFoundError:\n    launch = None"
+    assert (
+        project.write({"requirements.txt": "kit>=1.0,<3", "app.py": app}).assert_as_marked().findings[0]["version"]
+        == "1.0"
+    )

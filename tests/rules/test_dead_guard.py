@@ -40,6 +40,15 @@ except ImportError:
             id="another call takes over",
         ),
         pytest.param(
+            f"import kit{PROBE}def run():\n    if launch:\n        return launch('a')\n    return kit.start('a')\n",
+            id="the placeholder selects another implementation",
+        ),
+        pytest.param(
+            "try:\n    import kit\n    kit.launch('a')\n"
+            "except ImportError:\n    raise\nexcept AttributeError:\n    kit.start('a')\n",
+            id="a second handler takes over",
+        ),
+        pytest.param(
             f"from typing import TYPE_CHECKING\nif TYPE_CHECKING:{PROBE.replace(chr(10), chr(10) + '    ')}",
             id="only for type checkers",
         ),
@@ -169,6 +178,26 @@ def test_is_a_warning_where_only_the_locked_version_lacks_the_api(project):
                 launch = None
             """,
             id="a handler that is too narrow",
+        ),
+        pytest.param(
+            """
+            try:
+                from kit import launch  # wrong-guard
+            except OSError:
+                launch = None
+            """,
+            id="a handler for something else",
+        ),
+        pytest.param(
+            """
+            try:
+                from kit import launch  # dead-guard
+            except ModuleNotFoundError:
+                from kit import start as launch
+            except ImportError:
+                launch = None
+            """,
+            id="the other way is in a handler that is not taken",
         ),
         pytest.param(
             """
