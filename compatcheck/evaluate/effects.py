@@ -5,6 +5,7 @@ shows that it may change a namespace. Whatever else it may change is marked as h
 """
 
 import ast
+import types
 from functools import partial
 
 from compatcheck.evaluate import attributes, calls, containers, limits, reading, scopes
@@ -44,7 +45,7 @@ def call_or_defer(
         sides = [partial(call_or_defer, machine, option, arguments, keywords, decorates) for option in callee.options]
         return either(machine.fork(sides))
     functions = reading.functions_behind(callee)
-    budget = min(machine.steps, limits.CALL_STEPS) if machine.depth else limits.CALL_STEPS
+    budget = min(machine.steps, limits.CALL_STEPS) if machine.depth else _budget_for(callee, functions)
     is_ours = isinstance(callee, Function | Class | Bound | Deferred | Instance)
     is_waiting = type(callee) is Native and callee.is_pure and Deferred in map(type, given)
     if is_waiting or (is_ours and not _matters(machine, callee, functions, given, decorates)):
@@ -66,11 +67,21 @@ def call_or_defer(
     return deferred
 
 
+def _budget_for(callee: Value, functions: list[Function]) -> int:
+    """A lazy table is worth more than other values, and may hold thousands of names."""
+    if type(callee) is Class and types.ModuleType in callee.bases:
+        return limits.STEPS
+    is_lazy_table = any(function.scope.cls is None and function.scope.source.serves_names for function in functions)
+    return limits.STEPS if is_lazy_table else limits.CALL_STEPS
+
+
 def _hides(result: Value, decorated: Value, is_ours: bool) -> bool:
     return result is not decorated and (is_ours or type(result) is Unknown)
 
 
 def _matters(machine: Machine, callee: Value, functions: list[Function], given: Arguments, decorates: bool) -> bool:
+    if [function.name for function in functions] == ["__getattr__"]:
+        return False  # it is asked again when the name is wanted
     if any(isinstance(value, Module | Namespace) for value in given):
         return True
     is_method = type(callee) is Instance or (type(callee) is Bound and type(callee.function) is Function)
@@ -190,7 +201,10 @@ def abandon_statement(statement: ast.stmt, frame: Frame, cause: Unknown) -> None
     """Allow for whatever the rest of a statement might have done."""
     machine = frame.machine
     is_compound = hasattr(statement, "body") or isinstance(statement, ast.Match)
+    sets_any = any(isinstance(node, ast.Name) and node.id == "setattr" for node in ast.walk(statement))
     for node in ast.walk(statement):
+        if sets_any and isinstance(node, ast.Name):
+            _open_owner(machine, scopes.peek(frame, node.id), cause)
         if name := bound_name(node):
             if name == "*":
                 machine.open_up(frame.names, cause)
@@ -202,9 +216,14 @@ def abandon_statement(statement: ast.stmt, frame: Frame, cause: Unknown) -> None
             _abandon_use(node.id, frame, cause, is_compound)
 
 
+def _open_owner(machine: Machine, value: Value, cause: Unknown) -> None:
+    if isinstance(value, Module | Class | Instance):
+        machine.open_up(value.names, cause)
+
+
 def _abandon_use(name: str, frame: Frame, cause: Unknown, is_compound: bool) -> None:
     machine, value = frame.machine, scopes.peek(frame, name)
-    if name in ("globals", "locals", "vars", "exec", "setattr"):
+    if name in ("globals", "locals", "vars", "exec", "__name__"):
         machine.open_up(frame.names, cause)
     elif isinstance(value, list | dict | set):
         containers.blur(machine, value, cause)

@@ -51,10 +51,11 @@ def locate(host: Host, folders: Sequence[str], name: str) -> Location | None:
 
 def _file_of(host: Host, folder: str, name: str) -> str | None:
     entries, stem = host.entries_for(folder, name), f"{name}."
-    if f"{name}.py" in entries:
+    if f"{name}.py" in entries and f"{name}.pyx" not in entries:
         return posixpath.join(folder, f"{name}.py")
     compiled = [entry for entry in entries if entry.startswith(stem) and entry.endswith(COMPILED_SUFFIXES)]
-    return posixpath.join(folder, min(compiled)) if compiled else None
+    found = min(compiled, default=f"{name}.py")
+    return posixpath.join(folder, found) if found in entries else None
 
 
 def search_path(machine: Machine, package: Module) -> tuple[list[str], Value]:

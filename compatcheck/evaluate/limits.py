@@ -1,6 +1,7 @@
 """The bounds of an evaluation. Past one, the value is unknown."""
 
 STEPS = 150_000  # statements, calls and items, for one top-level statement or one question
+PLAIN_STEPS = 3_000  # in place of that, in a library file that shows no sign of computing its names
 CALL_STEPS = 20_000  # for one call in the top-level code of a library
 DECORATOR_STEPS = 2_500  # for a decorator that is followed only because it may export what it is given
 TRIAL_STEPS = 8  # the price of a run that may have to be taken back

@@ -238,8 +238,11 @@ class Machine:
             self.force(value.root)
         if value.work is not None:
             work, value.work, value.value, asker = value.work, None, vague(value), self.running
+            is_plain = asker.is_running and not any(
+                one.source and one.source.makes_names for one in (asker, value.module)
+            )
             with self.apart(value.module, value.line):
-                budget = self.steps = asker.allowance(limits.STEPS)
+                budget = self.steps = asker.allowance(limits.PLAIN_STEPS if is_plain else limits.STEPS)
                 try:
                     value.value = self.force(work())
                 except RaisedError:

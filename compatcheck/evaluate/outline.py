@@ -5,6 +5,7 @@ import io
 import re
 import tokenize
 import warnings
+from functools import cached_property
 
 from compatcheck.evaluate.limits import LimitError
 
@@ -30,6 +31,8 @@ _DEF = re.compile(
 _COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
 _DOTTED = re.compile(r"\.[A-Za-z_]")
 _POSTPONED = re.compile(r"from __future__ import [\w, (\n]*annotations")
+_SIGNS_OF_MAKING_NAMES = ("\ndef __getattr__", "__getattr__ =", "globals(", "locals(", "vars()", "sys.modules", "exec(")
+_COMPUTED_ALL = re.compile(r"""__all__(?! *(?::[^=\n]*)?= *[\[(]\s*["'#\])])""")
 _NOT_CODE = re.compile(r'"""(?:[^"]++|"(?!""))*+"""|#[^\n"\']*+\n')
 
 
@@ -74,6 +77,16 @@ class Source:
         self._spans: list[tuple[int, int]] = []
         self._generators: dict[ast.AST, bool] = {}
         self._definitions: dict[ast.AST, Definition | None] = {}
+
+    @cached_property
+    def makes_names(self) -> bool:
+        """Whether the file shows any sign of computing its names."""
+        return any(sign in self.text for sign in _SIGNS_OF_MAKING_NAMES) or bool(_COMPUTED_ALL.search(self.text))
+
+    @cached_property
+    def serves_names(self) -> bool:
+        """Whether a function of the file makes a `__getattr__` for modules."""
+        return "    def __getattr__(name" in self.text
 
     def statements(self) -> list[ast.stmt]:
         """The top-level statements, in which a function's body is a number that `definition` exchanges."""

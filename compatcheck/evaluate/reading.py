@@ -96,7 +96,7 @@ def _writes_through_handle(text: str) -> bool:
     """Whether a module's names are written or handed on, directly or by way of a variable."""
     handle = _HANDLE
     for variable, value in _ASSIGNMENT.findall(text)[:200]:
-        if re.search(handle, value):
+        if re.search(handle, value) and not re.match(r"\s*(?:getattr|dict|list|sorted)\(", value):
             handle += rf"|(?<![\w.]){variable}\b"
     path = rf"(?:{handle})(?:[^\n=,]*[\])]|\.__dict__)?"
     written = rf"{path}(?:\[[^\n]*\] *=[^=]|\.(?!__(?:doc|name|qualname|module)__)\w+ *=[^=]|\.update\(|\.setdefault\()"

@@ -27,9 +27,10 @@ from compatcheck.evaluate.values import MISSING, Either, Value
 
 def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
     """Run a module. Each statement has a budget of its own, so that one costly table doesn't hide the rest."""
-    machine = frame.machine
+    machine, is_generous = frame.machine, not frame.is_lazy or frame.source.makes_names
     for node in body:
-        budget = machine.steps = frame.module.allowance(limits.STEPS)
+        is_small = not is_generous and not isinstance(node, ast.If | ast.Try | ast.With | ast.ClassDef | ast.ImportFrom)
+        budget = machine.steps = frame.module.allowance(limits.PLAIN_STEPS if is_small else limits.STEPS)
         machine.files_read = 0
         try:
             run_block((node,), frame)
