@@ -1,6 +1,14 @@
 """The way in: evaluate Python source without running it."""
 
-from compatcheck.evaluate import loading, model_builtins, model_files, model_regex, model_stdlib, model_versions
+from compatcheck.evaluate import (
+    loading,
+    model_builtins,
+    model_files,
+    model_iteration,
+    model_regex,
+    model_stdlib,
+    model_versions,
+)
 from compatcheck.evaluate.finding import Location
 from compatcheck.evaluate.host import Host
 from compatcheck.evaluate.machine import Machine, room_to_work
@@ -10,6 +18,7 @@ from compatcheck.evaluate.objects import Module, Native
 def new_machine(host: Host) -> Machine:
     models = {
         **model_builtins.models(),
+        **model_iteration.models(),
         **model_stdlib.models(host.target),
         **model_files.models(),
         **model_regex.models(),

@@ -4,7 +4,6 @@ import ast
 import posixpath
 
 from compatcheck.evaluate import finding, imports, limits, statements
-from compatcheck.evaluate.finding import Location
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Instance, Module, Place, RaisedError
@@ -14,7 +13,7 @@ from compatcheck.evaluate.values import MORE, Unknown
 _SET_BY_THE_LOADER = ("__doc__", "__loader__", "__cached__", "__builtins__", "__annotations__")
 
 
-def load(machine: Machine, name: str, location: Location) -> Module:
+def load(machine: Machine, name: str, location: "finding.Location") -> Module:
     """Make a module and run it. A failure is kept in `Module.error`."""
     module = machine.modules[name] = Module(name, location.path)
     package = name if location.folders else name.rpartition(".")[0]

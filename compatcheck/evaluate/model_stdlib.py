@@ -12,7 +12,8 @@ from typing import NamedTuple
 from compatcheck.evaluate import attributes, calls, containers, finding, imports, operators, outline, plain
 from compatcheck.evaluate.exceptions import Suppress
 from compatcheck.evaluate.machine import Frame, Machine
-from compatcheck.evaluate.model_builtins import make_dict, maybe_items, model
+from compatcheck.evaluate.model_builtins import model
+from compatcheck.evaluate.model_iteration import make_dict, maybe_items
 from compatcheck.evaluate.objects import (
     Bound,
     Class,
