@@ -4,7 +4,7 @@ import abc
 import types
 from functools import partial
 
-from compatcheck.evaluate import calls, containers, imports, limits, methods, modules
+from compatcheck.evaluate import calls, containers, enums, imports, limits, methods, modules
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Bound, Class, Descriptor, Function, Instance, Module, Native, Super
 from compatcheck.evaluate.values import (
@@ -183,6 +183,8 @@ def _of_external(machine: Machine, owner: External, name: str) -> Value:
 def _of_class(machine: Machine, cls: Class, name: str) -> Value:
     if name in ("__name__", "__qualname__", "__dict__"):
         return cls.names if name == "__dict__" else cls.name
+    if name == "__members__" and (members := enums.members_of(machine, cls)) is not None:
+        return members
     value = bound(machine, inherited(machine, cls, name), MISSING, cls)
     if value is MISSING and hasattr(type, name):
         return machine.unknown(f"`{name}` is not evaluated")

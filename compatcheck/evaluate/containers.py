@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import PurePosixPath
 
-from compatcheck.evaluate import attributes, calls, imports, limits, plain
+from compatcheck.evaluate import attributes, calls, enums, imports, limits, plain
 from compatcheck.evaluate.journal import Table, merge_lists
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Machine
@@ -47,7 +47,8 @@ def items_of(machine: Machine, value: Value) -> list[Value]:
         return list(value)
     if type(value) is Either:
         return merge_lists([items_of(machine, option) for option in value.options if option is not MISSING])
-    return [more(machine.spread(value))]
+    members = enums.members_of(machine, value)
+    return [more(machine.spread(value))] if members is None else enums.iterated(members)
 
 
 def _rank(item: Value) -> tuple[str, str]:

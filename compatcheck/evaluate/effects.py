@@ -75,12 +75,16 @@ def _budget_for(callee: Value, functions: list[Function]) -> int:
     return limits.STEPS if is_lazy_table else limits.CALL_STEPS
 
 
+def _is_hook(functions: list[Function]) -> bool:
+    return [function.name for function in functions] == ["__getattr__"]
+
+
 def _hides(result: Value, decorated: Value, is_ours: bool) -> bool:
     return result is not decorated and (is_ours or type(result) is Unknown)
 
 
 def _matters(machine: Machine, callee: Value, functions: list[Function], given: Arguments, decorates: bool) -> bool:
-    if [function.name for function in functions] == ["__getattr__"]:
+    if _is_hook(functions):
         return False  # it is asked again when the name is wanted
     if any(isinstance(value, Module | Namespace) for value in given):
         return True
@@ -102,7 +106,7 @@ def _matters(machine: Machine, callee: Value, functions: list[Function], given: 
 def _note_skipped(
     machine: Machine, deferred: Deferred, callee: Value, functions: list[Function], given: Arguments
 ) -> None:
-    for value in given:
+    for value in () if _is_hook(functions) else given:
         name = value if type(value) is str else value.name if isinstance(value, Function | Class) else None
         if name and len(name) < 80:
             machine.running.mentions.add(name)

@@ -350,6 +350,8 @@ def loaded_module(machine: Machine, name: Value) -> Value:
 
 def set_loaded(machine: Machine, name: Value, value: Value) -> None:
     running = machine.running
+    if isinstance(name, Unknown) and not name.prefix and _is_about_compiled_module(machine.frame):
+        return  # it registers that module's own submodules, which are unknown as it is
     if not isinstance(name, str):
         package = running.name if "__path__" in running.names else running.name.rpartition(".")[0] or running.name
         machine.providers[running] = None
@@ -363,3 +365,9 @@ def set_loaded(machine: Machine, name: Value, value: Value) -> None:
             machine.aliases[name] = value
         else:
             machine.store(machine.aliases, name, value)
+
+
+def _is_about_compiled_module(frame: Frame | None) -> bool:
+    while frame and not (type(frame.receiver) is Module and frame.receiver.is_compiled):
+        frame = frame.caller
+    return frame is not None

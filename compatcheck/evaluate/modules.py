@@ -40,7 +40,11 @@ def look_up(machine: Machine, module: Module, name: str) -> Value:
     hook = hook_of(machine, module)
     if hook is MISSING:
         return possible
-    if own is MISSING and possible is not MISSING and (refusal := _refusal(machine, module, hook, name)):
+    if (
+        possible is not MISSING
+        and (own is MISSING or MORE in module.names)
+        and (refusal := _refusal(machine, module, hook, name))
+    ):
         raise refusal
     return attributes.ask_hook(machine, hook, module, name, possible)
 

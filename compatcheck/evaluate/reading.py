@@ -51,7 +51,7 @@ def effects_of(machine: Machine, function: Function, depth: int = _CALLEE_DEPTH)
         effects = machine.effects[function.node] = _own_effects(function)
     if depth > effects.depth:
         effects.depth = depth
-        for callee, passes_on in _callees(function) if depth else ():
+        for callee, passes_on in callees(function) if depth else ():
             inner = effects_of(machine, callee, depth - 1)
             effects.changes_names |= inner.changes_names
             effects.changes_arguments |= inner.changes_arguments and passes_on
@@ -114,7 +114,7 @@ def _variable(function: Function, name: str) -> Value:
     return owner if owner and name in ("self", "cls") else scopes.peek(function.scope, name)
 
 
-def _callees(function: Function) -> list[tuple[Function, bool]]:
+def callees(function: Function) -> list[tuple[Function, bool]]:
     """Each with whether it is given one of the caller's own parameters."""
     found, text = [], function.text
     parameters = _parameters(text)

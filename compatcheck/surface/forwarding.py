@@ -25,9 +25,8 @@ def forwards_of(function: Definition, rest: CallShape) -> list[Forward]:
     calls = _final_calls(body, name) or []
     reads = [node for node in nodes if _is_name(node, name)]
     literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
-    if len(reads) != len(calls) + len(literal_keys) or any(
-        getattr(node, "value", None) in rest.keywords for node in nodes
-    ):
+    looks = sum(_looks_at(node, name) for node in nodes)
+    if len(reads) != looks + len(literal_keys) or any(getattr(node, "value", None) in rest.keywords for node in nodes):
         return []
     variables = {effects.bound_name(node) for node in nodes} | {
         node.arg for node in ast.walk(function) if isinstance(node, ast.arg)
@@ -46,6 +45,14 @@ def _is_name(node: ast.AST | None, name: str) -> bool:
     return isinstance(node, ast.Name) and node.id == name
 
 
+def _looks_at(node: ast.AST, name: str) -> bool:
+    """Whether a node reads the keywords in a way that can't change them."""
+    match node:
+        case ast.keyword(None, table) | ast.Call(ast.Attribute(table, "keys" | "values" | "items")) | ast.For(_, table):
+            return _is_name(table, name)
+    return False
+
+
 def _literal_key(node: ast.AST, name: str) -> str | None:
     """The key, where a node uses one fixed entry of the keywords."""
     match node:
@@ -59,11 +66,12 @@ def _literal_key(node: ast.AST, name: str) -> str | None:
 
 
 def _final_calls(body: list[ast.stmt], name: str) -> list[ast.Call] | None:
-    """Calls with `**name` of which one is reached on every path, and outside any `try`."""
+    """Calls with `**name` of which one is reached on every path, and under no handler that carries on."""
     found: list[ast.Call] = []
-    for statement in body:
+    for position, statement in enumerate(body):
         if calls := _calls_of(statement, name):
-            return found + calls
+            later = _final_calls(body[position + 1 :], name)  # the first may only be a check of the arguments
+            return found + (later if later and isinstance(statement, ast.Assign) else calls)
         if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return) and not statement.orelse:
             if not (calls := _final_calls(statement.body, name)):
                 return None
@@ -74,6 +82,9 @@ def _final_calls(body: list[ast.stmt], name: str) -> list[ast.Call] | None:
 
 
 def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
+    if isinstance(statement, ast.Try) and all(isinstance(clause.body[-1], ast.Raise) for clause in statement.handlers):
+        is_plain = not any(isinstance(node, ast.Return) for clause in statement.handlers for node in _own_nodes(clause))
+        return _final_calls(statement.body, name) if is_plain else None
     if isinstance(statement, ast.With):
         return _final_calls(statement.body, name)
     if isinstance(statement, ast.If):

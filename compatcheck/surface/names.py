@@ -72,6 +72,8 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
 
 
 def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
+    if re.match(r"_[A-Z]\w*__\w", name):
+        return "it is a private attribute, which Python renames"
     if _is_set_later(library, module, name):
         return "the library sets it once a function has been called"
     package = library.machine.modules[module.name.partition(".")[0]]

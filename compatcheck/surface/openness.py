@@ -19,7 +19,9 @@ _SETS_ANY = re.compile(
     rf"|(?:__dict__|vars\(\w+\))(?:\.update|\.setdefault| *\|?=[^=]|\[{_COMPUTED}[^\n]*\] *=[^=])"
     r"|= *[\w.]+\.__dict__\s*\n|__class__ *=[^=]|update_wrapper\(\s*self|wraps\(\w+\)\(self|exec\("
 )
-_SETS_ANY_ON_CLASS = re.compile(rf"setattr\(\s*(?!self\s*,)(?:[^,()]|\([^()]*\))++,{_COMPUTED}")
+_SETS_ANY_ON_CLASS = re.compile(
+    rf"setattr\(\s*(?:\w*(?:cls|lass)\w*|owner|type\(\w+\)|\w+\.__class__|[A-Z]\w*),{_COMPUTED}"
+)
 _SETS_ANY_ON_OTHER = re.compile(rf"setattr\(\s*(?!self\b|cls\b)[\w.]++,{_COMPUTED}|\b(?!self\b)\w+\.__dict__\.update")
 # These only pass on what was set elsewhere.
 _COPYING = frozenset({"__setattr__", "__delattr__", "__setstate__", "__getstate__", "__copy__", "__deepcopy__", "copy"})
@@ -68,13 +70,34 @@ def _from_body(cls: Class, name: str, is_instance: bool) -> Iterator[str]:
     if is_instance and ("__getattr__" in cls.names or "__getattribute__" in cls.names):
         yield f"`{cls.name}` computes attributes in `__getattr__`"
     receiver = "" if is_instance else r"(?<!self)"
-    mention = re.compile(rf"""["']{name}["']|{receiver}\.{name}\b[^\n=(]*=[^=]""")
+    mention = re.compile(
+        rf"""(?:setattr|__dict__|vars\()[^\n]*["']{name}["']|{receiver}\.{name}\b(?: *[,:][^\n=(]*)? *=[^=]"""
+    )
     for source, node in outlines_of(cls):
         text, method = source.text_of(node), getattr(node, "name", "")
+        if method == "__init_subclass__" and _hands_class_on(text):
+            yield f"`{cls.name}.__init_subclass__` hands each subclass to code that may add to it"
         if mention.search(text) or (
             method not in _COPYING and (_SETS_ANY if is_instance else _SETS_ANY_ON_CLASS).search(text)
         ):
             yield f"`{cls.name}.{method}` may set it"
+
+
+def _hands_class_on(text: str) -> bool:
+    """Whether a function passes `cls` to code that may do more than look at it."""
+    readers = (
+        "__init_subclass__",
+        "super",
+        "getattr",
+        "hasattr",
+        "issubclass",
+        "isinstance",
+        "vars",
+        "dir",
+        "append",
+        "add",
+    )
+    return any(callee not in readers for callee in re.findall(r"(\w+)\((?:[^()]*[\s,=])?cls\s*[,)]", text))
 
 
 def _from_creation(library: Library, owner: Typed) -> Iterator[str]:

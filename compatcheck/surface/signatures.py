@@ -1,10 +1,11 @@
 """Whether a callable accepts the arguments of a call. It rejects them only where its whole signature is known."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from compatcheck.evaluate import attributes, definitions, scopes
+from compatcheck.evaluate import attributes, definitions, reading, scopes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function
 from compatcheck.evaluate.outline import Definition
@@ -17,6 +18,9 @@ from compatcheck.surface.library import Library
 from compatcheck.surface.subjects import Callee, Typed
 
 _FORWARD_DEPTH = 12
+_MAKES_CONSTRUCTOR = re.compile(
+    r"""\.__(?:init|new)__ *=|["']__(?:init|new)__["']|dataclass\(|\battrs?\.(?:s|define|frozen)\b"""
+)
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,11 @@ def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Rej
 
 
 def _replaces_constructors(cls: Class) -> bool:
-    hook = cls.names.get("__init_subclass__")
-    return hook is not None and (
-        type(hook) is not Function or any(word in hook.text for word in ("__init__", "dataclass", "setattr"))
-    )
+    if "__init_subclass__" not in cls.names:
+        return False
+    hooks = reading.functions_behind(cls.names["__init_subclass__"])
+    functions = [*hooks, *(callee for hook in hooks for callee, _ in reading.callees(hook))]
+    return not hooks or any(_MAKES_CONSTRUCTOR.search(function.text) for function in functions)
 
 
 def _of_dataclass(machine: Machine, cls: Class) -> _Signature | None:

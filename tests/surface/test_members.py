@@ -19,6 +19,9 @@ from tests.support.surfaces import kit
         ),
         pytest.param("class M(type):\n    def __new__(*a): ...\nclass A(metaclass=M): ...", id="a metaclass"),
         pytest.param("class A:\n    def __new__(cls): ...", id="__new__"),
+        pytest.param(
+            "class B:\n    def __init_subclass__(cls):\n        fill(cls)\nclass A(B): ...", id="a base's hook"
+        ),
         pytest.param("class A: ...\ndef finish(a):\n    a.size = 1", id="other code"),
         pytest.param("class A:\n    size: int", id="a bare annotation"),
         pytest.param("class B: ...\nclass C(B):\n    size = 1\ndef A() -> B: ...", id="a subclass"),

@@ -67,6 +67,11 @@ def test_what_cannot_be_followed_is_unknown_with_a_reason(source, others):
         pytest.param("import sys\nif sys.platform == 'linux':\n    launch = 1\nelse:\n    gone = 1", {}, id="platform"),
         pytest.param("for name in ['launch']:\n    globals()[name] = 1", {}, id="a loop over globals"),
         pytest.param("try:\n    from .no import gone\nexcept ImportError:\n    launch = 1", {}, id="a failing try"),
+        pytest.param(
+            "import enum\nclass E(enum.IntEnum):\n    launch = 1\nfor e in E:\n    globals()[e.name] = e",
+            {},
+            id="an enum",
+        ),
         pytest.param("def launch[T](x: T): ...", {}, id="syntax newer than the running Python"),
         pytest.param(b"\xef\xbb\xbfdef launch():\r\n    gone = 1\r\n", {}, id="a byte order mark and CRLF"),
         pytest.param('def launch():\n    return """\ngone = 1\n"""', {}, id="a string that leaves its function"),
