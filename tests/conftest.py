@@ -1,9 +1,18 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.index import LoopbackIndex  # noqa: E402
 from tests.support.project import Project  # noqa: E402
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
