@@ -5,6 +5,7 @@ shows that it may change a namespace. Whatever else it may change is marked as h
 """
 
 import ast
+import re
 import types
 from functools import partial
 
@@ -35,12 +36,16 @@ from compatcheck.evaluate.values import (
     vague,
 )
 
+_DEFINITION = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
+
 
 def call_or_defer(
     machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords, decorates: bool = False
 ) -> Value:
     """A call in a library's top-level code."""
     callee, given = calls.stand_in(machine, callee), [*arguments, *keywords.values()]
+    if given and type(given[0]) is str and isinstance(callee, Unknown):
+        machine.running.strays.update(_DEFINITION.findall(given[0]))  # it may be `exec` under another name
     if type(callee) is Either:
         sides = [partial(call_or_defer, machine, option, arguments, keywords, decorates) for option in callee.options]
         return either(machine.fork(sides))

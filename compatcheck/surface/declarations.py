@@ -106,14 +106,14 @@ def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | 
         location = finding.locate(library.site, [folder], last)
         path = location.path if location and location.path.endswith(".py") else _stub_of(library, f"{folder}/{last}")
         # Parsing costs far more than looking.
-        if "/__init__." in path or path.endswith(".pyi") or name.encode() in _bytes_of(library, path):
+        if "/__init__." in path or path.endswith(".pyi") or name.encode() in bytes_of(library, path):
             origin = _search(library, _file_table(library, path), name, depth - 1)
             if origin is not None and ("/__init__." in path or not origin.module):
                 return origin if origin.module else Origin(source, name)
     return None
 
 
-def _bytes_of(library: Library, path: str) -> bytes:
+def bytes_of(library: Library, path: str) -> bytes:
     try:
         return library.site.read(path) or b""
     except LimitError:

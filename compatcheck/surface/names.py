@@ -82,6 +82,8 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
     ]
     if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
         return "`__all__` lists it, and compiled code may add it"
+    if name.encode() in declarations.bytes_of(library, f"{module.path.removesuffix('.py')}.pxd"):
+        return "its Cython declarations mention it, so its compiled twin may have it"
     if compiled and name.endswith(("_CAPI", "_C_API")):
         return "it is named as a capsule, which compiled code adds"
     if compiled and declarations.stubbed(library, module.path, name) == declarations.Origin():

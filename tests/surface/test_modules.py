@@ -39,6 +39,8 @@ LAZY_MODULE = """
             "def add(t):\n    import kit\n    setattr(kit, t.__name__, t)", {}, id="a callback of compiled code"
         ),
         pytest.param("import sys\ndel sys.modules[__name__]", {}, id="a module that makes way for another"),
+        pytest.param("run = __builtins__['exec']\nrun('def launch(): ...')", {}, id="exec under another name"),
+        pytest.param("", {"kit/__init__.pxd": "from .a cimport launch"}, id="a name that Cython adds to the twin"),
         pytest.param("def (:", {}, id="a file that can't be parsed"),
         pytest.param(b"\xff\xfe\x00", {}, id="a file that can't be decoded"),
         pytest.param(
