@@ -82,7 +82,7 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
     ]
     if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
         return "`__all__` lists it, and compiled code may add it"
-    if name.encode() in declarations.bytes_of(library, f"{module.path.removesuffix('.py')}.pxd"):
+    if _twin_may_have(library, module, name):
         return "its Cython declarations mention it, so its compiled twin may have it"
     if compiled and name.endswith(("_CAPI", "_C_API")):
         return "it is named as a capsule, which compiled code adds"
@@ -93,6 +93,15 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
             if declarations.stub_class_has(library, Compiled(name, other.names[MORE]), None):
                 return f"the compiled `{other.name}` defines it, and may add it here"
     return None
+
+
+def _twin_may_have(library: Library, module: Module, name: str) -> bool:
+    folder, _, file = module.path.rpartition("/")
+    stem = file.removesuffix(".py")
+    beside = library.site.entries_for(folder, stem)
+    if not any(entry.startswith(f"{stem}.") and entry.endswith(finding.COMPILED_SUFFIXES) for entry in beside):
+        return False
+    return name.encode() in re.findall(rb"\w+", declarations.bytes_of(library, f"{folder}/{stem}.pxd"))
 
 
 def _is_set_later(library: Library, module: Module, name: str) -> bool:

@@ -40,7 +40,11 @@ LAZY_MODULE = """
         ),
         pytest.param("import sys\ndel sys.modules[__name__]", {}, id="a module that makes way for another"),
         pytest.param("run = __builtins__['exec']\nrun('def launch(): ...')", {}, id="exec under another name"),
-        pytest.param("", {"kit/__init__.pxd": "from .a cimport launch"}, id="a name that Cython adds to the twin"),
+        pytest.param(
+            "",
+            {"kit/__init__.pxd": "from .a cimport launch", f"kit/__init__.{COMPILED}": ""},
+            id="a name that Cython adds to the twin",
+        ),
         pytest.param("def (:", {}, id="a file that can't be parsed"),
         pytest.param(b"\xff\xfe\x00", {}, id="a file that can't be decoded"),
         pytest.param(
@@ -74,6 +78,7 @@ def test_what_cannot_be_followed_is_unknown_with_a_reason(source, others):
             {},
             id="an enum",
         ),
+        pytest.param("launch = 1", {"kit/__init__.pxd": "cdef int gone"}, id="Cython declarations with no twin"),
         pytest.param("def launch[T](x: T): ...", {}, id="syntax newer than the running Python"),
         pytest.param(b"\xef\xbb\xbfdef launch():\r\n    gone = 1\r\n", {}, id="a byte order mark and CRLF"),
         pytest.param('def launch():\n    return """\ngone = 1\n"""', {}, id="a string that leaves its function"),
