@@ -27,6 +27,7 @@ from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.modules import OwnModules
 from compatcheck.source.reading import Reading
+from compatcheck.warm_up import warm_up
 
 Progress = Callable[[str], None]
 
@@ -71,9 +72,10 @@ class _Stages:
 
     @functools.cached_property
     def codebase(self) -> Codebase:
-        inputs, facts = self._inputs, self._reading.finish()
-        modules = OwnModules(inputs.settings.root, inputs.files, lambda p: inputs.declarations.scope_of(p).import_roots)
-        return Codebase(inputs.settings.root, facts, self._reading.digests, modules, inputs.target.python[:2])
+        inputs, root = self._inputs, self._inputs.settings.root
+        modules = OwnModules(root, inputs.files, lambda path: inputs.declarations.scope_of(path).import_roots)
+        facts = self._reading.finish(meanwhile=lambda ready, pending: warm_up(root, ready, pending, modules))
+        return Codebase(root, facts, self._reading.digests, modules, inputs.target.python[:2])
 
     def resolve(self, oracle: Oracle) -> Resolution:
         settings, declarations = self._inputs.settings, self._inputs.declarations

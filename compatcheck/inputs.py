@@ -1,4 +1,4 @@
-"""All that a check depends on, read cheaply enough to do on every run."""
+"""All that a check depends on besides its sources, read cheaply enough to do on every run."""
 
 import dataclasses
 import os
@@ -6,17 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
-from compatcheck.cache.store import Store
-from compatcheck.code_keys import code_key, files_key, installation_key
+from compatcheck.code_keys import files_key, installation_key
 from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import Declarations
 from compatcheck.pins.python_version import choose_target
 from compatcheck.resolve.requests import wheel_sources
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
-from compatcheck.source.digests import source_digests
 from compatcheck.target import Target
-from compatcheck.walk import project_files
 from compatcheck.wheels.config import index_config
 from compatcheck.wheels.platforms import platform_target
 
@@ -32,20 +29,16 @@ class Inputs:
     declarations: Declarations
     snapshot: "Snapshot | None"
 
-    def digests(self, store: Store) -> dict[str, str]:
-        return source_digests(self.settings.root, self.files, store)
-
-    def key(self, digests: dict[str, str]) -> str:
-        """The same for two runs only if they give the same result from the same index pages."""
+    def key(self) -> str:
+        """The same for two runs only if they give the same result from the same sources and index pages."""
         settings, declarations = self.settings, self.declarations
         indexes = [index_config(settings, scope.indexes).key for scope in declarations.scopes]
         committed = files_key(os.path.join(settings.root, name) for name in (BASELINE_FILE, SNAPSHOT_FILE))
-        project = (settings, self.files, self.target, declarations, digests, committed)
-        return codec.digest(project, indexes, wheel_sources(declarations.pins), code_key(), installation_key())
+        project = (settings, self.files, self.target, declarations, committed)
+        return codec.digest(project, indexes, wheel_sources(declarations.pins), installation_key())
 
 
-def read_inputs(settings: Settings, *, replacing_snapshot: bool = False) -> Inputs:
-    files = project_files(settings.root, settings.exclude)
+def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> Inputs:
     snapshot = _snapshot(settings.root, replacing_snapshot)
     wanted = settings
     if snapshot is not None:

@@ -1,38 +1,44 @@
-"""What each command does. The analysis itself is loaded only when the cache lacks the result."""
+"""What each command does. Each stage is imported only once it is needed, since most runs need few of them."""
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.code_keys import code_key
 from compatcheck.findings import ReleaseSpan, Result
-from compatcheck.inputs import read_inputs
-from compatcheck.pins.model import Declarations
-from compatcheck.results import keep_result, recall_result
+from compatcheck.results import LastResult
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import SNAPSHOT_FILE
+from compatcheck.source.digests import source_digests
+from compatcheck.walk import project_files
 
 if TYPE_CHECKING:
+    from compatcheck.inputs import Inputs
+    from compatcheck.pins.model import Declarations
     from compatcheck.source.reading import Reading
 
 Progress = Callable[[str], None]
 
 
 def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> Result:
-    inputs = read_inputs(settings)
-    with Store(settings.cache_dir) as store:
-        digests = inputs.digests(store)
-        slot, key = codec.digest(settings, baseline), inputs.key(digests)
-        if not settings.refresh and (result := recall_result(store, slot, key)):
+    files = project_files(settings.root, settings.exclude)
+    with Store(settings.cache_dir) as store, ExitStack() as stack:
+        digests = source_digests(settings.root, files, store)
+        last = LastResult(store, codec.digest(settings, baseline), codec.digest(digests, code_key()))
+        # Workers parse the changed files while this process imports and reads all the rest.
+        reading = None if last.has_same_sources else stack.enter_context(_reading(settings, digests, store))
+        inputs = _inputs(settings, files)
+        key = inputs.key()
+        if not settings.refresh and (result := last.recall(key)):
             return result
-        with _reading(settings, digests, store) as reading:
-            from compatcheck.analysis import analyse
+        reading = reading or stack.enter_context(_reading(settings, digests, store))
+        from compatcheck.analysis import analyse
 
-            analysis = analyse(inputs, reading, store, progress, baseline=baseline)
-        keep_result(store, slot, key, analysis.result, analysis.rule_files, analysis.valid_until)
+        analysis = analyse(inputs, reading, store, progress, baseline=baseline)
+        last.replace(key, analysis.result, analysis.rule_files, analysis.valid_until)
         return analysis.result
 
 
@@ -41,8 +47,8 @@ def unaccepted(settings: Settings, progress: Progress) -> Result:
     return check(settings, progress, baseline=False)
 
 
-def declarations(settings: Settings) -> Declarations:
-    return read_inputs(settings).declarations
+def declarations(settings: Settings) -> "Declarations":
+    return _inputs(settings).declarations
 
 
 def write_snapshot(settings: Settings, progress: Progress) -> str:
@@ -50,8 +56,11 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
     from compatcheck.analysis import learn_for_snapshot
     from compatcheck.atomic import write_atomically
 
-    inputs, path = read_inputs(settings, replacing_snapshot=True), os.path.join(settings.root, SNAPSHOT_FILE)
-    with Store(settings.cache_dir) as store, _reading(settings, inputs.digests(store), store) as reading:
+    inputs, path = _inputs(settings, replacing_snapshot=True), os.path.join(settings.root, SNAPSHOT_FILE)
+    with (
+        Store(settings.cache_dir) as store,
+        _reading(settings, source_digests(settings.root, inputs.files, store), store) as reading,
+    ):
         write_atomically(path, learn_for_snapshot(inputs, reading, store, progress).encode())
     return path
 
@@ -60,13 +69,19 @@ def api_history(settings: Settings, requirement: str, dotted_name: str, progress
     from compatcheck.resolve.api_history import spans_of
     from compatcheck.resolve.session import Session
 
-    inputs = read_inputs(settings)
+    inputs = _inputs(settings)
     with Store(settings.cache_dir) as store, Session(settings, inputs.target, store, code_key(), progress) as session:
         return spans_of(requirement, dotted_name, inputs.declarations.scopes[0], settings, session)
 
 
+def _inputs(settings: Settings, files: list[str] | None = None, *, replacing_snapshot: bool = False) -> "Inputs":
+    from compatcheck.inputs import read_inputs
+
+    files = project_files(settings.root, settings.exclude) if files is None else files
+    return read_inputs(settings, files, replacing_snapshot=replacing_snapshot)
+
+
 def _reading(settings: Settings, digests: dict[str, str], store: Store) -> "closing[Reading]":
-    """Start on the changed files, so that workers parse them while the analysis is being imported."""
     from compatcheck.source.reading import start_reading
 
     return closing(start_reading(settings.root, digests, store, code_key()))

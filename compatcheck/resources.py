@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 # Nearly all that a check builds stays alive until its end, so the usual collections only cost time.
-RARE_COLLECTIONS = (500_000, 20, 100)
+RARE_COLLECTIONS = (5_000_000, 20, 100)
 
 
 def usable_cores() -> int:

@@ -14,6 +14,7 @@ KIND = "result"
 
 @dataclass(frozen=True)
 class _Stamp:
+    sources: str
     inputs: str
     rule_files: tuple[str, ...]
     rules: str
@@ -21,18 +22,24 @@ class _Stamp:
     generation: str
 
 
-def recall_result(store: Store, slot: str, inputs: str) -> Result | None:
-    head, _, body = (store.get(KIND, slot) or b"").partition(b"\n")
-    # Another version of ours may have written another shape, and its key of inputs tells so.
-    if not head.startswith(codec.dumps([inputs])[:-1]):
-        return None
-    stamp = codec.loads(_Stamp, head)
-    fresh = stamp.valid_until > time.time() and stamp.generation == page_generation(store)
-    return codec.loads(Result, body) if fresh and stamp.rules == files_key(stamp.rule_files) else None
+class LastResult:
+    """`slot` tells the kinds of run apart. `sources` is a key of the source files and of our own code."""
 
+    def __init__(self, store: Store, slot: str, sources: str) -> None:
+        self._store, self._slot, self._sources = store, slot, sources
+        self._head, _, self._body = (store.get(KIND, slot) or b"").partition(b"\n")
+        # Told without decoding, since another version of ours may have written another shape.
+        self.has_same_sources = self._head.startswith(codec.dumps([sources])[:-1])
 
-def keep_result(
-    store: Store, slot: str, inputs: str, result: Result, rule_files: tuple[str, ...], valid_until: float
-) -> None:
-    stamp = _Stamp(inputs, rule_files, files_key(rule_files), valid_until, page_generation(store))
-    store.put(KIND, slot, b"%s\n%s" % (codec.dumps(stamp), codec.dumps(result)))
+    def recall(self, inputs: str) -> Result | None:
+        if not self.has_same_sources:
+            return None
+        stamp = codec.loads(_Stamp, self._head)
+        is_fresh = stamp.valid_until > time.time() and stamp.generation == page_generation(self._store)
+        is_same = stamp.inputs == inputs and stamp.rules == files_key(stamp.rule_files)
+        return codec.loads(Result, self._body) if is_fresh and is_same else None
+
+    def replace(self, inputs: str, result: Result, rule_files: tuple[str, ...], valid_until: float) -> None:
+        rules, generation = files_key(rule_files), page_generation(self._store)
+        stamp = _Stamp(self._sources, inputs, rule_files, rules, valid_until, generation)
+        self._store.put(KIND, self._slot, b"%s\n%s" % (codec.dumps(stamp), codec.dumps(result)))

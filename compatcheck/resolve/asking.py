@@ -22,7 +22,10 @@ def ask_all(
     assignment: Callable[[Batches], "Assignment"],
     progress: Callable[[str], None],
 ) -> Reply:
-    """`owners` maps the text of each query to its distribution. The most used distribution comes first."""
+    """`owners` maps the text of each query to its distribution. This process starts on the most used distribution.
+
+    The partner goes on down the list, and this one then works up from its end until they meet.
+    """
     by_owner: dict[str, list[str]] = {}
     for text, owner in owners.items():
         by_owner.setdefault(owner, []).append(text)
@@ -35,7 +38,7 @@ def ask_all(
             yield text
 
     with _partner(batches, assignment) as partner:
-        for position, batch in enumerate(batches):
+        for position, batch in enumerate((*batches[:1], *batches[:0:-1])):
             reply = partner.reply_to(batch) if partner and position else None
             reply = reply or reply_to(announced(batch), surface())
             whole.answers.update(reply.answers)
@@ -50,7 +53,7 @@ def _partner(batches: Batches, assignment: Callable[[Batches], "Assignment"]) ->
         from compatcheck.resolve.partner import Partner
 
         with contextlib.suppress(OSError):
-            partner = Partner(assignment(batches[:0:-1]))
+            partner = Partner(assignment(batches[1:]))
     try:
         yield partner
     finally:

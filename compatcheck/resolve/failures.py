@@ -61,6 +61,8 @@ class Judge:
             if lookup.supply.library == BUILD_TOOL and path.rpartition("/")[2] == "setup.py":
                 return Judgement(None)
             return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
+        if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.supply.views[0].wheels.key]).failure is None:
+            return Judgement(answer.verdict, answer.reason)  # the common case, which no condition can change
         trials = [self._trial(path, use, view) for view in lookup.supply.views]
         running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]
         order = (Verdict.ABSENT, Verdict.UNKNOWN, Verdict.PRESENT)

@@ -1,4 +1,4 @@
-"""A second process that answers queries from the far end of a list, while this one works from the near end.
+"""A second process that answers queries from one end of a list, while this one works from the other.
 
 An answer doesn't depend on what was asked before it, so it doesn't matter where the two meet. The partner is a fresh
 interpreter, since a fork would inherit the locks of threads that are in the middle of a download.

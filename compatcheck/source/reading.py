@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,8 @@ from compatcheck.source.facts import FileFacts
 if TYPE_CHECKING:
     from compatcheck.source.extraction import Extract
     from compatcheck.source.workers import Worker
+
+Meanwhile = Callable[[dict[str, FileFacts], list[str]], Iterable[None]]
 
 BYTES_PER_WORKER = 60_000  # less than this is read sooner than a process pays off
 MOST_WORKERS = 8
@@ -47,9 +49,12 @@ class Reading:
             for number in range(count):
                 self._workers.append(Worker(self._root, largest_first[number::count], self._store.folder))
 
-    def finish(self) -> dict[str, FileFacts]:
-        """By path, sorted."""
+    def finish(self, meanwhile: Meanwhile) -> dict[str, FileFacts]:
+        """By path, sorted. `meanwhile` gets the cached facts and the other paths, and runs until a worker is done."""
         cached = {path: codec.loads(FileFacts, encoded) for path, encoded in self._encoded.items()}
+        for _ in meanwhile(cached, self._missing()) if self._workers else ():
+            if self._workers[0].has_results:
+                break
         for worker in self._workers:
             self._keep(worker.results())
         if missing := self._missing():

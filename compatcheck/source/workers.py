@@ -28,6 +28,10 @@ class Worker:
         with sender, _interrupts_held():
             self._process.start()
 
+    @property
+    def has_results(self) -> bool:
+        return self._results.poll()
+
     def results(self) -> Iterator[Extract]:
         """In the order of the paths. They end early if the worker has died."""
         try:

@@ -1,6 +1,8 @@
 """What a file makes of the flags and placeholders that it imports from another file of the project."""
 
 import ast
+import contextlib
+import functools
 import re
 
 from compatcheck.source.guards.importers import Loan
@@ -15,13 +17,24 @@ def read_borrowed(root: str, path: str, questions: list[tuple[tuple[Loan, ...], 
     try:
         text = decode_source(path, read_content(root, path)).text
         is_used = [any(_is_used(loan, text) for loan in loans) for loans, _ in questions]
-        syntax = FileSyntax(text, parse(text)) if any(is_used) else None
+        syntax = _syntax_of(text) if any(is_used) else None
         return [
             _trail(syntax, loans, libraries) if syntax and used else _passed_on(loans)
             for (loans, libraries), used in zip(questions, is_used, strict=True)
         ]
     except (UnreadableSourceError, RecursionError):
         return []
+
+
+def parse_ahead(root: str, path: str) -> None:
+    """Spare a coming `read_borrowed` of this file its parse."""
+    with contextlib.suppress(UnreadableSourceError, RecursionError):
+        _syntax_of(decode_source(path, read_content(root, path)).text)
+
+
+@functools.lru_cache(maxsize=2)
+def _syntax_of(text: str) -> FileSyntax:
+    return FileSyntax(text, parse(text))
 
 
 def _is_used(loan: Loan, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -25,6 +26,7 @@ class FileSyntax:
         self.lines = self.text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._parents: dict[ast.AST, ast.AST] = {}
+        self._spans: dict[ast.AST, list[tuple[ast.AST, int, int]]] = {}
         self._occurrences: dict[tuple[str, ast.AST], list[ast.AST]] = {}
 
     def start(self, node: ast.stmt | ast.expr | ast.ExceptHandler) -> tuple[int, int]:
@@ -55,10 +57,19 @@ class FileSyntax:
         while pending:
             node = pending.pop()
             found.append(node)
-            children = [child for child in ast.iter_child_nodes(node) if _touches(child, lines)]
-            self._parents.update(dict.fromkeys(children, node))
-            pending += reversed(children)
+            pending += reversed([child for child, first, last in self._children(node) if _holds(lines, first, last)])
         return found
+
+    def _children(self, node: ast.AST) -> list[tuple[ast.AST, int, int]]:
+        """Each with its first and last line. One with no place of its own, such as `arguments`, may be on any."""
+        if node not in self._spans:
+            children = [child for child in ast.iter_child_nodes(node) if child._fields or hasattr(child, "lineno")]
+            self._parents.update(dict.fromkeys(children, node))
+            self._spans[node] = [
+                (child, line_of(child), last) if (last := getattr(child, "end_lineno", 0)) else (child, 0, sys.maxsize)
+                for child in children
+            ]
+        return self._spans[node]
 
     def parent(self, node: ast.AST) -> ast.AST:
         if node not in self._parents:
@@ -149,11 +160,8 @@ class FileSyntax:
         return 1 + (byte_offset if text.isascii() else len(text.encode()[:byte_offset].decode(errors="ignore")))
 
 
-def _touches(node: ast.AST, lines: Sequence[int]) -> bool:
-    last = getattr(node, "end_lineno", None)
-    if last is None:
-        return bool(node._fields)
-    position = bisect_left(lines, line_of(node))
+def _holds(lines: Sequence[int], first: int, last: int) -> bool:
+    position = bisect_left(lines, first)
     return position < len(lines) and lines[position] <= last
 
 
