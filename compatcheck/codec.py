@@ -55,7 +55,7 @@ def _decoder(kind: Any) -> Decoder:
         entry = _decoder(arguments[1])
         return entry if entry is _unchanged else lambda value: {key: entry(item) for key, item in value.items()}
     if origin is tuple and arguments[-1] is not ...:
-        return _record_decoder(lambda *items: items, arguments)
+        return _record_decoder(tuple, arguments)
     if origin in (tuple, frozenset):
         element = _decoder(arguments[0])
         return origin if element is _unchanged else lambda value: origin(map(element, value))
@@ -64,16 +64,18 @@ def _decoder(kind: Any) -> Decoder:
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         hints = typing.get_type_hints(kind)
         names = getattr(kind, "_fields", None) or _field_names(kind)
-        return _record_decoder(typing.cast(Any, kind), tuple(hints[name] for name in names))
+        # A named tuple is made without its `__new__`, which is written in Python, as there are very many.
+        build = functools.partial(tuple.__new__, kind) if hasattr(kind, "_fields") else lambda items: kind(*items)
+        return _record_decoder(build, tuple(hints[name] for name in names))
     return _unchanged
 
 
-def _record_decoder(build: Callable[..., Any], kinds: tuple[Any, ...]) -> Decoder:
+def _record_decoder(build: Decoder, kinds: tuple[Any, ...]) -> Decoder:
     nested = [(position, _decoder(kind)) for position, kind in enumerate(kinds) if _decoder(kind) is not _unchanged]
 
     def decode(items: list[Any]) -> Any:
         for position, decoder in nested:
             items[position] = decoder(items[position])
-        return build(*items)
+        return build(items)
 
-    return decode
+    return decode if nested else build

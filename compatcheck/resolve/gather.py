@@ -1,12 +1,13 @@
 """Joins the project's facts with the wheels' verdicts: the evidence for the rules, and the counts for the summary."""
 
-from collections import Counter
+import functools
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from compatcheck.findings import Feature, Summary, Unverified, UnverifiedLibrary
 from compatcheck.pins.model import Declarations
-from compatcheck.queries import AT_IMPORT, Verdict
+from compatcheck.queries import AT_IMPORT, Query, Verdict
 from compatcheck.resolve.advice import with_advice
 from compatcheck.resolve.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
 from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement
@@ -100,22 +101,21 @@ class Gatherer:
                 yield Problem(self._codebase.place(path, facts.unreadable.line), facts.unreadable.reason)
 
     def _unverified(self, unknown: list[tuple[str, Use, str]]) -> tuple[Unverified, ...]:
-        entries = []
-        for path, use, reason in unknown:
-            place = self._codebase.place(path, use.line)
-            api = self._lookups.table(path)[use.query].query.api
-            entries.append(Unverified(path, place.line, place.cell, api, reason))
-        return tuple(entries)
+        api_of = functools.cache(lambda text: Query.parse(text).api)
+        return tuple(
+            Unverified(path, *self._codebase.line_and_cell(path, use.line), api_of(use.query), reason)
+            for path, use, reason in unknown
+        )
 
     def _summary(
         self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[tuple[str, Use, str]]
     ) -> Summary:
         verdicts = Counter(judgement.verdict for judgement in judged.values())
         uses = sum(len(self._codebase.library_uses(path)) for path in shown)
-        reasons: dict[str, Counter[tuple[str, str | None]]] = {}
+        reasons: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
         for path, use, reason in unknown:
             supply = self._lookups.table(path)[use.query].supply
-            reasons.setdefault(supply.library, Counter())[reason, None if supply.views else supply.remedy] += 1
+            reasons[supply.library][reason, None if supply.views else supply.remedy] += 1
         libraries = (UnverifiedLibrary(name, why.total(), *why.most_common(1)[0][0]) for name, why in reasons.items())
         return Summary(
             files=len(shown),

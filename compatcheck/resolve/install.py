@@ -5,13 +5,11 @@ from collections.abc import Collection, Sequence
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.pins.model import Need, PinKind
-from compatcheck.resolve.install_choices import Choice, candidates
+from compatcheck.resolve.install_choices import Choice
 from compatcheck.resolve.install_graph import ANY, Graph, Selection, satisfies
 from compatcheck.resolve.install_model import Install
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release
-
-__all__ = ["candidates", "install"]
 
 
 def install(needs: Sequence[Need], limits: Sequence[Need], catalog: Catalog, *, skip: Collection[str]) -> Install:

@@ -11,7 +11,7 @@ from compatcheck.pins.model import Need
 from compatcheck.queries import Answer, FailureKind, Query, unknown
 from compatcheck.resolve.asking import Batches, ask_all
 from compatcheck.resolve.import_names import prefixes
-from compatcheck.resolve.install import candidates, install
+from compatcheck.resolve.install_choices import candidates
 from compatcheck.resolve.install_model import Install
 from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.knowledge import Claims, Homes, Lineup, Table
@@ -113,6 +113,8 @@ class Wheelhouse:
 
     def _install(self, request: InstallRequest) -> Install:
         def learn(_: list[str]) -> dict[str, Install]:
+            from compatcheck.resolve.install import install
+
             installed = install(request.needs, request.limits, self._catalog(request.config), skip=request.skip)
             # Needed next in any case, and here it overlaps with the parsing of the project.
             self._catalog(request.config).top_levels_of(list(installed.releases.values()))

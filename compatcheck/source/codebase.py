@@ -88,10 +88,14 @@ class Codebase:
         return self._importers.get(path, ())
 
     def place(self, path: str, line: int, column: int = 1, end_column: int | None = None) -> Place:
+        line, cell = self.line_and_cell(path, line)
+        return Place(path, line, column, end_column, cell)
+
+    def line_and_cell(self, path: str, line: int) -> tuple[int, int | None]:
         for cell, first_line in reversed(self.facts[path].cell_starts):
             if line >= first_line:
-                return Place(path, line - first_line + 1, column, end_column, cell)
-        return Place(path, line, column, end_column)
+                return line - first_line + 1, cell
+        return line, None
 
     @property
     def is_lasting(self) -> bool:

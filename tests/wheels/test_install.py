@@ -9,7 +9,8 @@ from compatcheck import codec
 from compatcheck.errors import CompatcheckError
 from compatcheck.pins.model import Need, Pin, PinKind
 from compatcheck.resolve import install_solver
-from compatcheck.resolve.install import candidates, install
+from compatcheck.resolve.install import install
+from compatcheck.resolve.install_choices import candidates
 from compatcheck.resolve.install_model import Install
 
 
