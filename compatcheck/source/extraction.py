@@ -74,14 +74,14 @@ def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """Collecting while a tree grows frees nothing and doubles the time. One pass afterwards frees all of it."""
+    """Collecting while a tree grows frees nothing and doubles the time. One pass frees all of the last one."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    gc.collect(0)
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        gc.collect(0)
         if collecting:
             gc.enable()

@@ -1,5 +1,6 @@
 """Processes that read source files while the main one does other work."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -74,6 +75,7 @@ def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator
 def _work(root: str, paths: Sequence[str], cache_folder: str, prompt: bool, sender: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    gc.freeze()  # what a fork inherits is not ours to collect
     store = Store(cache_folder)
     results = (extract(root, path, store) for path in paths)
     try:
