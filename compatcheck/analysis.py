@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from compatcheck.accept.apply import accept
 from compatcheck.accept.baseline import read_baseline
@@ -15,6 +14,7 @@ from compatcheck.errors import CompatcheckError
 from compatcheck.findings import Result
 from compatcheck.inputs import Inputs
 from compatcheck.pins.model import Declarations
+from compatcheck.records import record
 from compatcheck.registry import load_rules, rule_files, run_rules
 from compatcheck.resolve.gather import Gatherer, Resolution
 from compatcheck.resolve.lookups import Lookups
@@ -26,6 +26,7 @@ from compatcheck.settings.loading import unread_settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.modules import OwnModules
+from compatcheck.source.own_imports import Splitter
 from compatcheck.source.reading import Reading
 from compatcheck.warm_up import warm_up
 
@@ -35,7 +36,7 @@ Progress = Callable[[str], None]
 MANY_FILES = 50
 
 
-@dataclass(frozen=True)
+@record
 class Analysis:
     result: Result
     rule_files: tuple[str, ...]
@@ -74,8 +75,9 @@ class _Stages:
     def codebase(self) -> Codebase:
         inputs, root = self._inputs, self._inputs.settings.root
         modules = OwnModules(root, inputs.files, lambda path: inputs.declarations.scope_of(path).import_roots)
-        facts = self._reading.finish(meanwhile=lambda ready, pending: warm_up(root, ready, pending, modules))
-        return Codebase(root, facts, self._reading.digests, modules, inputs.target.python[:2])
+        splitter = Splitter(modules)
+        facts = self._reading.finish(meanwhile=lambda ready, pending: warm_up(root, ready, pending, splitter))
+        return Codebase(root, facts, self._reading.digests, splitter, inputs.target.python[:2])
 
     def resolve(self, oracle: Oracle) -> Resolution:
         settings, declarations = self._inputs.settings, self._inputs.declarations

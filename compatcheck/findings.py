@@ -1,8 +1,9 @@
 """What a check reports."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from compatcheck.records import record
 
 
 class Severity(StrEnum):
@@ -13,7 +14,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-@dataclass(frozen=True)
+@record
 class Place:
     """A stretch of one line. Lines and columns start at 1, and columns count code points."""
 
@@ -27,7 +28,7 @@ class Place:
         return f"{self.path}:{self.line}" if self.cell is None else f"{self.path}:cell {self.cell}:{self.line}"
 
 
-@dataclass(frozen=True)
+@record
 class Label:
     """A remark on another line of the finding's code frame."""
 
@@ -35,7 +36,7 @@ class Label:
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class HandlerFix:
     """Make the silent handler at the finding's place warn or, where there is a gate, raise."""
 
@@ -45,7 +46,7 @@ class HandlerFix:
     may_raise: bool  # the handler runs only when the gate is on
 
 
-@dataclass(frozen=True)
+@record
 class FloorFix:
     """Raise the floor of the declaration at `declared_at`."""
 
@@ -56,7 +57,7 @@ class FloorFix:
     safe: bool  # the use runs at import time, so no older release can work
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """One fault at one place. Only the first four fields are needed."""
 
@@ -91,7 +92,7 @@ class Unverified(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@record
 class UnverifiedLibrary:
     """A library with uses that went unchecked."""
 
@@ -101,7 +102,7 @@ class UnverifiedLibrary:
     remedy: str | None  # the settings line that would get it checked, such as `with = ["kit==VERSION"]`
 
 
-@dataclass(frozen=True)
+@record
 class Summary:
     """Uses are counted once each, by their verdict at the version that runs."""
 
@@ -120,7 +121,7 @@ class FeatureState(StrEnum):
     UNVERIFIED = "unverified"
 
 
-@dataclass(frozen=True)
+@record
 class Feature:
     """One guard on the map of optional features."""
 
@@ -135,7 +136,7 @@ class Feature:
     detail: str  # why it is dead or unverified
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     """The outcome of a check. Findings are in a stable order: the worst first, then by place."""
 
@@ -145,7 +146,7 @@ class Result:
     features: tuple[Feature, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class ReleaseSpan:
     """Neighbouring releases that give one verdict on an API."""
 

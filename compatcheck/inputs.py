@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
@@ -10,6 +9,7 @@ from compatcheck.code_keys import files_key, installation_key
 from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import Declarations
 from compatcheck.pins.python_version import choose_target
+from compatcheck.records import record
 from compatcheck.resolve.requests import wheel_sources
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from compatcheck.resolve.snapshot import Snapshot
 
 
-@dataclass(frozen=True)
+@record
 class Inputs:
     settings: Settings
     files: list[str]

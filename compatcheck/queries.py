@@ -1,8 +1,9 @@
 """The questions that `source` asks about a library, and the answers that `surface` gives."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from compatcheck.records import record
 
 RESULT = "()"  # the step to whatever a call returns
 AT_IMPORT = -1  # stands for the import itself where a step's position is expected
@@ -90,7 +91,7 @@ class FailureKind(StrEnum):
     BROKEN = "broken"  # the wheel has the API, but importing it fails against another wheel
 
 
-@dataclass(frozen=True)
+@record
 class Link:
     """One line of a wheel on the way from an import to its failure."""
 
@@ -100,7 +101,7 @@ class Link:
     code: str
 
 
-@dataclass(frozen=True)
+@record
 class Failure:
     """The proof that a query fails."""
 
@@ -116,7 +117,7 @@ class Failure:
     chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line
 
 
-@dataclass(frozen=True)
+@record
 class Answer:
     """What one set of wheels says to one query."""
 

@@ -1,18 +1,18 @@
 """The last result of each kind of run, so that a run with nothing changed does no analysis."""
 
 import time
-from dataclasses import dataclass
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.code_keys import files_key
 from compatcheck.findings import Result
+from compatcheck.records import record
 from compatcheck.wheels.generation import page_generation
 
 KIND = "result"
 
 
-@dataclass(frozen=True)
+@record
 class _Stamp:
     sources: str
     inputs: str

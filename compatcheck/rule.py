@@ -1,14 +1,14 @@
 """A rule: a function from evidence to findings, with a name and a page."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from compatcheck.findings import Finding
+from compatcheck.records import record
 from compatcheck.resolve.evidence import Evidence
 
 
-@dataclass(frozen=True)
+@record
 class Rule:
     """Register one under the entry-point group `compatcheck.rules`."""
 

@@ -1,6 +1,6 @@
 """The Python and the platform that the checked code runs on."""
 
-from dataclasses import dataclass
+from compatcheck.records import record
 
 # A bare `3.11` means a late patch release, since some wheels require `>=3.11.5`.
 LATE_PATCH = 99
@@ -8,7 +8,7 @@ LATE_PATCH = 99
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     """A CPython version on one platform."""
 

@@ -4,17 +4,15 @@ import importlib
 from collections.abc import Iterator
 
 from compatcheck.source.facts import FileFacts
-from compatcheck.source.modules import OwnModules
+from compatcheck.source.own_imports import Splitter
 
 MOST_PARSED_AHEAD = 2
 
 
-def warm_up(root: str, ready: dict[str, FileFacts], pending: list[str], modules: OwnModules) -> Iterator[None]:
+def warm_up(root: str, ready: dict[str, FileFacts], pending: list[str], splitter: Splitter) -> Iterator[None]:
     """Fills caches and changes no result. It pauses between steps, so that its caller can stop at any time."""
     for path, facts in ready.items():
-        for module, name, *_ in facts.imports:
-            modules.find(path, module, name)
-            modules.find(path, module)
+        splitter.split(path, facts)
     yield
     # An edit usually brings a new query, and a file that is large enough for a worker usually imports a guard's flag.
     importlib.import_module("compatcheck.resolve.history")

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from compatcheck.findings import Finding, Place
+from compatcheck.records import record
 
 
-@dataclass(frozen=True)
+@record
 class InlineIgnore:
     """A `# compatcheck: ignore[...]` comment at `place`, and the lines of its statement or clause."""
 
@@ -36,7 +37,7 @@ class BaselineEntry:
     fingerprint: str
 
 
-@dataclass(frozen=True)
+@record
 class Baseline:
     entries: tuple[BaselineEntry, ...]
     lines: dict[str, int]  # of each fingerprint, in the file

@@ -3,10 +3,11 @@
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compatcheck.cli.streams import emit, wants_color
 from compatcheck.errors import CompatcheckError
+from compatcheck.records import record
 from compatcheck.report.view import RulePage, View
 from compatcheck.settings.loading import load
 from compatcheck.settings.model import Preferences, Settings
@@ -16,7 +17,7 @@ from compatcheck.settings.spelling import unknown_word
 _FOR_CODE_HOSTS = ("github", "sarif", "gitlab")
 
 
-@dataclass(frozen=True)
+@record
 class Invocation:
     settings: Settings
     preferences: Preferences

@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -14,6 +13,7 @@ from compatcheck.errors import CompatcheckError
 from compatcheck.findings import Finding, FloorFix, Place
 from compatcheck.fixes.floor import raise_floor
 from compatcheck.fixes.refusal import NoSafeFixError
+from compatcheck.records import record
 from compatcheck.source.text import UnreadableSourceError, read_content, source_encoding
 
 
@@ -29,7 +29,7 @@ class Refusal(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@record
 class FixPlan:
     edits: tuple[Edit, ...] = ()
     refused: tuple[Refusal, ...] = ()

@@ -1,9 +1,9 @@
 """What a project declares, and which declaration wins."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from compatcheck.findings import Place
+from compatcheck.records import record
 
 
 class PinKind(StrEnum):
@@ -15,7 +15,7 @@ class PinKind(StrEnum):
     LOCK = "lock"
 
 
-@dataclass(frozen=True)
+@record
 class Pin:
     """One declaration of one distribution."""
 
@@ -38,7 +38,7 @@ class Pin:
         return Place(self.path, self.line)
 
 
-@dataclass(frozen=True)
+@record
 class PinProblem:
     """A declaration that can't be read."""
 
@@ -48,7 +48,7 @@ class PinProblem:
     ignores: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Need:
     """All the declarations that apply to one distribution in one alternative, on the target."""
 
@@ -63,7 +63,7 @@ class Need:
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
 
-@dataclass(frozen=True)
+@record
 class DeclaredIndexes:
     """Index options from requirements files and the manifest's tables. Folders are absolute."""
 
@@ -75,7 +75,7 @@ class DeclaredIndexes:
     prereleases: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     """The declarations that govern a folder, or a single script with a PEP 723 header."""
 
@@ -88,7 +88,7 @@ class Scope:
     indexes: DeclaredIndexes = DeclaredIndexes()
 
 
-@dataclass(frozen=True)
+@record
 class Declarations:
     """Everything declared under the root."""
 

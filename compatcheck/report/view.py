@@ -3,12 +3,13 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import click
 
 from compatcheck.findings import Finding, Place, Severity
+from compatcheck.records import record
 
 SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
@@ -18,7 +19,7 @@ class RulePage(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class View:
     """Where the reader stands and what they asked to see. The callables keep renderers free of I/O."""
 

@@ -1,16 +1,16 @@
 """How the project gets to one of its own modules, where every way in has a guard or a condition."""
 
-from dataclasses import dataclass
-
 from compatcheck.queries import Failure
+from compatcheck.records import record
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import Catch, catch_of
 from compatcheck.resolve.reach import Reach, Reached
 from compatcheck.resolve.supply import View
-from compatcheck.source.codebase import Codebase, OwnImport
+from compatcheck.source.codebase import Codebase
+from compatcheck.source.own_imports import OwnImport
 
 
-@dataclass(frozen=True)
+@record
 class Entries:
     """`reached` is about the ways in that have no guard; `guarded` lists the others."""
 

@@ -1,11 +1,11 @@
 """The project's facts joined with the wheels' verdicts: all that a rule sees."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 
 from compatcheck.findings import FeatureState, Place
 from compatcheck.queries import Failure, FailureKind, Verdict
+from compatcheck.records import record
 from compatcheck.source.guards.model import Fallback, FallbackKind, Guard
 
 
@@ -17,7 +17,7 @@ class Role(StrEnum):
     NEWEST = "newest"
 
 
-@dataclass(frozen=True)
+@record
 class CheckedVersion:
     """One version of one distribution, and the declaration that led to it."""
 
@@ -32,7 +32,7 @@ class CheckedVersion:
     locked: bool = False  # a lock or a constraint keeps the floor from being installed
 
 
-@dataclass(frozen=True)
+@record
 class Outcome:
     """The verdict on one use at one version."""
 
@@ -41,7 +41,7 @@ class Outcome:
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
+@record
 class LibraryUse:
     """An import, an attribute or a call that starts from a library."""
 
@@ -68,7 +68,7 @@ class Handling(StrEnum):
     ESCAPES = "escapes"  # an import guard stands around it, and catches something else
 
 
-@dataclass(frozen=True)
+@record
 class Catcher:
     """The handler around a failing use."""
 
@@ -79,7 +79,7 @@ class Catcher:
     fallback: Fallback
 
 
-@dataclass(frozen=True)
+@record
 class NearestRelease:
     """The release nearest to a failing one that has the API."""
 
@@ -87,7 +87,7 @@ class NearestRelease:
     newer: bool
 
 
-@dataclass(frozen=True)
+@record
 class FailingUse:
     """A use that is proven to fail at one checked version or more."""
 
@@ -139,7 +139,7 @@ class FailingUse:
         return self.fails_everywhere or self.catcher.fallback.kind is FallbackKind.SILENT
 
 
-@dataclass(frozen=True)
+@record
 class CheckedGuard:
     """A guard around an import or a probe, with the verdicts on what it attempts."""
 
@@ -154,7 +154,7 @@ class CheckedGuard:
     covered: bool  # a proven failure is reported for it, so it gets no warning as well
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     """A declaration or a file that can't be read."""
 
@@ -165,7 +165,7 @@ class Problem:
     cause: str | None = None  # the same for those that one setting may mend
 
 
-@dataclass(frozen=True)
+@record
 class UndeclaredLibrary:
     """A library that the project imports, and that nothing declares or supplies."""
 
@@ -174,7 +174,7 @@ class UndeclaredLibrary:
     remedy: str  # the settings line that would get it checked
 
 
-@dataclass(frozen=True)
+@record
 class Evidence:
     """What a rule judges. Each tuple is in the order of paths and lines."""
 

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 
 from compatcheck.findings import Place
 from compatcheck.queries import AT_IMPORT, Failure, FailureKind, Query, Verdict
+from compatcheck.records import record
 from compatcheck.resolve.entries import Entries, entries_to
 from compatcheck.resolve.evidence import Catcher, FailingUse, Handling, Outcome, Role
 from compatcheck.resolve.handlers import Catch, catch_of
 from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.reach import Reach, Reached
 from compatcheck.resolve.supply import View
-from compatcheck.source.codebase import Codebase, OwnImport
+from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Condition, ConditionKind, Use
 from compatcheck.source.guards.model import Fallback, FallbackKind, Guard, GuardId, Handler
+from compatcheck.source.own_imports import OwnImport
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
@@ -24,7 +26,7 @@ BUILD_TOOL = "setuptools"
 UNTOLD = "it is absent, but whether this branch is taken can't be told"
 
 
-@dataclass(frozen=True)
+@record
 class Fault:
     """A failing use, with what is needed to look up advice for it."""
 
@@ -43,7 +45,7 @@ class Judgement:
     faults: list[Fault] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@record
 class _Trial:
     view: View
     outcome: Outcome | None  # None where this version doesn't reach the use

@@ -3,11 +3,11 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from compatcheck.findings import Feature, Summary, Unverified, UnverifiedLibrary
 from compatcheck.pins.model import Declarations
 from compatcheck.queries import AT_IMPORT, Query, Verdict
+from compatcheck.records import record
 from compatcheck.resolve.advice import with_advice
 from compatcheck.resolve.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
 from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement
@@ -20,7 +20,7 @@ from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Use
 
 
-@dataclass(frozen=True)
+@record
 class Resolution:
     evidence: Evidence
     unverified: tuple[Unverified, ...]

@@ -3,12 +3,12 @@
 import dataclasses
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from compatcheck.pins.model import Need
+from compatcheck.records import record
 from compatcheck.resolve import install_missing
 from compatcheck.resolve.install_model import Missing
 from compatcheck.wheels.addresses import is_remote, local_path
@@ -22,7 +22,7 @@ ANY_VERSION = ">=0.dev0"
 _MOST_UNFIT = 30
 
 
-@dataclass(frozen=True)
+@record
 class Choice:
     """A version that an installer could take. It has a release to read, or a reason why not."""
 

@@ -1,8 +1,8 @@
 """What a fresh install of some declarations would get."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from compatcheck.records import record
 from compatcheck.wheels.model import Release
 
 
@@ -14,7 +14,7 @@ class MissingKind(StrEnum):
     DIRECT = "direct"  # a git URL, a folder or an archive that would have to be built
 
 
-@dataclass(frozen=True)
+@record
 class Missing:
     """Why a declared distribution has no wheel to read."""
 
@@ -23,7 +23,7 @@ class Missing:
     help: str  # which setting would help
 
 
-@dataclass(frozen=True)
+@record
 class Install:
     """One consistent set of wheels. Every key is a normalised name, and keys are sorted."""
 

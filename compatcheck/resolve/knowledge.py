@@ -3,16 +3,17 @@
 The cache and the snapshot both hold these, so the field names are part of the snapshot's format.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, TypeVar
 
 from compatcheck.queries import Answer
+from compatcheck.records import record
 from compatcheck.resolve.install_model import Missing
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@record
 class Lineup:
     """The versions that one set of declarations installs."""
 
@@ -23,7 +24,7 @@ class Lineup:
     notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
 
 
-@dataclass(frozen=True)
+@record
 class Bound:
     """The oldest or the newest release that a range allows."""
 
@@ -31,29 +32,29 @@ class Bound:
     key: str = ""  # the same for the same wheel
 
 
-@dataclass(frozen=True)
+@record
 class Claims:
     """Which distributions hold each regular package under one top-level name. Several are rival builds."""
 
     packages: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Branch:
     taken: bool | None = None  # None where it can't be told
 
 
-@dataclass(frozen=True)
+@record
 class Nearest:
     version: str | None = None  # the nearest release that has an API, where one was found
 
 
-@dataclass(frozen=True)
+@record
 class Homes:
     modules: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Table(Generic[T]):
     name: str
     kind: type[T]

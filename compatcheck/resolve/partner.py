@@ -10,10 +10,10 @@ import os
 import subprocess
 import sys
 import threading
-from dataclasses import dataclass
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
+from compatcheck.records import record
 from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.replies import Reply, reply_to
 from compatcheck.target import Target
@@ -24,7 +24,7 @@ from compatcheck.wheels.model import Release
 _START = "import sys; sys.path[:] = sys.argv[1:]; from compatcheck.resolve.partner import serve; serve()"
 
 
-@dataclass(frozen=True)
+@record
 class Assignment:
     releases: dict[str, Release]
     config: IndexConfig

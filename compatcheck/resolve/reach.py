@@ -3,20 +3,21 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 
 from compatcheck.pins.requirement import normalised
 from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
+from compatcheck.records import record
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, BROAD_ERRORS, IMPORT_ERRORS, catch_of, guard_at
 from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
-from compatcheck.source.codebase import Codebase, OwnImport
+from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Condition, ConditionKind, Context, Use
 from compatcheck.source.guards.model import Guard, GuardForm, GuardId
+from compatcheck.source.own_imports import OwnImport
 
 
 class Reached(IntEnum):
@@ -28,7 +29,7 @@ class Reached(IntEnum):
     YES = 3
 
 
-@dataclass(frozen=True)
+@record
 class Attempt:
     """How a guard's attempt goes."""
 

@@ -1,17 +1,18 @@
 """What a surface says to a batch of queries."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from compatcheck.queries import Answer, Query, Verdict
+from compatcheck.records import record
 from compatcheck.surface.children import Children
 
 if TYPE_CHECKING:
     from compatcheck.surface.surface import Surface
 
 
-@dataclass(frozen=True)
+@record
 class Reply:
     answers: dict[str, Answer] = field(default_factory=dict)
     # Of the packages that were imported on the way. A later run tells a missing module from these, with no surface.

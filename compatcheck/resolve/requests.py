@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from compatcheck import codec
 from compatcheck.pins.model import Need, Pin
+from compatcheck.records import record
 from compatcheck.wheels.config import IndexConfig
 
 
@@ -64,7 +65,7 @@ class Alone:
 Wheels = Together | Alone
 
 
-@dataclass(frozen=True)
+@record
 class Search:
     """A search of one distribution's releases, from one that lacks an API."""
 

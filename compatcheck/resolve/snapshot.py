@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from compatcheck.errors import CompatcheckError
 from compatcheck.queries import Answer, Verdict
+from compatcheck.records import record
 from compatcheck.resolve.knowledge import ANSWERS, LINEUPS, TABLES, Table
 from compatcheck.resolve.memory import Entries, Learn
 from compatcheck.resolve.plain import from_plain, to_plain
@@ -31,7 +31,7 @@ class DamagedSnapshotError(CompatcheckError):
         super().__init__(f"{SNAPSHOT_FILE} is damaged ({why}): {REFRESH}")
 
 
-@dataclass(frozen=True)
+@record
 class Snapshot:
     """A `Memory` that can learn nothing new."""
 

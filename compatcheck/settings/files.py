@@ -2,10 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from compatcheck.errors import CompatcheckError
+from compatcheck.records import record
 from compatcheck.settings.names import SETTINGS_FILE
 from compatcheck.settings.saved_text import read_saved_text
 
@@ -13,7 +13,7 @@ _TOML_HEADER = re.compile(r"""^[ \t]*\[?[ \t]*["']?tool["']?[ \t]*\.[ \t]*["']?c
 _INI_HEADER = re.compile(r"^\[(?:tool:)?compatcheck[\].]", re.M)
 
 
-@dataclass(frozen=True)
+@record
 class SettingsFile:
     """The settings in one file, as they are written."""
 

@@ -1,11 +1,12 @@
 """The settings of one run, from the command line and the settings file together."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from compatcheck.findings import Place
+from compatcheck.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     """All that a result depends on. Folders and files are absolute, unless a comment says otherwise."""
 
@@ -34,7 +35,7 @@ class Settings:
     settings_files: tuple[str, ...] = ()  # those that were read
 
 
-@dataclass(frozen=True)
+@record
 class Preferences:
     """What to do with a result. Kept apart from `Settings`, so that changing one costs no cached result."""
 

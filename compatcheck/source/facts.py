@@ -3,10 +3,10 @@
 Lines and columns start at 1, and columns count code points. A notebook's lines count through all its code cells.
 """
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from compatcheck.records import record
 from compatcheck.source.guards.model import Guard, GuardId
 
 
@@ -38,7 +38,7 @@ class ConditionKind(StrEnum):
     TEST = "test"  # behind a test of a library's version or presence, the Python version or the platform
 
 
-@dataclass(frozen=True)
+@record
 class Condition:
     """Something that must hold for code to be reached."""
 
@@ -50,7 +50,7 @@ class Condition:
     libraries: tuple[str, ...] = ()  # the top-level names that `program` imports
 
 
-@dataclass(frozen=True)
+@record
 class Context:
     """Where a use stands. Nothing under `TYPE_CHECKING` is a use."""
 
@@ -94,7 +94,7 @@ class Slice(NamedTuple):
     imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 
-@dataclass(frozen=True)
+@record
 class IgnoreComment:
     """A `# compatcheck: ignore[rule, ...]`, with the lines of the statement or clause that it stands on."""
 
@@ -105,14 +105,14 @@ class IgnoreComment:
     last_line: int
 
 
-@dataclass(frozen=True)
+@record
 class Unreadable:
     line: int
     reason: str
     lasting: bool = True  # it follows from the file's bytes, so the result may be kept
 
 
-@dataclass(frozen=True)
+@record
 class FileFacts:
     uses: tuple[Use, ...] = ()  # in the order of the source
     contexts: tuple[Context, ...] = ()

@@ -4,8 +4,8 @@ import ast
 import codecs
 import tokenize
 import warnings
-from dataclasses import dataclass
 
+from compatcheck.records import record
 from compatcheck.source.content import UnreadableSourceError as UnreadableSourceError
 from compatcheck.source.content import read_content as read_content
 from compatcheck.source.notebooks import notebook_code
@@ -21,7 +21,7 @@ _WIDE_BOMS = {
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex")
 
 
-@dataclass(frozen=True)
+@record
 class SourceText:
     text: str  # with `\n` line ends; for a notebook, its code cells in a row, with magics blanked
     cell_starts: tuple[tuple[int, int], ...] = ()  # each code cell's number and first line

@@ -1,14 +1,13 @@
 """A package's submodules, from which a missing one is told without loading the evaluator."""
 
-from dataclasses import dataclass
-
 from compatcheck.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, Verdict
+from compatcheck.records import record
 from compatcheck.surface.spelling import closest
 
 NO_MODULE = ("ModuleNotFoundError", "ImportError", "Exception", "BaseException")
 
 
-@dataclass(frozen=True)
+@record
 class Children:
     """Every child that a package may have. Importing any other is proven to fail."""
 

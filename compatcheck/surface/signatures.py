@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from compatcheck.evaluate import attributes, definitions, reading, scopes
 from compatcheck.evaluate.machine import Machine
@@ -11,6 +11,7 @@ from compatcheck.evaluate.objects import Class, Descriptor, Function
 from compatcheck.evaluate.outline import Definition
 from compatcheck.evaluate.values import MISSING, MORE, External, Value
 from compatcheck.queries import CallShape
+from compatcheck.records import record
 from compatcheck.surface import annotations
 from compatcheck.surface.bodies import classes_of, fields_of
 from compatcheck.surface.forwarding import Forward, forwards_of
@@ -23,14 +24,14 @@ _MAKES_CONSTRUCTOR = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Rejection:
     message: str
     keyword: str | None = None
     accepted: tuple[str, ...] = ()  # the keywords that it does take
 
 
-@dataclass(frozen=True)
+@record
 class _Signature:
     name: str
     positional: list[str]

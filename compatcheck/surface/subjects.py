@@ -1,12 +1,11 @@
 """What a query's steps lead through, beside the evaluator's own modules and classes."""
 
-from dataclasses import dataclass
-
 from compatcheck.evaluate.objects import Class, Function, Instance, Module
 from compatcheck.evaluate.values import MISSING, Value
+from compatcheck.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Typed:
     """Some instance of a class."""
 
@@ -16,7 +15,7 @@ class Typed:
     maker: Module | None = None  # the module whose code makes it, and may add to it
 
 
-@dataclass(frozen=True)
+@record
 class Callee:
     """A function or a method."""
 

@@ -4,9 +4,10 @@ import functools
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol, TypeVar
 
+from compatcheck.records import record
 from compatcheck.settings.model import Settings
 from compatcheck.wheels.addresses import local_path, without_login
 from compatcheck.wheels.installer_settings import Layer, named_index_logins, pip_layers, uv_layers
@@ -35,7 +36,7 @@ class Declared(Protocol):
     def prereleases(self) -> bool: ...
 
 
-@dataclass(frozen=True)
+@record
 class IndexConfig:
     """Its addresses may hold credentials, so store or show only `key`."""
 

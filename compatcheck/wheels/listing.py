@@ -2,17 +2,17 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from compatcheck.records import record
 from compatcheck.wheels.links import HASH_PREFIX, Fit, Link
 from compatcheck.wheels.model import Release
 
 
-@dataclass(frozen=True)
+@record
 class Offer:
     """One version, with what there is of it for the target."""
 
@@ -39,7 +39,7 @@ class Offer:
         return any(digest in known or digest[:HASH_PREFIX] in known for digest in hashes)
 
 
-@dataclass(frozen=True)
+@record
 class Listing:
     """With no offers, and nothing too new, the name is unknown."""
 

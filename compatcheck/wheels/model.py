@@ -1,11 +1,12 @@
 """Releases, and wheels as the later stages see them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
+from compatcheck.records import record
 
-@dataclass(frozen=True)
+
+@record
 class Release:
     """One version of a distribution, with the one wheel that fits the target."""
 

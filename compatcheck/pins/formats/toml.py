@@ -4,9 +4,9 @@ import functools
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from compatcheck.pins.documents import Document, Site, UnreadableFileError
+from compatcheck.records import record
 
 Keys = tuple[str | int, ...]
 
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Node:
     """A value, or its absence. Asking for the wrong type gives an empty answer, so a reader needn't check shapes."""
 

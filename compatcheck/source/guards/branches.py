@@ -1,8 +1,8 @@
 """What comes of one test of a flag when the API is missing."""
 
 import ast
-from dataclasses import dataclass
 
+from compatcheck.records import record
 from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
 from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
 from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in
@@ -11,7 +11,7 @@ from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_i
 from compatcheck.source.guards.work import Scales, does_something, tests_type
 
 
-@dataclass(frozen=True)
+@record
 class Test:
     """The whole condition in which a flag stands."""
 

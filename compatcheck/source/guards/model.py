@@ -1,10 +1,11 @@
 """Guards, and what their fallbacks do."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from compatcheck.findings import Place
+from compatcheck.records import record
 
 GuardId = tuple[int, int]  # the line and column of the `try`, the `with` or the probing call
 Span = tuple[int, int, int]  # a line, a column and an end column
@@ -19,7 +20,7 @@ class GuardForm(StrEnum):
     IMPORTORSKIP = "importorskip"
 
 
-@dataclass(frozen=True)
+@record
 class GuardSite:
     """Where the skimmer saw a guard: a probe, or a `try` or `suppress` that holds an import or a use."""
 
@@ -29,7 +30,7 @@ class GuardSite:
     has_import: bool  # without one, a `try` is a guard only around a use that is proven absent
 
 
-@dataclass(frozen=True)
+@record
 class Handler:
     """An `except` clause, the `with suppress` line, or a probe's call."""
 
@@ -126,7 +127,7 @@ class Conduct(NamedTuple):
     explained: bool = False  # a comment says that some versions lack the API
 
 
-@dataclass(frozen=True)
+@record
 class Guard:
     site: GuardSite
     handlers: tuple[Handler, ...]
@@ -154,7 +155,7 @@ class FallbackKind(StrEnum):
     SILENT = "silent"
 
 
-@dataclass(frozen=True)
+@record
 class Fallback:
     """What happens in the whole project when a guard's API is missing."""
 

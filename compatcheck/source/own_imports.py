@@ -1,0 +1,55 @@
+"""Which of a file's imports and uses stay within the project."""
+
+from typing import NamedTuple
+
+from compatcheck.source.facts import FileFacts, Use
+from compatcheck.source.modules import OwnModules
+
+
+class OwnImport(NamedTuple):
+    """One imported name that runs files of the project."""
+
+    path: str  # the importing file
+    targets: tuple[str, ...]  # the files that it runs, outermost package first; some may be excluded or compiled
+    name: str | None  # the name taken from the last target, or `*`; None where the module itself is imported
+    bound: str  # the name that it binds, if any
+    context: int  # the position in the importing file's `contexts`
+    line: int
+    column: int
+    end_column: int
+
+    @property
+    def target(self) -> str:
+        """The file of the innermost module."""
+        return self.targets[-1]
+
+
+class Split(NamedTuple):
+    own_imports: tuple[OwnImport, ...]
+    other_uses: tuple[Use, ...]
+
+
+class Splitter:
+    """A file's split rests on no other file's facts, so it can be made before all are read."""
+
+    def __init__(self, modules: OwnModules) -> None:
+        self.modules = modules
+        self._splits: dict[str, Split] = {}
+
+    def split(self, path: str, file: FileFacts) -> Split:
+        if path not in self._splits:
+            self._splits[path] = self._split(path, file)
+        return self._splits[path]
+
+    def _split(self, path: str, file: FileFacts) -> Split:
+        find, imports, roots = self.modules.find, [], set()
+        for module, name, *rest in file.imports:
+            targets = find(path, module, name)
+            if targets:
+                is_submodule = name and targets != find(path, module)
+                imports.append(OwnImport._make((path, targets, None if is_submodule else name, *rest)))
+            if targets is not None and module[0] != ".":
+                roots.add(f"{module}:{name}" if name and name != "*" else module)
+        # `import pkg.sub` binds `pkg`, whose other attributes are uses too.
+        roots.update([top for root in roots if find(path, top := root.partition(".")[0]) is not None])
+        return Split(tuple(imports), tuple([use for use in file.uses if use[0].partition(" ")[0] not in roots]))
