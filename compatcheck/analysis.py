@@ -76,7 +76,7 @@ class _Stages:
         inputs, root = self._inputs, self._inputs.settings.root
         modules = OwnModules(root, inputs.files, lambda path: inputs.declarations.scope_of(path).import_roots)
         splitter = Splitter(modules)
-        facts = self._reading.finish(meanwhile=lambda ready, pending: warm_up(root, ready, pending, splitter))
+        facts = self._reading.finish(meanwhile=lambda ready: warm_up(ready, splitter))
         return Codebase(root, facts, self._reading.digests, splitter, inputs.target.python[:2])
 
     def resolve(self, oracle: Oracle) -> Resolution:
@@ -84,7 +84,7 @@ class _Stages:
         lookups = Lookups(declarations, settings, oracle)
         if len(self._reading.digests) >= MANY_FILES:
             lookups.start()
-        fallbacks = judge_fallbacks(self.codebase, self._store, code_key())
+        fallbacks = judge_fallbacks(self.codebase, self._store)
         lookups.ask_all(self.codebase)
         gatherer = Gatherer(self.codebase, lookups, oracle, fallbacks)
         return gatherer.resolution(declarations, functools.partial(in_paths, settings.paths))

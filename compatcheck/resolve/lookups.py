@@ -1,6 +1,7 @@
 """Each distinct query of the project, with its answer at every version that is checked."""
 
 import functools
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -13,14 +14,19 @@ from compatcheck.resolve.supply import Supplies, Supply, View
 from compatcheck.settings.model import Settings
 from compatcheck.source.codebase import Codebase
 
+_TOP_LEVEL_END = re.compile(r"[.: ]")
+
 
 @dataclass(eq=False, slots=True)
 class Lookup:
     text: str
-    query: Query
     supply: Supply
     answers: dict[str, Answer] = field(default_factory=dict)  # by the key of the wheels
     present: bool = False  # at every version that runs, and at every floor
+
+    @property
+    def query(self) -> Query:
+        return Query.parse(self.text)
 
 
 class Lookups:
@@ -86,10 +92,11 @@ class Lookups:
         if view.wheels.key not in lookup.answers:
             answers = self._oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
             lookup.answers[view.wheels.key] = answers[lookup.text]
-        return self._patches.applied_to(lookup.answers[view.wheels.key], lookup.query)
+        answer = lookup.answers[view.wheels.key]
+        return self._patches.applied_to(answer, lookup.query) if answer.failure else answer
 
 
 def _table(supplies: Supplies, texts: set[str]) -> dict[str, Lookup]:
-    queries = {text: Query.parse(text) for text in sorted(texts)}
-    supplies.prepare({query.module.partition(".")[0] for query in queries.values()})
-    return {text: Lookup(text, query, supplies.of(query)) for text, query in queries.items()}
+    top_levels = {text: _TOP_LEVEL_END.split(text, 1)[0] for text in sorted(texts)}
+    sole = supplies.prepare(set(top_levels.values()))
+    return {text: Lookup(text, sole.get(top) or supplies.of(Query.parse(text))) for text, top in top_levels.items()}

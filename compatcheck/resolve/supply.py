@@ -70,14 +70,15 @@ class Supplies:
         request = self._request(None)
         return Together(self._oracle.lineup(request).key, request)
 
-    def prepare(self, top_levels: Iterable[str]) -> None:
-        """Learn together who holds the names that `of` will be asked about."""
+    def prepare(self, top_levels: Iterable[str]) -> dict[str, Supply]:
+        """Learn who holds the names that `of` will be asked about. Gives the supply of those that have only one."""
         self._claims.update(self._oracle.claims(self.base, top_levels))
+        return {
+            top: self.of(Query(top)) for top, claims in sorted(self._claims.items()) if list(claims.packages) == [top]
+        }
 
     def of(self, query: Query) -> Supply:
-        top_level = query.module.partition(".")[0]
-        packages = self._claims[top_level].packages
-        dotted = top_level if len(packages) == 1 and top_level in packages else query.api.partition("(")[0]
+        dotted, packages = query.api.partition("(")[0], self._claims[query.module.partition(".")[0]].packages
         library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
         key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
         if key not in self._supplies:

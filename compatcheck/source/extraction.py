@@ -12,8 +12,7 @@ from compatcheck.cache.store import Store
 from compatcheck.source.content import UnreadableSourceError, read_content
 from compatcheck.source.digests import content_digest
 from compatcheck.source.facts import FileFacts, Unreadable
-from compatcheck.source.skim.file import skim
-from compatcheck.source.text import decode_source, parse
+from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, last_asked_key, trail_key
 
 _RECURSION_LIMIT = 5_000  # each `elif` and each early `return` is one level deeper
 
@@ -44,17 +43,23 @@ def extract(root: str, path: str, store: Store) -> Extract:
         content = read_content(root, path)
     except UnreadableSourceError as error:
         return failed(path, error.reason)
-    notes = _Notes(store)
+    notes, digest = _Notes(store), content_digest(path, content)
+    borrowings = codec.loads(tuple[Borrowing, ...], store.get(LAST_ASKED, last_asked_key(root, path)) or b"[]")
     with _room_to_work():
-        facts = _facts(path, content, notes)
-    return Extract(path, content_digest(path, content), codec.dumps(facts), notes.written)
+        facts = _facts(path, content, notes, {trail_key(digest, borrowing): borrowing for borrowing in borrowings})
+    return Extract(path, digest, codec.dumps(facts), notes.written)
 
 
 def failed(path: str, reason: str) -> Extract:
     return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason, lasting=False))), {})
 
 
-def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:
+def _facts(path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowing]) -> FileFacts:
+    """`expected` is what the file was last asked about flags that it imports. An answer now spares a second parse."""
+    # Imported here, so that a process which leaves all the parsing to workers never loads them.
+    from compatcheck.source.skim.file import skim
+    from compatcheck.source.text import decode_source, parse
+
     cell_starts: tuple[tuple[int, int], ...] = ()
     try:
         source = decode_source(path, content)
@@ -65,11 +70,16 @@ def _facts(path: str, content: bytes, notes: _Notes) -> FileFacts:
         return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason))
     except RecursionError:
         return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed"))
-    if not sites:
+    if not sites and not expected:
         return facts
+    from compatcheck.source.guards.borrowed import trails_in
     from compatcheck.source.guards.reader import read_guards
+    from compatcheck.source.guards.syntax import FileSyntax
 
-    return dataclasses.replace(facts, guards=read_guards(source.text, tree, sites, notes))
+    syntax = FileSyntax(source.text, tree)
+    for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):
+        notes.put(TRAILS, key, codec.dumps(trail))
+    return dataclasses.replace(facts, guards=read_guards(syntax, sites, notes))
 
 
 @contextmanager

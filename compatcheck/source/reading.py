@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from compatcheck.source.extraction import Extract
     from compatcheck.source.workers import Worker
 
-Meanwhile = Callable[[dict[str, FileFacts], list[str]], Iterable[None]]
+Meanwhile = Callable[[dict[str, FileFacts]], Iterable[None]]
 
 BYTES_PER_WORKER = 60_000  # less than this is read sooner than a process pays off
 MOST_WORKERS = 8
@@ -50,9 +50,9 @@ class Reading:
                 self._workers.append(Worker(self._root, largest_first[number::count], self._store.folder))
 
     def finish(self, meanwhile: Meanwhile) -> dict[str, FileFacts]:
-        """By path, sorted. `meanwhile` gets the cached facts and the other paths, and runs until a worker is done."""
+        """By path, sorted. `meanwhile` gets the cached facts, and runs until a worker is done."""
         cached = {path: codec.loads(FileFacts, encoded) for path, encoded in self._encoded.items()}
-        for _ in meanwhile(cached, self._missing()) if self._workers else ():
+        for _ in meanwhile(cached) if self._workers else ():
             if self._workers[0].has_results:
                 break
         for worker in self._workers:

@@ -1,40 +1,34 @@
 """What a file makes of the flags and placeholders that it imports from another file of the project."""
 
 import ast
-import contextlib
 import functools
 import re
+from collections.abc import Callable, Sequence
 
-from compatcheck.source.guards.importers import Loan
+from compatcheck.source.guards.loans import Borrowing, Loan
 from compatcheck.source.guards.model import Binding, StandIn, Trail
 from compatcheck.source.guards.syntax import FileSyntax, binds, bound_name
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, read_content
 
 
-def read_borrowed(root: str, path: str, questions: list[tuple[tuple[Loan, ...], tuple[str, ...]]]) -> list[Trail]:
-    """A trail for each guard's loans and libraries. None at all for a file that can't be read."""
+def read_borrowed(root: str, path: str, borrowings: Sequence[Borrowing]) -> list[Trail]:
+    """A trail for each. None at all for a file that can't be read."""
     try:
         text = decode_source(path, read_content(root, path)).text
-        is_used = [any(_is_used(loan, text) for loan in loans) for loans, _ in questions]
-        syntax = _syntax_of(text) if any(is_used) else None
+    except UnreadableSourceError:
+        return []
+    return trails_in(text, functools.cache(lambda: FileSyntax(text, parse(text))), borrowings)
+
+
+def trails_in(text: str, syntax: Callable[[], FileSyntax], borrowings: Sequence[Borrowing]) -> list[Trail]:
+    try:
         return [
-            _trail(syntax, loans, libraries) if syntax and used else _passed_on(loans)
-            for (loans, libraries), used in zip(questions, is_used, strict=True)
+            _trail(syntax(), loans, libraries) if any(_is_used(loan, text) for loan in loans) else _passed_on(loans)
+            for loans, libraries in borrowings
         ]
     except (UnreadableSourceError, RecursionError):
         return []
-
-
-def parse_ahead(root: str, path: str) -> None:
-    """Spare a coming `read_borrowed` of this file its parse."""
-    with contextlib.suppress(UnreadableSourceError, RecursionError):
-        _syntax_of(decode_source(path, read_content(root, path)).text)
-
-
-@functools.lru_cache(maxsize=2)
-def _syntax_of(text: str) -> FileSyntax:
-    return FileSyntax(text, parse(text))
 
 
 def _is_used(loan: Loan, text: str) -> bool:

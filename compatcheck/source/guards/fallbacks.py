@@ -21,14 +21,14 @@ from compatcheck.source.guards.model import (
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 
 
-def judge_fallbacks(codebase: Codebase, store: Store, code_key: str) -> dict[GuardKey, Fallback]:
+def judge_fallbacks(codebase: Codebase, store: Store) -> dict[GuardKey, Fallback]:
     guards = {(path, guard.site.id): guard for path, facts in codebase.facts.items() for guard in facts.guards}
     lenders = [
         _lender(key, guard, codebase)
         for key, guard in guards.items()
         if guard.conduct.trail.exports and not (guard.is_probe and guard.conduct.replaced)
     ]
-    elsewhere = effects_elsewhere(lenders, codebase, store, code_key)
+    elsewhere = effects_elsewhere(lenders, codebase, store)
     effects = {
         key: [*((key[0], effect) for effect in guard.conduct.trail.effects), *sorted(elsewhere.get(key, ()), key=_spot)]
         for key, guard in guards.items()

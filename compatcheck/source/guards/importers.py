@@ -6,20 +6,11 @@ from typing import NamedTuple
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.source.codebase import Codebase
+from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, Loan, last_asked_key, trail_key
 from compatcheck.source.guards.model import Binding, Effect, GuardId, Trail
 
 GuardKey = tuple[str, GuardId]
-_KIND = "borrowed-flags"
 _MOST_HOPS = 6  # through re-exports and helpers
-
-
-class Loan(NamedTuple):
-    """One flag or placeholder, as an import brings it into another file."""
-
-    line: int
-    bound: str
-    through_module: bool  # `bound` is the module that holds it
-    binding: Binding
 
 
 class Lender(NamedTuple):
@@ -36,27 +27,40 @@ class _Question(NamedTuple):
     path: str
     loans: tuple[Loan, ...]
 
+    @property
+    def borrowing(self) -> Borrowing:
+        return Borrowing(self.loans, self.lender.libraries)
+
 
 def effects_elsewhere(
-    lenders: list[Lender], codebase: Codebase, store: Store, code_key: str
+    lenders: list[Lender], codebase: Codebase, store: Store
 ) -> dict[GuardKey, list[tuple[str, Effect]]]:
     """For each guard, what its flags come to in other files, by path."""
     effects: dict[GuardKey, list[tuple[str, Effect]]] = {}
     asked: set[tuple[GuardKey, str, tuple[Loan, ...]]] = set()
+    by_path: dict[str, list[Borrowing]] = {}
     for _ in range(_MOST_HOPS):
         questions = {}
         for question in (question for lender in lenders for question in _questions(lender, codebase)):
             lender, path, loans = question
             if (lender.guard, path, loans) not in asked and path != lender.guard[0]:
                 asked.add((lender.guard, path, loans))
-                questions[question] = codec.digest(code_key, codebase.digests[path], loans, lender.libraries)
+                by_path.setdefault(last_asked_key(codebase.root, path), []).append(question.borrowing)
+                questions[question] = trail_key(codebase.digests[path], question.borrowing)
         trails = _trails(questions, codebase.root, store)
         lenders = []
         for (lender, path, _), trail in trails.items():
             effects.setdefault(lender.guard, []).extend((path, effect) for effect in trail.effects)
             if trail.exports:
                 lenders.append(lender._replace(path=path, exports=trail.exports))
+    _note_asked({key: codec.dumps(borrowings) for key, borrowings in by_path.items()}, store)
     return effects
+
+
+def _note_asked(asked: dict[str, bytes], store: Store) -> None:
+    """So that whoever next parses one of these files can answer the same while it has the tree."""
+    noted = store.get_many(LAST_ASKED, asked)
+    store.put_many(LAST_ASKED, {key: value for key, value in asked.items() if noted.get(key) != value})
 
 
 def _questions(lender: Lender, codebase: Codebase) -> Iterator[_Question]:
@@ -78,7 +82,7 @@ def _questions(lender: Lender, codebase: Codebase) -> Iterator[_Question]:
 
 
 def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Question, Trail]:
-    known = store.get_many(_KIND, keys.values()) if keys else {}
+    known = store.get_many(TRAILS, keys.values()) if keys else {}
     unknown: dict[str, list[_Question]] = {}
     for question, key in keys.items():
         if key not in known:
@@ -88,8 +92,8 @@ def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Que
 
         fresh: dict[str, bytes] = {}
         for path, questions in unknown.items():
-            trails = read_borrowed(root, path, [(each.loans, each.lender.libraries) for each in questions])
+            trails = read_borrowed(root, path, [each.borrowing for each in questions])
             fresh |= {keys[question]: codec.dumps(trail) for question, trail in zip(questions, trails, strict=False)}
-        store.put_many(_KIND, fresh)
+        store.put_many(TRAILS, fresh)
         known |= fresh
     return {question: codec.loads(Trail, known[key]) for question, key in keys.items() if key in known}

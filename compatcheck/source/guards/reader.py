@@ -19,11 +19,10 @@ _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|le
 _UNREAD = Conduct(replaced=True)  # of a guard that can't be judged, no fault is claimed
 
 
-def read_guards(text: str, tree: ast.Module, sites: Sequence[GuardSite], memo: Memo) -> tuple[Guard, ...]:
+def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: Memo) -> tuple[Guard, ...]:
     """One guard for each site, in their order."""
     if not sites:
         return ()
-    syntax = FileSyntax(text, tree)
     nearby = syntax.nodes_on(sorted({site.id[0] for site in sites}))
     # Where calls start at one place, as in `getattr(...)()`, the innermost comes last.
     nodes = {syntax.start(node): node for node in nearby if isinstance(node, Statement | ast.Call)}

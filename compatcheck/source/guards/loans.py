@@ -1,0 +1,34 @@
+"""What one file is asked about the flags that it imports, and where the answers are cached."""
+
+from typing import NamedTuple
+
+from compatcheck import codec
+from compatcheck.code_keys import code_key
+from compatcheck.source.guards.model import Binding
+
+TRAILS = "borrowed-flags"
+LAST_ASKED = "borrowed-flags-asked"
+
+
+class Loan(NamedTuple):
+    """One flag or placeholder, as an import brings it into another file."""
+
+    line: int
+    bound: str
+    through_module: bool  # `bound` is the module that holds it
+    binding: Binding
+
+
+class Borrowing(NamedTuple):
+    """All that one file takes from one guard."""
+
+    loans: tuple[Loan, ...]
+    libraries: tuple[str, ...]
+
+
+def trail_key(digest: str, borrowing: Borrowing) -> str:
+    return codec.digest(code_key(), digest, borrowing)
+
+
+def last_asked_key(root: str, path: str) -> str:
+    return f"{code_key()} {root}/{path}"
