@@ -49,8 +49,7 @@ def _decoder(kind: Any) -> Decoder:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         (present,) = (argument for argument in arguments if argument is not types.NoneType)
-        inner = _decoder(present)
-        return inner if inner is _unchanged else lambda value: None if value is None else inner(value)
+        return _decoder(present)  # only a field may be None, and its record sees to that
     if origin is dict:
         entry = _decoder(arguments[1])
         return entry if entry is _unchanged else lambda value: {key: entry(item) for key, item in value.items()}
@@ -64,10 +63,21 @@ def _decoder(kind: Any) -> Decoder:
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         hints = typing.get_type_hints(kind)
         names = getattr(kind, "_fields", None) or _field_names(kind)
-        # A named tuple is made without its `__new__`, which is written in Python, as there are very many.
-        build = functools.partial(tuple.__new__, kind) if hasattr(kind, "_fields") else lambda items: kind(*items)
-        return _record_decoder(build, tuple(hints[name] for name in names))
+        return _record_decoder(_builder(kind, names), tuple(hints[name] for name in names))
     return _unchanged
+
+
+def _builder(kind: Any, names: tuple[str, ...]) -> Decoder:
+    """Goes round the class's own constructor, which is written in Python, as a run decodes tens of thousands."""
+    if issubclass(kind, tuple):
+        return functools.partial(tuple.__new__, kind)
+
+    def build(items: list[Any]) -> Any:
+        made = object.__new__(kind)
+        made.__dict__.update(zip(names, items, strict=True))
+        return made
+
+    return build
 
 
 def _record_decoder(build: Decoder, kinds: tuple[Any, ...]) -> Decoder:
@@ -75,7 +85,8 @@ def _record_decoder(build: Decoder, kinds: tuple[Any, ...]) -> Decoder:
 
     def decode(items: list[Any]) -> Any:
         for position, decoder in nested:
-            items[position] = decoder(items[position])
+            if (item := items[position]) is not None:
+                items[position] = decoder(item)
         return build(items)
 
     return decode if nested else build
