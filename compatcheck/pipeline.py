@@ -9,6 +9,7 @@ from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.code_keys import code_key
 from compatcheck.findings import ReleaseSpan, Result
+from compatcheck.resources import on_a_deep_stack
 from compatcheck.results import LastResult
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import SNAPSHOT_FILE
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 
 
+@on_a_deep_stack
 def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> Result:
     files = project_files(settings.root, settings.exclude)
     with Store(settings.cache_dir) as store, ExitStack() as stack:
@@ -51,6 +53,7 @@ def declarations(settings: Settings) -> "Declarations":
     return _inputs(settings).declarations
 
 
+@on_a_deep_stack
 def write_snapshot(settings: Settings, progress: Progress) -> str:
     """Returns the path that it wrote."""
     from compatcheck.analysis import learn_for_snapshot
@@ -65,6 +68,7 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
     return path
 
 
+@on_a_deep_stack
 def api_history(settings: Settings, requirement: str, dotted_name: str, progress: Progress) -> tuple[ReleaseSpan, ...]:
     from compatcheck.resolve.api_history import spans_of
     from compatcheck.resolve.session import Session

@@ -1,12 +1,18 @@
-"""How a check uses the machine: its cores, and Python's garbage collector."""
+"""How a check uses the machine: its cores, and Python's stack and garbage collector."""
 
 import contextlib
+import functools
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Nearly all that a check builds stays alive until its end, so the usual collections only cost time.
 RARE_COLLECTIONS = (5_000_000, 20, 100)
+_STACK_WORDS = 1 << 18
 
 
 def usable_cores() -> int:
@@ -21,3 +27,16 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def on_a_deep_stack(function: Callable[P, T]) -> Callable[P, T]:
+    """CPython keeps frames in chunks of 16 KiB, and maps and unmaps one whenever a call crosses the end of the last.
+
+    A walk over a tree does that some 100,000 times in a run. One huge frame gets a chunk with as much again to spare.
+    """
+
+    def call(*arguments: P.args, **keywords: P.kwargs) -> T:
+        return function(*arguments, **keywords)
+
+    call.__code__ = call.__code__.replace(co_stacksize=_STACK_WORDS)
+    return functools.wraps(function)(call)

@@ -1,21 +1,26 @@
-"""A second process that answers queries from one end of a list, while this one works from the other.
+"""A second process that answers some of the queries, while this one answers the others.
 
-An answer doesn't depend on what was asked before it, so it doesn't matter where the two meet. The partner is a fresh
+An answer doesn't depend on what was asked before it, so it doesn't matter which gets which. The partner is a fresh
 interpreter, since a fork would inherit the locks of threads that are in the middle of a download.
 """
 
 import contextlib
 import gc
 import os
+import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Container
+from typing import IO
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.records import record
+from compatcheck.resolve.backlog import Backlog, Batch
 from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.replies import Reply, reply_to
+from compatcheck.resources import on_a_deep_stack
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.config import IndexConfig
@@ -31,17 +36,22 @@ class Assignment:
     declared_urls: tuple[str, ...]
     target: Target
     cache_folder: str
-    batches: tuple[tuple[str, ...], ...]  # the texts of queries, a distribution at a time
+
+
+@record
+class _Message:
+    """From the partner: that it begins to read a distribution, or that it is ready for a batch."""
+
+    reads: str = ""
+    reply: Reply | None = None  # to the last batch; an empty one at the start
 
 
 class Partner:
     """If it fails in any way, it answers less, and this process meets the fault by itself."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._batches = assignment.batches
-        self._replies: list[Reply] = []
-        self._progress = threading.Condition()
-        self._has_ended = False
+    def __init__(self, assignment: Assignment, backlog: Backlog, read_by_parent: Container[str]) -> None:
+        self.distributions_read: set[str] = set()
+        self._backlog, self._read_by_parent = backlog, read_by_parent
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
         self._process = subprocess.Popen(
             [sys.executable, "-c", _START, *sys.path],
@@ -50,15 +60,12 @@ class Partner:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._listener = threading.Thread(target=self._converse, args=(codec.dumps(assignment),), daemon=True)
+        self._listener = threading.Thread(target=self._converse, args=(assignment,), daemon=True)
         self._listener.start()
 
-    def reply_to(self, batch: tuple[str, ...]) -> Reply | None:
-        """None, unless it has done this batch or is at work on it."""
-        position = self._batches.index(batch)
-        with self._progress:
-            self._progress.wait_for(lambda: self._has_ended or len(self._replies) != position)
-            return self._replies[position] if len(self._replies) > position else None
+    def finish(self) -> None:
+        """Wait until it has no more to do, or has died."""
+        self._listener.join()
 
     def close(self) -> None:
         self._process.kill()
@@ -66,40 +73,49 @@ class Partner:
         with contextlib.suppress(OSError):
             self._process.__exit__(None, None, None)
 
-    def _converse(self, assignment: bytes) -> None:
+    def _converse(self, assignment: Assignment) -> None:
         assert self._process.stdin is not None
         assert self._process.stdout is not None
-        try:
-            with contextlib.suppress(OSError, ValueError):
-                self._process.stdin.write(assignment + b"\n")
-                self._process.stdin.flush()
-                for line in self._process.stdout:
-                    reply = codec.loads(Reply, line)
-                    with self._progress:
-                        self._replies.append(reply)
-                        self._progress.notify_all()
-        finally:
-            with self._progress:
-                self._has_ended = True
-                self._progress.notify_all()
+        with contextlib.suppress(OSError, ValueError):
+            _send(assignment, self._process.stdin)
+            for line in self._process.stdout:
+                message = codec.loads(_Message, line)
+                if message.reply is None:
+                    self.distributions_read.add(message.reads)
+                    continue
+                self._backlog.settle(message.reply)
+                batch = self._backlog.take(self.distributions_read, self._read_by_parent)
+                if batch is None:
+                    return
+                _send(batch, self._process.stdin)
 
 
+@on_a_deep_stack
 def serve() -> None:
-    """The partner's side: one line in, and one line out for each batch."""
+    """The partner's side. It runs until it is killed, or its parent is gone."""
     from compatcheck.surface.surface import Surface
 
     gc.disable()
-    assignment = codec.loads(Assignment, sys.stdin.buffer.readline())
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(lines,), daemon=True).start()
+    assignment, output = codec.loads(Assignment, lines.get()), sys.stdout.buffer
     catalog = Catalog(assignment.config, assignment.target, Store(assignment.cache_folder), lambda _: None)
     catalog.admit(assignment.declared_urls)
-    surface = Surface(InstalledSet(assignment.releases, catalog), assignment.target)
-    for batch in assignment.batches:
-        sys.stdout.buffer.write(codec.dumps(reply_to(batch, surface)) + b"\n")
-        sys.stdout.buffer.flush()
-    os._exit(0)
+    wheels = InstalledSet(assignment.releases, catalog)
+    surface = Surface(wheels, assignment.target, on_first_read=lambda name: _send(_Message(reads=name), output))
+    reply = Reply()
+    while True:
+        _send(_Message(reply=reply), output)
+        reply = reply_to(codec.loads(Batch, lines.get()), surface)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _listen(lines: "queue.SimpleQueue[bytes]") -> None:
+    with open(os.dup(sys.stdin.fileno()), "rb") as stream:
+        for line in stream:
+            lines.put(line)
     os._exit(1)
+
+
+def _send(value: object, stream: IO[bytes]) -> None:
+    stream.write(codec.dumps(value) + b"\n")
+    stream.flush()

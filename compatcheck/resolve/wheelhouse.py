@@ -9,7 +9,7 @@ from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.queries import Answer, FailureKind, Query, unknown
-from compatcheck.resolve.asking import Batches, ask_all
+from compatcheck.resolve.asking import ask_all
 from compatcheck.resolve.import_names import prefixes
 from compatcheck.resolve.install_choices import candidates
 from compatcheck.resolve.install_model import Install
@@ -60,7 +60,7 @@ class Wheelhouse:
 
     def lineup(self, request: InstallRequest) -> Lineup:
         installed = self._install(request)
-        outright = _with_requirements([need.name for need in request.needs if need.outright], installed)
+        outright = _outright(request, installed)
         identities = [(name, release.identity) for name, release in installed.releases.items()]
         return Lineup(
             key=f"set {codec.digest(identities, outright)[:12]}",
@@ -85,7 +85,9 @@ class Wheelhouse:
             if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):
                 answers[text] = answer
         rest = {text: owner for text, owner in owners.items() if text not in answers}
-        reply = ask_all(rest, partial(self._surface, wheels), partial(self._assignment, wheels), self._progress)
+        if not rest:
+            return answers
+        reply = ask_all(rest, self._surface(wheels), partial(self._assignment, wheels), self._progress)
         self._memory.recall(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
         return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
 
@@ -131,7 +133,7 @@ class Wheelhouse:
                 self.candidates(wheels.request, wheels.need, f"=={wheels.version}")
             return {wheels.need.name: self._releases[wheels.key]}
         installed = self._install(wheels.request)
-        outright = _with_requirements([need.name for need in wheels.request.needs if need.outright], installed)
+        outright = _outright(wheels.request, installed)
         order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
         return {name: installed.releases[name] for name in order}
 
@@ -155,13 +157,11 @@ class Wheelhouse:
             return None
         return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
 
-    def _assignment(self, wheels: Wheels, batches: Batches) -> "Assignment":
+    def _assignment(self, wheels: Wheels) -> "Assignment":
         from compatcheck.resolve.partner import Assignment
 
         request = wheels.request
-        return Assignment(
-            self._members(wheels), request.config, request.urls, self._target, self._store.folder, batches
-        )
+        return Assignment(self._members(wheels), request.config, request.urls, self._target, self._store.folder)
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
         if isinstance(wheels, Alone):
@@ -187,7 +187,9 @@ class Wheelhouse:
         return answer
 
 
-def _with_requirements(names: list[str], installed: Install) -> tuple[str, ...]:
+def _outright(request: InstallRequest, installed: Install) -> tuple[str, ...]:
+    """What the main declarations install, with all that it requires."""
+    names = [need.name for need in request.needs if need.outright]
     reached: set[str] = set()
     while names:
         name = names.pop()

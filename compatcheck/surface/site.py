@@ -1,6 +1,6 @@
 """A set of wheels, shown to the evaluator as one folder of installed files."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from compatcheck.evaluate.host import Host
 from compatcheck.evaluate.limits import LimitError
@@ -20,8 +20,9 @@ class Site(Host):
     roots = (ROOT,)
     is_eager = False
 
-    def __init__(self, wheels: WheelSet, target: Target) -> None:
-        self.target, self._wheels = target, wheels
+    def __init__(self, wheels: WheelSet, target: Target, on_first_read: Callable[[str], None]) -> None:
+        self.target, self._wheels, self._on_first_read = target, wheels, on_first_read
+        self.distributions_read: set[str] = set()
         self._folders: dict[str, dict[str, Wheel]] = {ROOT: {}}  # each entry with a wheel that holds it
         self._top_levels: set[str] = set()
 
@@ -29,6 +30,9 @@ class Site(Host):
         wheel = self.wheel_of(path)
         if wheel is None or relative(path) not in wheel.sizes:
             return None
+        if wheel.release.name not in self.distributions_read:
+            self.distributions_read.add(wheel.release.name)
+            self._on_first_read(wheel.release.name)
         try:
             return wheel.read(relative(path))
         except UnreadableMemberError as error:

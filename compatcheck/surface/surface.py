@@ -20,8 +20,10 @@ T = TypeVar("T")
 
 
 class Surface:
-    def __init__(self, wheels: WheelSet, target: Target) -> None:
-        self._library = Library(Site(wheels, target))
+    def __init__(self, wheels: WheelSet, target: Target, on_first_read: Callable[[str], None] = lambda _: None) -> None:
+        """`on_first_read` gets each name as it is added to `distributions_read`."""
+        self._library = Library(Site(wheels, target, on_first_read))
+        self.distributions_read = self._library.site.distributions_read
 
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:

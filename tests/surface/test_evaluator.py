@@ -124,7 +124,7 @@ def program_of(seed):
 
 
 def run_eagerly(source):
-    site = Site(kit(source), TARGET)
+    site = Site(kit(source), TARGET, lambda _: None)
     site.is_eager = True
     return run_script(site, f"{ROOT}/kit/__init__.py")
 
