@@ -133,7 +133,7 @@ def bound(machine: Machine, value: Value, instance: Value, cls: Value) -> Value:
         return either(
             option if option is MISSING else bound(machine, option, instance, cls) for option in value.options
         )
-    if isinstance(value, Function | Native):
+    if isinstance(value, (Function, Native)):
         return value if instance is MISSING else Bound(value, [instance])
     if type(value) is Descriptor:
         if value.kind is property:
@@ -143,7 +143,7 @@ def bound(machine: Machine, value: Value, instance: Value, cls: Value) -> Value:
         return machine.unknown("it is computed by a descriptor")
     if (
         value is not MISSING
-        and not isinstance(value, Class | Unknown)
+        and not isinstance(value, (Class, Unknown))
         and type(cls) is Class
         and has_foreign_values(machine, cls)
     ):
@@ -268,13 +268,13 @@ def set_attribute(machine: Machine, owner: Value, name: Value, value: Value) -> 
     owner, name = machine.force(owner), machine.force(name)
     if type(owner) is Either:
         machine.each(owner, lambda option: set_attribute(machine, option, name, value))
-    elif name == "__class__" and isinstance(owner, Module | Instance):
+    elif name == "__class__" and isinstance(owner, (Module, Instance)):
         owner.cls = (
             machine.force(value)
             if machine.journal is None
             else machine.unknown("its class is replaced under a condition")
         )
-    elif isinstance(owner, Module | Class | Instance):
+    elif isinstance(owner, (Module, Class, Instance)):
         containers.set_item(machine, owner.names, name, value)
     elif type(owner) is Function:
         owner.attributes = {} if owner.attributes is None else owner.attributes

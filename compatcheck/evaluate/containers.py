@@ -81,16 +81,16 @@ def has_optional(items: Value) -> bool:
 
 def is_key(value: Value) -> bool:
     """Whether a value can be compared, and hashed, as the real one would be."""
-    if isinstance(value, tuple | frozenset):
+    if isinstance(value, (tuple, frozenset)):
         return (
             plain.is_plain(value) or (len(value) < 16 and not any(isinstance(part, tuple) for part in value))
         ) and all(map(is_key, value))
-    return type(value) not in UNSURE_TYPES and not isinstance(value, list | dict | set | Instance | slice)
+    return type(value) not in UNSURE_TYPES and not isinstance(value, (list, dict, set, Instance, slice))
 
 
 def make_set(machine: Machine, items: list[Value]) -> set[Value]:
     items = items if machine.frame.is_lazy else [machine.force(item) for item in items]
-    return machine.new({item if is_key(item) or isinstance(item, Either | Deferred) else more(item) for item in items})
+    return machine.new({item if is_key(item) or isinstance(item, (Either, Deferred)) else more(item) for item in items})
 
 
 def look_up(machine: Machine, table: Table, key: Value) -> Value:
@@ -163,7 +163,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return calls.call_special(machine, container, "__getitem__", [key])
     if isinstance(container, SEQUENCES) and plain.is_plain(key):
         return _get_position(machine, container, key)
-    if isinstance(container, str | bytes | range | re.Match | type(PurePosixPath().parents)):
+    if isinstance(container, (str, bytes, range, re.Match, type(PurePosixPath().parents))):
         return plain.apply(machine, lambda index: container[index], [key])
     return machine.spread(container, key)
 
@@ -288,6 +288,6 @@ def blur(machine: Machine, value: Value, cause: Unknown, depth: int = 1) -> None
             for inner in list(value.values()) if depth and type(value) is not Namespace else ():
                 blur(machine, inner, cause, depth - 1)
             machine.open_up(value, cause)
-    elif isinstance(value, list | set) and More not in map(type, value):
+    elif isinstance(value, (list, set)) and More not in map(type, value):
         machine.touch(value)
         (value.append if isinstance(value, list) else value.add)(more(cause))

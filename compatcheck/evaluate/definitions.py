@@ -46,7 +46,7 @@ def _read_annotation(node: ast.expr | None, frame: Frame) -> None:
         expressions.evaluate(node, frame)
     elif type(node) is ast.Subscript:
         _read_annotation(node.slice, frame)
-    elif isinstance(node, ast.Tuple | ast.BinOp):
+    elif isinstance(node, (ast.Tuple, ast.BinOp)):
         for part in node.elts if isinstance(node, ast.Tuple) else (node.left, node.right):
             _read_annotation(part, frame)
 

@@ -51,7 +51,7 @@ def call_or_defer(
         return either(machine.fork(sides))
     functions = reading.functions_behind(callee)
     budget = min(machine.steps, limits.CALL_STEPS) if machine.depth else _budget_for(callee, functions)
-    is_ours = isinstance(callee, Function | Class | Bound | Deferred | Instance)
+    is_ours = isinstance(callee, (Function, Class, Bound, Deferred, Instance))
     is_waiting = type(callee) is Native and callee.is_pure and Deferred in map(type, given)
     if is_waiting or (is_ours and not _matters(machine, callee, functions, given, decorates)):
         deferred = machine.defer(lambda: _follow(machine, callee, arguments, keywords, budget))
@@ -91,11 +91,11 @@ def _hides(result: Value, decorated: Value, is_ours: bool) -> bool:
 def _matters(machine: Machine, callee: Value, functions: list[Function], given: Arguments, decorates: bool) -> bool:
     if _is_hook(functions):
         return False  # it is asked again when the name is wanted
-    if any(isinstance(value, Module | Namespace) for value in given):
+    if any(isinstance(value, (Module, Namespace)) for value in given):
         return True
     is_method = type(callee) is Instance or (type(callee) is Bound and type(callee.function) is Function)
     is_mutable = any(
-        isinstance(value, list | dict | set | Instance) or (type(value) is Class and not decorates) for value in given
+        isinstance(value, (list, dict, set, Instance)) or (type(value) is Class and not decorates) for value in given
     )
     return any(
         effects.changes_names
@@ -112,7 +112,7 @@ def _note_skipped(
     machine: Machine, deferred: Deferred, callee: Value, functions: list[Function], given: Arguments
 ) -> None:
     for value in () if _is_hook(functions) else given:
-        name = value if type(value) is str else value.name if isinstance(value, Function | Class) else None
+        name = value if type(value) is str else value.name if isinstance(value, (Function, Class)) else None
         if name and len(name) < 80:
             machine.running.mentions.add(name)
     if type(callee) is Deferred and callee.root and (not functions or _changes_self(machine, functions)):
@@ -177,7 +177,7 @@ def call_unseen(machine: Machine, callee: Value, arguments: Arguments, keywords:
 
 def _escape(machine: Machine, value: Value, cause: Unknown) -> None:
     for option in options_of(value):
-        if isinstance(option, Module | Class | Instance):
+        if isinstance(option, (Module, Class, Instance)):
             # Another library's module is handed over to be read, as a rule.
             if not isinstance(option, Module) or option.is_running or not option.path:
                 machine.open_up(option.names, cause)
@@ -195,7 +195,7 @@ def abandon_call(machine: Machine, callee: Value, given: Arguments, cause: Unkno
         if effects.writes_any_name:
             machine.open_up(function.scope.globals if "globals()" in function.text else machine.running.names, cause)
         for value in given:
-            is_own = effects.changes_self and not isinstance(value, Class | Module)
+            is_own = effects.changes_self and not isinstance(value, (Class, Module))
             if effects.changes_arguments or is_own or type(value) is Namespace:
                 _escape(machine, value, cause)
     machine.steps = steps
@@ -226,7 +226,7 @@ def abandon_statement(statement: ast.stmt, frame: Frame, cause: Unknown) -> None
 
 
 def _open_owner(machine: Machine, value: Value, cause: Unknown) -> None:
-    if isinstance(value, Module | Class | Instance):
+    if isinstance(value, (Module, Class, Instance)):
         machine.open_up(value.names, cause)
 
 
@@ -234,7 +234,7 @@ def _abandon_use(name: str, frame: Frame, cause: Unknown, is_compound: bool) -> 
     machine, value = frame.machine, scopes.peek(frame, name)
     if name in ("globals", "locals", "vars", "exec", "__name__"):
         machine.open_up(frame.names, cause)
-    elif isinstance(value, list | dict | set):
+    elif isinstance(value, (list, dict, set)):
         containers.blur(machine, value, cause)
     elif is_compound:
         abandon_call(machine, value, [], cause)
@@ -246,7 +246,7 @@ def bound_name(node: ast.AST) -> str | None:
         return node.id if isinstance(node.ctx, ast.Store) else None
     if isinstance(node, ast.alias):
         return node.asname or node.name.partition(".")[0]
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.MatchAs | ast.MatchStar):
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar)):
         return node.name
     return None
 

@@ -19,7 +19,7 @@ def members_of(machine: Machine, cls: Value) -> dict[str, Value] | None:
         for name, value in cls.names.items()
         if not name.startswith("__")
         and not (name[0] == name[-1] == "_")
-        and not isinstance(value, Function | Descriptor)
+        and not isinstance(value, (Function, Descriptor))
     }
 
 

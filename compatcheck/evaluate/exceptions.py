@@ -170,7 +170,7 @@ def run_with(node: ast.With, frame: Frame) -> Flow | None:
 
 
 def _is_standard(node: ast.expr, frame: Frame) -> bool:
-    while isinstance(node, ast.Call | ast.Attribute):
+    while isinstance(node, (ast.Call, ast.Attribute)):
         node = node.func if isinstance(node, ast.Call) else node.value
     root = scopes.peek(frame, node.id) if isinstance(node, ast.Name) else None
     return root is MISSING or (type(root) is External and root.is_standard and root.name != "contextlib")

@@ -47,7 +47,7 @@ def look_up(machine: Machine, owner: Value, name: str) -> Value:
         caller = owner.caller or machine.unknown("it depends on who imports the module")
         fields = {"f_globals": owner.globals, "f_locals": owner.names, "f_back": caller}
         return fields[name] if name in fields else machine.unknown("it is part of a stack frame")
-    if isinstance(owner, ModuleTable | FinderList) or (
+    if isinstance(owner, (ModuleTable, FinderList)) or (
         isinstance(owner, PurePosixPath) and name in model_files.PATH_METHODS
     ):
         return _method(owner, name)

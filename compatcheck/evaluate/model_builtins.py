@@ -55,13 +55,13 @@ def model(function: Callable[..., Value], is_pure: bool = True, takes_deferred: 
 
 
 def type_of(machine: Machine, value: Value) -> Value:
-    if isinstance(value, Instance | Module):
+    if isinstance(value, (Instance, Module)):
         return value.cls or types.ModuleType
     if type(value) is Class:
         return machine.spread(value) if attributes.has_foreign_values(machine, value) else type
     if type(value) is Function:
         return types.FunctionType
-    if type(value) in SCALARS or isinstance(value, type | ast.AST | frozenset | set | list | tuple | str):
+    if type(value) in SCALARS or isinstance(value, (type, ast.AST, frozenset, set, list, tuple, str)):
         return type(value)
     return dict if isinstance(value, dict) else machine.spread(value)
 
@@ -162,7 +162,7 @@ def _execute(is_expression: bool, machine: Machine, text: Value, globals_: Value
 
 
 def _callable(machine: Machine, value: Value) -> Value:
-    if isinstance(value, Function | Class | Bound | Native | type):
+    if isinstance(value, (Function, Class, Bound, Native, type)):
         return True
     return False if type(value) in SCALARS or type(value) is Module else machine.spread(value)
 

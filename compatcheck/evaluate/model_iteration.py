@@ -115,7 +115,7 @@ def _any_is(decisive: bool, machine: Machine, source: Value) -> Value:
 
 
 def _len(machine: Machine, value: Value) -> Value:
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         return len(value)
     items = containers.exact_items(machine, value)
     return machine.spread(value) if items is None else len(items)

@@ -17,7 +17,7 @@ _FLAGS_AT = {"match": 1, "fullmatch": 1, "search": 1, "findall": 1, "finditer": 
 
 
 def _compile(pattern: Value, flags: int = 0) -> Value:
-    if isinstance(pattern, str | bytes) and len(pattern) > _LONGEST_PATTERN:
+    if isinstance(pattern, (str, bytes)) and len(pattern) > _LONGEST_PATTERN:
         raise LimitError("uses too costly a regular expression")
     with warnings.catch_warnings(action="ignore"):
         return re.compile(pattern, flags & ~re.DEBUG)
@@ -41,7 +41,7 @@ def _degree(nodes: Value) -> float:
 def _parts(value: Value) -> list[Value]:
     if isinstance(value, _parser.SubPattern):
         return [value]
-    return [part for item in value for part in _parts(item)] if isinstance(value, tuple | list) else []
+    return [part for item in value for part in _parts(item)] if isinstance(value, (tuple, list)) else []
 
 
 def _is_ambiguous(repeated: Value) -> bool:
@@ -57,7 +57,7 @@ def _is_ambiguous(repeated: Value) -> bool:
 
 
 def _check_cost(machine: Machine, pattern: re.Pattern[str], text: Value) -> None:
-    if isinstance(text, str | bytes) and len(text) > _ALWAYS_QUICK:
+    if isinstance(text, (str, bytes)) and len(text) > _ALWAYS_QUICK:
         with warnings.catch_warnings(action="ignore"):
             degree = _degree(_parser.parse(pattern.pattern, pattern.flags))
         width = len(text) if pattern.flags & re.DOTALL else max(map(len, text.splitlines()))

@@ -121,7 +121,7 @@ def _get_frame(machine: Machine, depth: int = 0) -> Value:
 
 def _get_module(machine: Machine, value: Value) -> Value:
     owner = value.scope if type(value) is Function else value
-    return owner.module if isinstance(owner, Frame | Class) else machine.spread(value)
+    return owner.module if isinstance(owner, (Frame, Class)) else machine.spread(value)
 
 
 def _unchanged(machine: Machine, value: Value = MISSING, *_: Value, **__: Value) -> Value:
@@ -173,9 +173,9 @@ def _copy(machine: Machine, value: Value, *_: Value, depth: int = 0) -> Value:
     inner: Callable[[Value], Value] = partial(_copy, machine, depth=depth - 1) if depth else lambda same: same
     if isinstance(value, dict):
         return machine.new({key: inner(item) for key, item in value.items()})
-    if isinstance(value, list | set):
+    if isinstance(value, (list, set)):
         return machine.new(type(value)(map(inner, value)))
-    return machine.spread(value) if isinstance(value, Instance | Module) else value
+    return machine.spread(value) if isinstance(value, (Instance, Module)) else value
 
 
 def _visit(machine: Machine, visitor: Value, node: Value) -> Value:

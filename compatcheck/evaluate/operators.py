@@ -57,9 +57,9 @@ def truth(machine: Machine, value: Value) -> bool | None:
     if type(value) is Either:
         truths = {truth(machine, option) for option in value.options if option is not MISSING}
         return truths.pop() if len(truths) == 1 else None
-    if isinstance(value, Unknown | ModuleTable | FinderList):
+    if isinstance(value, (Unknown, ModuleTable, FinderList)):
         return True if getattr(value, "prefix", "") else None
-    if isinstance(value, list | tuple | set | frozenset | dict) and value:
+    if isinstance(value, (list, tuple, set, frozenset, dict)) and value:
         items = containers.items_of(machine, value) if isinstance(value, dict) else value
         return None if all(map(is_optional, items)) else True
     if type(value) is Instance:
@@ -119,7 +119,7 @@ def combine(machine: Machine, kind: type, left: Value, right: Value) -> Value:
     result = _combine_collections(machine, kind, left, right)
     if result is not MISSING:
         return result
-    if kind is ast.Add and isinstance(left, str | Text) and (isinstance(right, Unknown) or type(left) is Text):
+    if kind is ast.Add and isinstance(left, (str, Text)) and (isinstance(right, Unknown) or type(left) is Text):
         return left if type(left) is Text else Text(left + right.prefix, machine.spread(right))
     _check_cost(machine, kind, left, right)
     if kind is ast.Mod and plain.is_costly_format(left):
@@ -161,8 +161,8 @@ def combine_sets(machine: Machine, kind: type, left: Value, right: Value) -> Val
 def _check_cost(machine: Machine, kind: type, left: Value, right: Value) -> None:
     if kind is ast.Mult:
         for sized, count in ((left, right), (right, left)):
-            if isinstance(count, int) and isinstance(sized, str | bytes | list | tuple):
-                check = plain.check_length if isinstance(sized, str | bytes) else plain.check_count
+            if isinstance(count, int) and isinstance(sized, (str, bytes, list, tuple)):
+                check = plain.check_length if isinstance(sized, (str, bytes)) else plain.check_count
                 check(machine, len(sized) * count)
     elif kind in (ast.Pow, ast.LShift) and isinstance(left, int) and isinstance(right, int):
         bits = right * left.bit_length() if kind is ast.Pow else right

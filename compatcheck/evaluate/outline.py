@@ -65,7 +65,7 @@ def _parse_any_version(text: str) -> ast.Module | None:
 
 def _yields(node: ast.AST) -> bool:
     children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, Definition)]
-    return any(isinstance(child, ast.Yield | ast.YieldFrom) or _yields(child) for child in children)
+    return any(isinstance(child, (ast.Yield, ast.YieldFrom)) or _yields(child) for child in children)
 
 
 class Source:
@@ -139,7 +139,7 @@ class Source:
         tree = _parse_any_version("if 1:" * is_indented + "\n" * (line - 1) + self.text[start:end] + "\n")
         found = tree and tree.body[0]
         found = found.body[0] if isinstance(found, ast.If) else found
-        return found if isinstance(found, ast.FunctionDef | ast.AsyncFunctionDef) else None
+        return found if isinstance(found, (ast.FunctionDef, ast.AsyncFunctionDef)) else None
 
     def text_of(self, node: Definition) -> str:
         """A function's code, less most comments and docstrings."""

@@ -28,8 +28,8 @@ def is_plain(value: Value) -> bool:
     pending, budget = [value], limits.ITEMS
     while pending and budget > 0:
         value = pending.pop()
-        budget -= 1 + (len(value) // 64 if isinstance(value, str | bytes) else 0)
-        if isinstance(value, list | tuple | set | frozenset | dict):
+        budget -= 1 + (len(value) // 64 if isinstance(value, (str, bytes)) else 0)
+        if isinstance(value, (list, tuple, set, frozenset, dict)):
             budget -= len(value)
             pending += [*value, *value.values()] if isinstance(value, dict) else value
         elif isinstance(value, slice):
@@ -63,7 +63,7 @@ def apply(
 
 
 def _weight(value: Value) -> int:
-    return len(value) // 8 if isinstance(value, list | tuple | set | frozenset | dict) else 0
+    return len(value) // 8 if isinstance(value, (list, tuple, set, frozenset, dict)) else 0
 
 
 def _settled(machine: Machine, value: Value) -> Value:
@@ -74,11 +74,11 @@ def _settled(machine: Machine, value: Value) -> Value:
 
 
 def _bounded(machine: Machine, result: Value) -> Value:
-    if isinstance(result, str | bytes):
+    if isinstance(result, (str, bytes)):
         check_length(machine, len(result))
     elif isinstance(result, int) and result.bit_length() > limits.INTEGER_BITS:
         raise LimitError("computes too large a number")
-    elif isinstance(result, list | tuple):
+    elif isinstance(result, (list, tuple)):
         check_count(machine, len(result))
     return result
 

@@ -68,14 +68,14 @@ def _own_effects(function: Function) -> Effects:
     effects.writes_any_name = bool(_HAS_HANDLE.search(text)) and _writes_through_handle(text)
     roots = {first or second for first, second in _SETS_ATTRIBUTE.findall(text)}
     is_patcher = any(
-        isinstance(scopes.peek(function.scope, root), Module | Class) or f"import {root}" in text for root in roots
+        isinstance(scopes.peek(function.scope, root), (Module, Class)) or f"import {root}" in text for root in roots
     )
     effects.changes_names = effects.writes_any_name or is_patcher or bool(_EXPORTS.search(text))
     for root, path in dict.fromkeys(_MUTATES.findall(text)):
         value = _variable(function, root)
         for name in path.split(".")[1:]:
             value = peek(value, name)
-        if isinstance(value, list | dict | set | Deferred):
+        if isinstance(value, (list, dict, set, Deferred)):
             effects.collections[id(value)] = value
         else:
             roots.add(root)
@@ -132,7 +132,7 @@ def peek(owner: Value, name: str) -> Value:
         owner = owner.wrapped or (owner.callee if type(owner.callee) is Class else None)
     if type(owner) is Instance:
         return owner.names[name] if name in owner.names else peek(owner.cls, name)
-    if not isinstance(owner, Module | Class):
+    if not isinstance(owner, (Module, Class)):
         return None
     if name in owner.names or isinstance(owner, Module):
         return owner.names.get(name)
@@ -143,7 +143,7 @@ def functions_behind(callee: Value) -> list[Function]:
     """The functions that a call is likely to run."""
     if type(callee) is Function:
         return [callee]
-    if isinstance(callee, Bound | Descriptor):
+    if isinstance(callee, (Bound, Descriptor)):
         return functions_behind(callee.function)
     if type(callee) is Either:
         parts = list(callee.options)

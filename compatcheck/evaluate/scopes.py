@@ -66,11 +66,11 @@ def assign(target: ast.expr, value: Value, frame: Frame) -> None:
     machine = frame.machine
     if type(target) is ast.Name:
         bind(frame, target.id, value)
-    elif isinstance(target, ast.Tuple | ast.List):
+    elif isinstance(target, (ast.Tuple, ast.List)):
         parts = [MISSING] * len(target.elts) if value is MISSING else _unpack(target.elts, value, frame)
         for inner, part in zip(target.elts, parts, strict=True):
             assign(inner.value if isinstance(inner, ast.Starred) else inner, part, frame)
-    elif isinstance(target, ast.Attribute | ast.Subscript):
+    elif isinstance(target, (ast.Attribute, ast.Subscript)):
         owner = expressions.evaluate(target.value, frame)
         key = target.attr if isinstance(target, ast.Attribute) else expressions.evaluate(target.slice, frame)
         write = attributes.set_attribute if isinstance(target, ast.Attribute) else containers.set_item

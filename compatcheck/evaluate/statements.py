@@ -29,7 +29,7 @@ def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
     """Run a module. Each statement has a budget of its own, so that one costly table doesn't hide the rest."""
     machine, is_generous = frame.machine, not frame.is_lazy or frame.source.makes_names
     for node in body:
-        is_small = not is_generous and not isinstance(node, ast.If | ast.Try | ast.With | ast.ClassDef | ast.ImportFrom)
+        is_small = not is_generous and not isinstance(node, (ast.If, ast.Try, ast.With, ast.ClassDef, ast.ImportFrom))
         budget = machine.steps = frame.module.allowance(limits.PLAIN_STEPS if is_small else limits.STEPS)
         machine.files_read = 0
         try:
@@ -97,7 +97,7 @@ def _augmented(node: ast.AugAssign, frame: Frame) -> None:
 
 def _delete(node: ast.Delete, frame: Frame) -> None:
     for target in node.targets:
-        if frame.machine.catching and isinstance(target, ast.Name | ast.Attribute):
+        if frame.machine.catching and isinstance(target, (ast.Name, ast.Attribute)):
             expressions.evaluate(target, frame)  # raises if it isn't there
         elif frame.machine.catching and isinstance(target, ast.Subscript):
             container = expressions.evaluate(target.value, frame)

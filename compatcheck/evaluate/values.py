@@ -176,7 +176,7 @@ def cause_in(value: Value, depth: int = 3) -> Unknown | None:
         value = value.options
     elif isinstance(value, dict):
         value = list(value.values())
-    if depth and isinstance(value, list | tuple):
+    if depth and isinstance(value, (list, tuple)):
         for item in value[:50]:
             if type(item) not in SCALARS and (cause := cause_in(item, depth - 1)):
                 return cause

@@ -23,7 +23,7 @@ def result_of(library: Library, function: Function, receiver: Value) -> Typed | 
 
 def instance_of(library: Library, annotation: ast.expr | None, scope: Frame, receiver: Value) -> Typed | Unknown:
     node = _core(annotation)
-    if _last_name(node) == "Self" and isinstance(receiver, Typed | Class):
+    if _last_name(node) == "Self" and isinstance(receiver, (Typed, Class)):
         return Typed(receiver.cls if isinstance(receiver, Typed) else receiver, False, maker=scope.module)
     cls = resolve(library, node, scope)
     return Typed(cls, False, maker=scope.module) if type(cls) is Class else UNTYPED

@@ -17,7 +17,7 @@ def classes_of(machine: Machine, cls: Class) -> list[Class]:
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
     for child in ast.iter_child_nodes(node):
         yield child
-        if isinstance(child, ast.If | ast.Try | ast.ExceptHandler | ast.With | ast.For):
+        if isinstance(child, (ast.If, ast.Try, ast.ExceptHandler, ast.With, ast.For)):
             yield from _statements(child)
 
 

@@ -34,7 +34,7 @@ class _Table(NamedTuple):
 
 def _flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
     for node in statements:
-        if isinstance(node, ast.If | ast.Try | ast.ExceptHandler | ast.With):
+        if isinstance(node, (ast.If, ast.Try, ast.ExceptHandler, ast.With)):
             yield from _flattened(ast.iter_child_nodes(node))
         else:
             yield node

@@ -34,7 +34,9 @@ def of_error(library: Library, query: Query, step: int, error: RaisedError, is_o
         return None
     order = attributes.order_of(library.machine, error.value.cls)
     raises = tuple(
-        base.name if isinstance(base, Class) else base.__name__ for base in order[:-1] if isinstance(base, Class | type)
+        base.name if isinstance(base, Class) else base.__name__
+        for base in order[:-1]
+        if isinstance(base, (Class, type))
     )
     if "BaseException" not in raises:
         return None

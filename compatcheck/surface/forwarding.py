@@ -76,7 +76,7 @@ def _final_calls(body: list[ast.stmt], name: str) -> list[ast.Call] | None:
             if not (calls := _final_calls(statement.body, name)):
                 return None
             found += calls
-        elif any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for node in _own_nodes(statement)):
+        elif any(isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) for node in _own_nodes(statement)):
             return None
     return None
 
@@ -90,7 +90,7 @@ def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
     if isinstance(statement, ast.If):
         sides = _final_calls(statement.body, name), _final_calls(statement.orelse, name)
         return sides[0] + sides[1] if sides[0] and sides[1] else None
-    value = statement.value if isinstance(statement, ast.Expr | ast.Return | ast.Assign | ast.AnnAssign) else None
+    value = statement.value if isinstance(statement, (ast.Expr, ast.Return, ast.Assign, ast.AnnAssign)) else None
     is_forward = isinstance(value, ast.Call) and any(
         one.arg is None and _is_name(one.value, name) for one in value.keywords
     )

@@ -93,7 +93,7 @@ def _stored_value(library: Library, cls: Class, store: ast.AST, owner: Typed) ->
 
 def declared_function(value: Value) -> Function | None:
     """The `def` under any decorators."""
-    while isinstance(value, Deferred | Descriptor):
+    while isinstance(value, (Deferred, Descriptor)):
         value = value.wrapped if isinstance(value, Deferred) else value.function
     return value if type(value) is Function else None
 
@@ -112,7 +112,7 @@ def _bound(library: Library, value: Value, owner: Typed | Class, cls: Class) -> 
         return Callee(_NOT_FOLLOWED, declared, receiver) if len(declared.definition.args.args) > 1 else UNTYPED
     is_descriptor = type(value) is Instance and attributes.inherited(machine, value.cls, "__get__") is not MISSING
     is_kept = type(value) is Class or not (is_descriptor or attributes.has_foreign_values(machine, cls))
-    return value if is_kept and isinstance(value, Class | Instance) else _NOT_FOLLOWED
+    return value if is_kept and isinstance(value, (Class, Instance)) else _NOT_FOLLOWED
 
 
 def _is_decorated_as_property(function: Function) -> bool:

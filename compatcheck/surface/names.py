@@ -181,7 +181,7 @@ def public_names(library: Library, module: Module) -> list[str]:
 
 def _is_foreign(module: Module, value: Value) -> bool:
     """Whether it is merely imported for the module's own use."""
-    if isinstance(value, Module | External | Native | bool):
+    if isinstance(value, (Module, External, Native, bool)):
         return True
     value = getattr(value, "wrapped", None) or value
     scope = getattr(value, "scope", None)

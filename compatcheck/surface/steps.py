@@ -100,7 +100,7 @@ class _Walk:
             and type(value.function) is Function
         ):
             receiver = self._subject(machine.force(value.arguments[0]))
-            if value.function.scope.cls and isinstance(receiver, Typed | Class):
+            if value.function.scope.cls and isinstance(receiver, (Typed, Class)):
                 return Callee(value.function, value.function, receiver)
         return value
 
@@ -134,7 +134,7 @@ class _Walk:
     def _attribute(self, subject: Value, name: str) -> Value:
         if type(subject) is Module:
             return names.module_attribute(self._library, subject, name)
-        if isinstance(subject, Typed | Class):
+        if isinstance(subject, (Typed, Class)):
             return members.member(self._library, subject, name)
         if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, name):
             return vague(subject)
@@ -158,7 +158,7 @@ class _Walk:
 
 def _may_replace(decorated: Value) -> bool:
     """Whether a decorator has turned a function into another kind of object, as a command or a task."""
-    return isinstance(decorated, Instance | Class | Module)
+    return isinstance(decorated, (Instance, Class, Module))
 
 
 def _agreed(answers: list[Answer]) -> Answer:

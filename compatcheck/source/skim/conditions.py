@@ -86,7 +86,7 @@ class Conditions:
     def _callers(self, scope: Scope) -> Clauses:
         """A function that its file calls only behind conditions was written for those."""
         node = scope.node
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name.endswith("__"):
+        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) or node.name.endswith("__"):
             return ALWAYS
         outer = scope.parent.kind if scope.parent else None
         is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION
@@ -143,7 +143,7 @@ class Conditions:
         if flag := self._probe_outcome(subject, bindings, true_if_none) or flag_of(bindings, true_if_none is not None):
             return self._outcome(flag.attempt, flag.succeeded == (wanted != bool(true_if_none)))
         value = bindings[0].value if len(bindings) == 1 and subject is node else None
-        if isinstance(value, ast.BoolOp | ast.UnaryOp | ast.Compare | ast.Name) and aliases < MOST_ALIASES:
+        if isinstance(value, (ast.BoolOp, ast.UnaryOp, ast.Compare, ast.Name)) and aliases < MOST_ALIASES:
             return self._test(value, bindings[0].region, wanted, aliases + 1)
         return only(self._atom(node, region), wanted)
 

@@ -75,12 +75,12 @@ class ExpressionWalker:
     def assign(self, target: ast.expr, binding: Binding) -> None:
         if isinstance(target, ast.Name):
             self.bind(target.id, binding)
-        elif isinstance(target, ast.Attribute | ast.Subscript):
+        elif isinstance(target, (ast.Attribute, ast.Subscript)):
             self.outline.stores.append((target, binding))
             self.scan(binding.region, target.value, target.slice if isinstance(target, ast.Subscript) else None)
         elif isinstance(target, ast.Starred):
             self.assign(target.value, binding)
-        elif isinstance(target, ast.Tuple | ast.List):
+        elif isinstance(target, (ast.Tuple, ast.List)):
             for position, element in enumerate(target.elts):
                 self.assign(
                     element,
@@ -113,7 +113,7 @@ class ExpressionWalker:
         return None if self._truth(test) is (not wanted) else region.child(Test(test, region, wanted))
 
     def _truth(self, test: ast.expr) -> bool | None:
-        if isinstance(test, ast.Name | ast.Attribute):
+        if isinstance(test, (ast.Name, ast.Attribute)):
             return False if self.called(test) in ("TYPE_CHECKING", "MYPY") else None
         if isinstance(test, ast.Constant):
             return bool(test.value)

@@ -10,7 +10,7 @@ from compatcheck.source.skim.syntax import is_none, last_name
 def none_test(node: ast.expr) -> tuple[ast.expr, bool | None]:
     """What `node` compares with None, and whether it is true of None. For any other test: `node` and None."""
     if isinstance(node, ast.Compare) and len(node.ops) == 1 and is_none(node.comparators[0]):
-        return node.left, isinstance(node.ops[0], ast.Is | ast.Eq)
+        return node.left, isinstance(node.ops[0], (ast.Is, ast.Eq))
     if isinstance(node, ast.Call) and last_name(node) == "callable" and len(node.args) == 1:
         return node.args[0], False
     return node, None
@@ -49,4 +49,4 @@ def _side(binding: Binding) -> Outcome | None:
 def _truth(binding: Binding, against_none: bool) -> bool | None:
     if isinstance(binding.value, ast.Constant):
         return binding.value.value is not None if against_none else bool(binding.value.value)
-    return True if isinstance(binding.value, Imported | Scope) else None
+    return True if isinstance(binding.value, (Imported, Scope)) else None

@@ -15,7 +15,7 @@ _LAYOUT = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
 def ignore_comments(text: str, tree: ast.Module) -> tuple[IgnoreComment, ...]:
     if "compatcheck" not in text:
         return ()
-    clauses = [node for node in ast.walk(tree) if isinstance(node, ast.ExceptHandler | ast.With)]
+    clauses = [node for node in ast.walk(tree) if isinstance(node, (ast.ExceptHandler, ast.With))]
     return tuple(
         IgnoreComment(comment.start[0], comment.start[1] + 1, rules, _clause_start(clauses, first), last)
         for comment, first, last in _comments(text)

@@ -151,7 +151,7 @@ class Judge:
         """By the values, and by the branches that choose among them where they are flags or placeholders."""
         found = max(map(self._value, bindings), default=Relevance.ORDINARY)
         for binding in bindings if varies else ():
-            if isinstance(binding.value, ast.Constant | Imported) or _returns_constants(binding):
+            if isinstance(binding.value, (ast.Constant, Imported)) or _returns_constants(binding):
                 found = max(found, self._requirements(_choosing(binding, region)))
                 attempts = (attempt for attempt in binding.region.attempts if attempt not in region.attempts)
                 found = max(found, self._requirements([Outcome(attempt, True) for attempt in attempts]))
@@ -178,7 +178,7 @@ class Judge:
             return self._once(requirement.expression, requirement.region)
         if isinstance(requirement, Outcome):
             return self._attempt(requirement.attempt)
-        if isinstance(requirement, AnyPath | Doubt):
+        if isinstance(requirement, (AnyPath, Doubt)):
             return Relevance.ORDINARY  # the branch that a value is in says enough
         return Relevance.ENVIRONMENT
 

@@ -47,7 +47,7 @@ class _Slicer:
             scopes = sorted(dict.fromkeys(self._wanted.values()), key=lambda scope: len(list(scope.outwards())))
             statements = [kept for scope in scopes for kept in self._prune(getattr(scope.node, "body", []))]
         text = "".join(ast.unparse(statement) + "\n" for statement in statements)
-        code = ast.unparse(value) if isinstance(value, ast.Name | ast.Call) else f"({ast.unparse(value)})"
+        code = ast.unparse(value) if isinstance(value, (ast.Name, ast.Call)) else f"({ast.unparse(value)})"
         return Slice(code, environmental, text, tuple(self._needs), tuple(sorted(self._imports)))
 
     def _prune(self, block: Sequence[ast.stmt]) -> list[ast.stmt]:
@@ -57,7 +57,7 @@ class _Slicer:
         for node in block:
             if node in self._wanted:
                 kept.append(self._statement(node))
-            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) or not hasattr(node, "body"):
+            elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)) or not hasattr(node, "body"):
                 continue
             elif any(node.lineno <= line <= (node.end_lineno or 0) for line in lines):
                 kept += self._flatten(node) if holds(node, start_of(self._node)) else [self._compound(node)]
@@ -110,7 +110,7 @@ class _Slicer:
             return [self._copy(item, region, local) for item in node]
         if not isinstance(node, ast.AST):
             return node
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+        if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
             root, attributes = split_attributes(node)
             if isinstance(root, ast.Name):
                 return node if root.id in local else self._read(node, root, attributes, region)
@@ -123,7 +123,7 @@ class _Slicer:
         )
 
     def _note(self, node: ast.AST, region: Region) -> None:
-        if isinstance(node, ast.Global | ast.Nonlocal | ast.Await | ast.Yield | ast.YieldFrom | ast.ClassDef):
+        if isinstance(node, (ast.Global, ast.Nonlocal, ast.Await, ast.Yield, ast.YieldFrom, ast.ClassDef)):
             raise _EntangledError
         if isinstance(node, ast.Import):
             self._imports.update(alias.name for alias in node.names)
@@ -176,7 +176,7 @@ def _bound_within(node: ast.AST) -> set[str]:
     """The names that belong to a function, a lambda or a comprehension in `node`."""
     names = set()
     for scope in ast.walk(node):
-        if isinstance(scope, ast.FunctionDef | ast.Lambda | ast.comprehension):
+        if isinstance(scope, (ast.FunctionDef, ast.Lambda, ast.comprehension)):
             for part in ast.walk(scope):
                 if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
                     names.add(part.id)
@@ -184,6 +184,6 @@ def _bound_within(node: ast.AST) -> set[str]:
                     names.add(part.arg)
                 elif isinstance(part, ast.alias):
                     names.add(part.asname or part.name.partition(".")[0])
-                elif isinstance(part, ast.FunctionDef | ast.ExceptHandler) and part.name:
+                elif isinstance(part, (ast.FunctionDef, ast.ExceptHandler)) and part.name:
                     names.add(part.name)
     return names

@@ -206,7 +206,7 @@ class _Walker(ExpressionWalker):
             for part in ast.walk(case.pattern):
                 if name := getattr(part, "name", None) or getattr(part, "rest", None):
                     self.bind(name, Binding(inner, part, end_of(case.pattern)))
-                elif isinstance(part, ast.MatchValue | ast.MatchClass):
+                elif isinstance(part, (ast.MatchValue, ast.MatchClass)):
                     self.scan(inner, part.value if isinstance(part, ast.MatchValue) else part.cls)
             self.scan(inner, case.guard)
             self.block(case.body, self.branch(case.guard, inner, True) if case.guard else inner)
