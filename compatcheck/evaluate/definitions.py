@@ -29,7 +29,8 @@ def run_def(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
     decorators = expressions.sequence(node.decorator_list, frame) if node.decorator_list else []
     function = make_function(node, frame)
     if (
-        frame.is_lazy
+        (node.args.args or node.args.kwonlyargs or node.returns)
+        and frame.is_lazy
         and not frame.machine.depth
         and not frame.source.postpones_annotations
         and frame.machine.host.target.python < (3, 14)
@@ -37,7 +38,7 @@ def run_def(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
         for parameter in (*node.args.args, *node.args.kwonlyargs):
             _read_annotation(parameter.annotation, frame)
         _read_annotation(node.returns, frame)
-    scopes.bind(frame, node.name, _decorate(function, decorators, frame))
+    scopes.bind(frame, node.name, _decorate(function, decorators, frame) if decorators else function)
 
 
 def _read_annotation(node: ast.expr | None, frame: Frame) -> None:

@@ -1,7 +1,6 @@
 """Running a module's file."""
 
 import ast
-import posixpath
 
 from compatcheck.evaluate import finding, imports, limits, statements
 from compatcheck.evaluate.limits import LimitError
@@ -86,7 +85,7 @@ def _announce_imports(machine: Machine, module: Module, body: list[ast.stmt]) ->
         elif type(node) is ast.Import:
             names += [alias.name for alias in node.names]
     stems = [
-        posixpath.join(root, name.replace(".", "/"))
+        f"{root}/{name.replace('.', '/')}"
         for name in names
         if name not in machine.modules and name.partition(".")[0] == top_level
     ]

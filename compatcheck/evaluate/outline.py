@@ -7,29 +7,11 @@ import tokenize
 import warnings
 from functools import cached_property
 
+from compatcheck.evaluate.abridging import Abridgement, Span
 from compatcheck.evaluate.limits import LimitError
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
-_STRING = "|".join([rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"])
-_INERT = rf"{_STRING}|#[^\n]*+|\\."
-
-
-def _brackets(depth: int) -> str:
-    inner = f"|{_brackets(depth - 1)}" if depth else ""
-    return rf"""[(\[{{](?:[^"'#\\()\[\]{{}}]++|{_INERT}{inner})*+[)\]}}]"""
-
-
-_UP_TO_DEF = re.compile(rf"""(?:[^"'#\\\n]++|\n(?![ \t]*+(?:async +)?def )|{_INERT})*+""", re.DOTALL)
-_DEF = re.compile(
-    rf"""(?P<head>\n(?P<indent>[ \t]*+)(?:async +)?def +\w+)"""
-    rf"""(?P<signature>(?:[^:"'#\\()\[\]{{}}\n]++|{_brackets(7)}|{_INERT})*+):"""
-    rf"""(?:[^"'#\\\n]++|\n(?=(?P=indent)[ \t]|[ \t]*+[#\n])|{_INERT})*+""",
-    re.DOTALL,
-)
-# A signature is run with its `def`. That matters where it reads a variable, or an attribute that may be gone.
-_COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
-_DOTTED = re.compile(r"\.[A-Za-z_]")
 _POSTPONED = re.compile(r"from __future__ import [\w, (\n]*annotations")
 _SIGNS_OF_MAKING_NAMES = ("\ndef __getattr__", "__getattr__ =", "globals(", "locals(", "vars()", "sys.modules", "exec(")
 _COMPUTED_ALL = re.compile(r"""__all__(?! *(?::[^=\n]*)?= *[\[(]\s*["'#\])])""")
@@ -74,7 +56,9 @@ class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.postpones_annotations = "__future__" in text and bool(_POSTPONED.search(text))
-        self._spans: list[tuple[int, int]] = []
+        self._outermost: list[Span] = []
+        self._spans: dict[ast.AST, Span] = {}  # of the functions that are outlines
+        self._texts: dict[ast.AST, str] = {}
         self._generators: dict[ast.AST, bool] = {}
         self._definitions: dict[ast.AST, Definition | None] = {}
 
@@ -89,37 +73,14 @@ class Source:
         return "    def __getattr__(name" in self.text
 
     def statements(self) -> list[ast.stmt]:
-        """The top-level statements, in which a function's body is a number that `definition` exchanges."""
-        tree = parse(self._outline())
-        if tree is None:
-            tree = _parse_any_version(self.text)
-        if tree is None:
+        """The top-level statements, in which a function is an outline that `definition` exchanges."""
+        abridgement = Abridgement(self.text, self.postpones_annotations)
+        self._outermost = abridgement.spans
+        if tree := parse(abridgement.text):
+            abridgement.complete(tree.body, self._spans)
+        elif not (tree := _parse_any_version(self.text)):
             raise LimitError("can't be parsed")
         return tree.body
-
-    def _outline(self) -> str:
-        text, pieces, position = "\n" + self.text, [], 0
-        while (skipped := _UP_TO_DEF.match(text, position)) and (found := _DEF.match(text, skipped.end())):
-            start, end = found.span()
-            signature = found["signature"]
-            if not self._is_run(signature):
-                signature = "()"
-            padding = "\n" * (text.count("\n", start + 1, end) - signature.count("\n"))
-            pieces += [text[position:start], f"{found['head']}{signature}:{len(self._spans)}j", padding]
-            self._spans.append((start, end - 1))
-            position = end
-        return "".join([*pieces, text[position:]])[1:]
-
-    def _is_run(self, signature: str) -> bool:
-        if "." in signature and not self.postpones_annotations and _DOTTED.search(signature):
-            return True
-        return "=" in signature and bool(_COMPUTED_DEFAULT.search(signature))
-
-    def _span_of(self, node: Definition) -> tuple[int, int] | None:
-        match node.body:
-            case [ast.Expr(ast.Constant(complex() as number))] if number.imag < len(self._spans):
-                return self._spans[int(number.imag)]
-        return None
 
     def is_generator(self, node: Definition) -> bool:
         if node not in self._generators:
@@ -130,7 +91,7 @@ class Source:
     def definition(self, node: Definition) -> Definition | None:
         """A function with its signature and its body, or None if it can't be parsed."""
         if node not in self._definitions:
-            span = self._span_of(node)
+            span = self._spans.get(node)
             self._definitions[node] = node if span is None else self._parse_function(node.lineno, *span)
         return self._definitions[node]
 
@@ -143,12 +104,14 @@ class Source:
 
     def text_of(self, node: Definition) -> str:
         """A function's code, less most comments and docstrings."""
-        span = self._span_of(node)
-        return _NOT_CODE.sub("\n", self.text[span[0] : span[1]] if span else ast.unparse(node))
+        if node not in self._texts:
+            span = self._spans.get(node)
+            self._texts[node] = _NOT_CODE.sub("\n", self.text[span[0] : span[1]] if span else ast.unparse(node))
+        return self._texts[node]
 
     def functions_with(self, pattern: re.Pattern[str]) -> list[str]:
         """The text of each outermost function in which the pattern is found."""
-        return [self.text[start:end] for start, end in self._spans if pattern.search(self.text, start, end)]
+        return [self.text[start:end] for start, end in self._outermost if pattern.search(self.text, start, end)]
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n", number)

@@ -1,6 +1,7 @@
 """The text of a class: its methods and its annotated fields."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from compatcheck.evaluate import attributes
@@ -29,9 +30,10 @@ def outlines_of(cls: Class) -> list[tuple[Source, Definition]]:
     return [(source, node) for node, source in found.items()]
 
 
-def methods_of(cls: Class, text: str) -> list[Definition]:
-    """The methods in which a text occurs, parsed."""
-    found = (source.definition(node) for source, node in outlines_of(cls) if text in source.text_of(node))
+def methods_of(cls: Class, pattern: str) -> list[Definition]:
+    """The methods in whose text a pattern is found, parsed."""
+    search = re.compile(pattern).search
+    found = (source.definition(node) for source, node in outlines_of(cls) if search(source.text_of(node)))
     return [method for method in found if method]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from compatcheck.evaluate import effects
@@ -15,30 +16,38 @@ class Forward(NamedTuple):
     shape: CallShape
 
 
-def forwards_of(function: Definition, rest: CallShape) -> list[Forward]:
-    """The calls, one of which receives `rest`: the arguments that no named parameter takes."""
-    name = function.args.kwarg and function.args.kwarg.arg
-    if not name:
-        return []
-    body: list[ast.stmt] = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
-    nodes = [node for statement in body for node in ast.walk(statement)]
-    calls = _final_calls(body, name) or []
-    reads = [node for node in nodes if _is_name(node, name)]
-    literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
-    looks = sum(_looks_at(node, name) for node in nodes)
-    if len(reads) != looks + len(literal_keys) or any(getattr(node, "value", None) in rest.keywords for node in nodes):
-        return []
-    variables = {effects.bound_name(node) for node in nodes} | {
-        node.arg for node in ast.walk(function) if isinstance(node, ast.arg)
-    }
-    forwards = []
-    for call in calls:
-        shape = None if literal_keys else _exact_shape(function, call, rest, nodes)
-        root = ast.unparse(call.func).partition(".")[0]
-        forwards.append(
-            Forward(call.func, None if root in variables else root, shape or CallShape(0, rest.keywords, True, True))
-        )
-    return forwards if rest.keywords or function.args.vararg else []
+class Forwarding:
+    """What one function does with its `**kwargs`, whatever a call puts in them."""
+
+    def __init__(self, function: Definition) -> None:
+        self._function, name = function, function.args.kwarg.arg if function.args.kwarg else ""
+        body: list[ast.stmt] = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
+        calls = _final_calls(body, name) if name else None
+        self._nodes = nodes = [node for statement in body for node in ast.walk(statement)] if calls else []
+        self._literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
+        reads, looks = sum(_is_name(node, name) for node in nodes), sum(_looks_at(node, name) for node in nodes)
+        self._calls = calls if calls and reads == looks + len(self._literal_keys) else []
+
+    def forwards(self, rest: CallShape) -> list[Forward]:
+        """The calls, one of which receives `rest`: the arguments that no named parameter takes."""
+        if not self._calls or not self._literals.isdisjoint(rest.keywords):
+            return []
+        forwards = []
+        for call in self._calls:
+            shape = None if self._literal_keys else _exact_shape(self._function, call, rest, self._nodes)
+            root = ast.unparse(call.func).partition(".")[0]
+            shape = shape or CallShape(0, rest.keywords, True, True)
+            forwards.append(Forward(call.func, None if root in self._variables else root, shape))
+        return forwards
+
+    @cached_property
+    def _literals(self) -> set[object]:
+        return {node.value for node in self._nodes if isinstance(node, ast.Constant)}
+
+    @cached_property
+    def _variables(self) -> set[str | None]:
+        parameters = (node.arg for node in (*ast.walk(self._function.args), *self._nodes) if isinstance(node, ast.arg))
+        return {*map(effects.bound_name, self._nodes), *parameters}
 
 
 def _is_name(node: ast.AST | None, name: str) -> bool:

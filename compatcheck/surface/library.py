@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from compatcheck.evaluate import limits
@@ -18,6 +19,7 @@ class Library:
     def __init__(self, site: Site) -> None:
         self.site, self.machine = site, new_machine(site)
         self._closures: dict[Module, frozenset[Module]] = {}
+        self._lines: dict[str, dict[Module, tuple[str, ...]]] = {}  # by the word that they hold
         self._memory: dict[Hashable, object] = {}
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -55,23 +57,26 @@ class Library:
         return self.remember(frozenset(self.machine.outside.imports), self._find_patches)
 
     def _find_patches(self) -> tuple[str, ...]:
+        writers = [module for module in self.imported() if module.patched]
+        found = (self.remember((one, len(one.patched)), partial(self._patches_by, one)) for one in writers)
+        return tuple(sorted(set[str]().union(*found)))
+
+    def _patches_by(self, writer: Module) -> set[str]:
         found = set()
-        for writer in self.imported():
-            for names, key in writer.patched:
-                owner = names.home and self.machine.modules.get(names.home.name.partition(".")[0])
-                is_variable = type(names.patches[key].original) in SCALARS
-                if (
-                    (key is MORE or isinstance(key, str))
-                    and not is_variable
-                    and not (owner and writer in self.closure(owner))
-                ):
-                    found.add(f"{names.label}.{'*' if key is MORE else key}".lstrip("."))
-        return tuple(sorted(found))
+        for names, key in writer.patched:
+            owner = names.home and self.machine.modules.get(names.home.name.partition(".")[0])
+            is_name = (key is MORE or isinstance(key, str)) and type(names.patches[key].original) not in SCALARS
+            if is_name and not (owner and writer in self.closure(owner)):
+                found.add(f"{names.label}.{'*' if key is MORE else key}".lstrip("."))
+        return found
 
     def lines_near(self, module: Module, word: str) -> Iterator[str]:
         """The lines that hold a word, among the imported sources of a module's library."""
+        known = self._lines.setdefault(word, {})
         for other in self._near(module):
-            yield from _lines_with(other.source.text if other.source else "", word)
+            if other not in known:
+                known[other] = tuple(_lines_with(other.source.text, word)) if other.source else ()
+            yield from known[other]
 
     def _near(self, module: Module) -> list[Module]:
         top_level = module.name.partition(".")[0]

@@ -67,7 +67,7 @@ def _is_slot(machine: Machine, cls: Class, name: str) -> bool:
 def _stores(cls: Class, name: str) -> list[ast.AST]:
     """The statements of a class's methods that set an attribute of `self`."""
     stores = []
-    for method in methods_of(cls, f".{name}"):
+    for method in methods_of(cls, rf"\.{name}\b(?![(.\[])"):
         receiver = next((parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)), None)
         for node in ast.walk(method):
             parts = (

@@ -109,7 +109,12 @@ def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
         yield f"`{cls.name}.__new__` may give another kind of object"
     if owner.instance and MORE in owner.instance.names:
         yield "the object gains attributes at run time"
-    if owner.maker and owner.maker.source and _SETS_ANY_ON_OTHER.search(owner.maker.source.text):
+    source = owner.maker.source if owner.maker else None
+    if (
+        owner.maker
+        and source
+        and library.remember(("sets any", source), lambda: _SETS_ANY_ON_OTHER.search(source.text))
+    ):
         yield f"`{owner.maker.name}` sets attributes by computed names"
     for base in classes:
         for helper in _given_self(library, base):

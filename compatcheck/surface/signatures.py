@@ -14,7 +14,7 @@ from compatcheck.queries import CallShape
 from compatcheck.records import record
 from compatcheck.surface import annotations
 from compatcheck.surface.bodies import classes_of, fields_of
-from compatcheck.surface.forwarding import Forward, forwards_of
+from compatcheck.surface.forwarding import Forward, Forwarding
 from compatcheck.surface.library import Library
 from compatcheck.surface.subjects import Callee, Typed
 
@@ -121,7 +121,10 @@ def _of_function(
         return found
     extra = tuple(keyword for keyword in shape.keywords if keyword not in signature.keywords)
     rest = shape._replace(positional=max(shape.positional - len(signature.positional), 0), keywords=extra)
-    found_in_each = [_forwarded(library, function, receiver, forward, depth) for forward in forwards_of(node, rest)]
+    if not signature.has_more_keywords or not (extra or signature.has_more_positional):
+        return None
+    forwards = library.remember((Forwarding, node), lambda: Forwarding(node)).forwards(rest)
+    found_in_each = [_forwarded(library, function, receiver, forward, depth) for forward in forwards]
     if not found_in_each or not all(found_in_each) or found_in_each[0] is None:
         return None
     found = found_in_each[0]
@@ -136,9 +139,8 @@ def _signature_of(function: Function, node: Definition) -> _Signature:
     parameters, owner = node.args, function.scope.cls
     positional = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
     keywords = [parameter.arg for parameter in (*parameters.args, *parameters.kwonlyargs)]
-    required = [
-        name for name in dict.fromkeys([*positional, *keywords]) if name not in definitions.defaults_of(parameters)
-    ]
+    defaults = definitions.defaults_of(parameters)
+    required = [name for name in dict.fromkeys([*positional, *keywords]) if name not in defaults]
     name = f"{owner.name}.{function.name}" if owner else function.name
     return _Signature(name, positional, keywords, required, bool(parameters.vararg), bool(parameters.kwarg))
 

@@ -56,7 +56,8 @@ class Site(Host):
     def expect(self, paths: Iterable[str]) -> None:
         wanted: dict[int, tuple[Wheel, list[str]]] = {}
         for path in paths:
-            if wheel := self.wheel_of(path):
+            folder, _, name = path.rpartition("/")
+            if folder in self._folders and (wheel := self._folders[folder].get(name)):
                 wanted.setdefault(id(wheel), (wheel, []))[1].append(relative(path))
         for wheel, members in wanted.values():
             wheel.prefetch(members)

@@ -1,0 +1,113 @@
+"""Cuts the functions' bodies out of source text, line for line, since parsing is most of what a module costs."""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+Span = tuple[int, int]
+
+_STRING = "|".join([rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"])
+_INERT = rf"{_STRING}|#[^\n]*+|\\."
+
+
+def _brackets(depth: int) -> str:
+    inner = f"|{_brackets(depth - 1)}" if depth else ""
+    return rf"""[(\[{{](?:[^"'#\\()\[\]{{}}]++|{_INERT}{inner})*+[)\]}}]"""
+
+
+_NEXT_DEF = re.compile(
+    rf"""(?:[^"'#\\\n]++|\n(?![ \t]*+(?:async +)?def )|{_INERT})*+"""
+    rf"""(?P<head>\n(?P<indent>[ \t]*+)(?P<async>async +)?def +(?P<name>\w+))"""
+    rf"""(?P<signature>(?:[^:"'#\\()\[\]{{}}\n]++|{_brackets(7)}|{_INERT})*+):""",
+    re.DOTALL,
+)
+# A signature is run with its `def`. That matters where it reads a variable, or an attribute that may be gone.
+_COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
+_DOTTED = re.compile(r"\.[A-Za-z_]")
+_BLOCKS: dict[type, tuple[str, ...]] = {
+    kind: blocks
+    for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
+    if (blocks := tuple(name for name in kind._fields if name in ("body", "orelse", "finalbody", "handlers", "cases")))
+}
+_NO_PARAMETERS = ast.arguments([], [], None, [], [], None, [])
+_NO_BODY: list[ast.stmt] = [ast.Pass()]
+
+
+class _Cut(NamedTuple):
+    span: Span
+    # The name, line and span of each bare `def` that follows it. They are left out of the text altogether.
+    followers: list[tuple[str, int, Span]]
+
+
+class Abridgement:
+    """In `text`, each function's body is `pass`, and so is its signature empty unless running it may fail."""
+
+    def __init__(self, whole: str, postpones_annotations: bool) -> None:
+        self.spans: list[Span] = []  # of the outermost functions, in `whole`
+        self._postpones_annotations = postpones_annotations
+        self._cuts: dict[int, _Cut] = {}  # by line
+        self.text = "".join(self._pieces("\n" + whole))[1:]
+
+    def complete(self, block: list[Any], spans: dict[ast.AST, Span]) -> None:
+        """Put the functions that were left out into a block of the parsed text, and note each function's span."""
+        completed = []
+        for node in block:
+            completed.append(node)
+            kind = type(node)
+            if (kind is ast.FunctionDef or kind is ast.AsyncFunctionDef) and (cut := self._cuts.get(node.lineno)):
+                spans[node] = cut.span
+                for name, line, span in cut.followers:
+                    completed.append(follower := ast.FunctionDef(name, _NO_PARAMETERS, _NO_BODY, [], None, lineno=line))
+                    spans[follower] = span
+            else:
+                for name in _BLOCKS.get(kind, ()):
+                    self.complete(getattr(node, name), spans)
+        block[:] = completed
+
+    def _pieces(self, text: str) -> Iterator[str]:
+        position = line = 0
+        last, last_indent = None, ""
+        while found := _NEXT_DEF.match(text, position):
+            start, indent, name = found.start("head"), found["indent"], found["name"]
+            end = _end_of_body(text, found.end(), indent)
+            line += text.count("\n", position, start)
+            lines, span = text.count("\n", start, end), (start, end - 1)
+            signature = found["signature"] if self._is_run(found["signature"]) else ""
+            if (
+                last
+                and start == position
+                and indent == last_indent
+                and name.isascii()
+                and not (signature or found["async"])
+            ):
+                last.followers.append((name, line + 1, span))
+                yield "\n" * lines
+            else:
+                last, last_indent = self._cuts.setdefault(line + 1, _Cut(span, [])), indent
+                padding = "\n" * (lines - 1 - signature.count("\n"))
+                yield f"{text[position:start]}{found['head']}{signature or '()'}:pass{padding}"
+            self.spans.append(span)
+            position, line = end, line + lines
+        yield text[position:]
+
+    def _is_run(self, signature: str) -> bool:
+        if "." in signature and not self._postpones_annotations and _DOTTED.search(signature):
+            return True
+        return "=" in signature and bool(_COMPUTED_DEFAULT.search(signature))
+
+
+def _end_of_body(text: str, start: int, indent: str) -> int:
+    """The first line that is indented no deeper ends it. Only where that may be in a string is all the text read."""
+    dedent, body = _patterns(indent)
+    end = found.start() if (found := dedent.search(text, start)) else len(text)
+    if text[end - 1] != "\\" and text.count('"""', start, end) % 2 == 0 and text.find("'''", start, end) < 0:
+        return end
+    return found.end() if (found := body.match(text, start)) else start
+
+
+@functools.lru_cache
+def _patterns(indent: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    goes_on = rf"{indent}[ \t]|[ \t]*+[#\n]"
+    return re.compile(rf"\n(?!{goes_on})"), re.compile(rf"""(?:[^"'#\\\n]++|\n(?={goes_on})|{_INERT})*+""", re.DOTALL)
