@@ -35,6 +35,6 @@ class Host(ABC):
         """The installed version of a distribution, by its normalised name, where that is known."""
         return None
 
-    def expect(self, paths: Iterable[str]) -> None:
-        """Take note that these files are about to be read."""
+    def expect(self, modules: Iterable[str]) -> None:
+        """Take note that these modules, if they exist, are about to be imported."""
         return

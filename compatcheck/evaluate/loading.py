@@ -73,9 +73,7 @@ def _fail_dependants(machine: Machine, failed: Module) -> None:
 
 
 def _announce_imports(machine: Machine, module: Module, body: list[ast.stmt]) -> None:
-    """Let the host fetch, side by side, the files of this package that the module is about to import."""
-    top_level = module.name.partition(".")[0]
-    root = module.path[: module.path.rfind("/" + module.name.replace(".", "/"))]
+    """Let the host fetch, side by side, the files that the module is about to import."""
     names = []
     for node in body:
         if type(node) is ast.ImportFrom:
@@ -84,9 +82,4 @@ def _announce_imports(machine: Machine, module: Module, body: list[ast.stmt]) ->
             names += [base, *(f"{base}.{alias.name}" for alias in node.names[:30] if is_package)]
         elif type(node) is ast.Import:
             names += [alias.name for alias in node.names]
-    stems = [
-        f"{root}/{name.replace('.', '/')}"
-        for name in names
-        if name not in machine.modules and name.partition(".")[0] == top_level
-    ]
-    machine.host.expect(stem + suffix for stem in stems for suffix in (".py", "/__init__.py"))
+    machine.host.expect(name for name in names if name not in machine.modules)

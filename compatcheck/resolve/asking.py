@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from compatcheck.queries import Query
 from compatcheck.resolve.backlog import Backlog, Batch
 from compatcheck.resolve.replies import Reply, reply_to
 from compatcheck.resources import usable_cores
@@ -29,10 +30,12 @@ def ask_all(
             progress(f"checking {owners[text]}: {number}/{len(owners)}")
             yield text
 
-    if len(backlog.batches) > 1 and len(owners) >= MANY_QUERIES and (partner := _partner(assignment, backlog, surface)):
-        with contextlib.closing(partner):
-            while batch := backlog.take(surface.distributions_read, partner.distributions_read):
-                backlog.settle(reply_to(announced(batch), surface))
+    partner = _partner(assignment, backlog, surface) if len(owners) >= MANY_QUERIES else None
+    with contextlib.closing(partner) if partner else contextlib.nullcontext():
+        surface.expect(dict.fromkeys(Query.parse(text).module for text in owners))
+        while batch := backlog.take(surface.distributions_read, partner.distributions_read if partner else ()):
+            backlog.settle(reply_to(announced(batch), surface))
+        if partner:
             partner.finish()
     for batch in backlog.unanswered():
         backlog.settle(reply_to(announced(batch), surface))
@@ -40,7 +43,7 @@ def ask_all(
 
 
 def _partner(assignment: Callable[[], "Assignment"], backlog: Backlog, surface: "Surface") -> "Partner | None":
-    if usable_cores() == 1:
+    if len(backlog.batches) == 1 or usable_cores() == 1:
         return None
     from compatcheck.resolve.partner import Partner
 

@@ -1,7 +1,8 @@
 """A set of wheels, shown to the evaluator as one folder of installed files."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
+from compatcheck.evaluate.finding import is_standard
 from compatcheck.evaluate.host import Host
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.surface.wheel_set import WheelSet
@@ -53,14 +54,22 @@ class Site(Host):
     def version_of(self, distribution: str) -> str | None:
         return self._wheels.version_of(distribution)
 
-    def expect(self, paths: Iterable[str]) -> None:
+    def expect(self, modules: Iterable[str]) -> None:
         wanted: dict[int, tuple[Wheel, list[str]]] = {}
-        for path in paths:
-            folder, _, name = path.rpartition("/")
-            if folder in self._folders and (wheel := self._folders[folder].get(name)):
-                wanted.setdefault(id(wheel), (wheel, []))[1].append(relative(path))
+        for module in modules:
+            top_level = module.partition(".")[0]
+            if top_level and not is_standard(self, top_level):
+                self._mount(top_level)
+                for wheel, member in self._sources_of(module.replace(".", "/")):
+                    wanted.setdefault(id(wheel), (wheel, []))[1].append(member)
         for wheel, members in wanted.values():
             wheel.prefetch(members)
+
+    def _sources_of(self, stem: str) -> Iterator[tuple[Wheel, str]]:
+        for member in (f"{stem}.py", f"{stem}/__init__.py"):
+            folder, _, name = f"{ROOT}/{member}".rpartition("/")
+            if folder in self._folders and name in self._folders[folder]:
+                yield self._folders[folder][name], member
 
     def wheel_of(self, path: str) -> Wheel | None:
         folder, _, name = path.rpartition("/")

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from compatcheck.source.skim.outline import Outline
@@ -22,13 +22,6 @@ class ExpressionWalker:
         self.outline = outline
         self.aliases: dict[str, str] = {}  # the names that `from ... import ... as ...` has changed
         self._function_names = frozenset(_FUNCTION_NAME.findall(text))
-        self._branching: dict[type, Any] = {
-            ast.BoolOp: self._bool_op,
-            ast.IfExp: self._ternary,
-            ast.Lambda: self._lambda,
-            ast.NamedExpr: self._walrus,
-            **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], self._comprehension),
-        }
 
     def scan(self, region: Region, *expressions: ast.expr | None) -> None:
         """Most of a file's nodes pass through here, hence one flat loop."""
@@ -45,8 +38,8 @@ class ExpressionWalker:
                 pass
             elif kind is list:
                 pending += node
-            elif kind in self._branching:
-                self._branching[kind](node, region)
+            elif kind in _BRANCHING:
+                _BRANCHING[kind](self, node, region)
             else:
                 for name in _CHILD_FIELDS[kind]:
                     pending.append(getattr(node, name))
@@ -161,6 +154,15 @@ class ExpressionWalker:
                 return
             inner = passed
         self.scan(inner, *([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]))
+
+
+_BRANCHING: dict[type, Callable[[ExpressionWalker, Any, Region], None]] = {
+    ast.BoolOp: ExpressionWalker._bool_op,
+    ast.IfExp: ExpressionWalker._ternary,
+    ast.Lambda: ExpressionWalker._lambda,
+    ast.NamedExpr: ExpressionWalker._walrus,
+    **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], ExpressionWalker._comprehension),
+}
 
 
 def _part(whole: Binding, targets: list[ast.expr], position: int) -> ast.expr | None:

@@ -48,6 +48,7 @@ def skim(
         definitions=tuple(_definitions(outline, follower, conditions)),
         assigned=tuple(sorted(patches.assigned)),
     )
+    outline.dismantle()
     return facts, _sites([*outline.attempts, *found.probes.values()], columns)
 
 

@@ -38,17 +38,18 @@ class Outline:
         """Every binding that `name` may have there. None for a built-in or a name from a star import."""
         found: list[Binding] = []
         in_order = True  # the scope runs up to the name, and hasn't finished some time before
-        for scope in region.scope.outwards():
-            visible = scope is region.scope or scope.kind is not ScopeKind.CLASS
-            if visible and (bindings := scope.bindings.get(name.id)):
+        scope: Scope | None = region.scope
+        while scope:
+            bindings = scope.bindings.get(name.id)
+            if bindings and (scope is region.scope or scope.kind is not ScopeKind.CLASS):
                 if not in_order or scope.kind is ScopeKind.COMPREHENSION:
                     return found + bindings
                 found += _reaching(bindings, scope, start_of(name), region)
                 if scope.kind is not ScopeKind.CLASS or any(region.is_within(b.region) for b in found):
                     return found
-            if scope.declared.get(name.id) is ast.Global:
+            if scope.declared and scope.declared.get(name.id) is ast.Global:
                 return found + self.top.scope.bindings.get(name.id, [])
-            in_order = in_order and scope.kind is not ScopeKind.FUNCTION
+            in_order, scope = in_order and scope.kind is not ScopeKind.FUNCTION, scope.parent
         return found
 
     def settle_declared_names(self) -> None:
@@ -60,6 +61,11 @@ class Outline:
                 owner = next(owners, self.top.scope)
                 if owner is not scope and name in scope.bindings:
                     owner.bindings.setdefault(name, []).extend(scope.bindings.pop(name))
+
+    def dismantle(self) -> None:
+        """Break the cycles, so that the tree is freed at once. The garbage collector takes thrice as long."""
+        for scope in self.scopes:
+            scope.bindings.clear()
 
 
 def _reaching(bindings: list[Binding], scope: Scope, position: Position, region: Region) -> list[Binding]:
