@@ -14,94 +14,88 @@ from compatcheck.errors import CompatcheckError
 from compatcheck.findings import Result
 from compatcheck.inputs import Inputs
 from compatcheck.pins.model import Declarations
-from compatcheck.records import record
+from compatcheck.progress import Progress
 from compatcheck.registry import load_rules, rule_files, run_rules
+from compatcheck.resolve.failures import Fallbacks
 from compatcheck.resolve.gather import Gatherer, Resolution
 from compatcheck.resolve.lookups import Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.session import Session
-from compatcheck.resolve.snapshot import StaleSnapshotError, snapshot_text
 from compatcheck.resources import rare_collections
+from compatcheck.results import Analysis
 from compatcheck.settings.loading import unread_settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.modules import OwnModules
 from compatcheck.source.own_imports import Splitter
 from compatcheck.source.reading import Reading
-from compatcheck.warm_up import warm_up
 
-Progress = Callable[[str], None]
-
-# From this many files on, parsing takes long enough to hide the requests for index pages behind it.
+# From this many files on, parsing takes long enough to hide the first requests behind it.
 MANY_FILES = 50
 
 
-@record
-class Analysis:
-    result: Result
-    rule_files: tuple[str, ...]
-    valid_until: float
-
-
 def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, *, baseline: bool) -> Analysis:
-    settings, declarations, stages = inputs.settings, inputs.declarations, _Stages(inputs, reading, store)
+    settings, declarations = inputs.settings, inputs.declarations
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
     with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
-        resolution = stages.resolve_by_snapshot(session) or stages.resolve(session.oracle)
-        comments = list(_ignore_comments(stages.codebase, declarations))
+        codebase = _codebase(inputs, reading, session.oracle)
+        resolve = functools.partial(_resolution, inputs, codebase, judge_fallbacks(codebase, store))
+        resolution = _by_snapshot(inputs, session, resolve) or resolve(session.oracle)
+        comments = list(_ignore_comments(codebase, declarations))
         validate_rule_names(settings, load_rules(), comments)
         findings, accepted = accept(run_rules(resolution.evidence), settings, comments, accepted_before)
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
     notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *unread]))
     summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
     result = Result(findings, resolution.unverified, summary, resolution.features)
-    return Analysis(result, rule_files(), session.valid_until if stages.codebase.is_lasting else 0)
+    return Analysis(result, rule_files(), codebase.listings, session.valid_until if codebase.is_lasting else 0)
 
 
 def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
+    from compatcheck.resolve.snapshot import snapshot_text
+
     with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
-        _Stages(inputs, reading, store).resolve(session.oracle)
+        codebase = _codebase(inputs, reading, session.oracle)
+        _resolution(inputs, codebase, judge_fallbacks(codebase, store), session.oracle)
     if not session.memory.complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.oracle.notices)}")
     return snapshot_text(inputs.target, session.memory.recalled)
 
 
-class _Stages:
-    def __init__(self, inputs: Inputs, reading: Reading, store: Store) -> None:
-        self._inputs, self._reading, self._store = inputs, reading, store
+def _codebase(inputs: Inputs, reading: Reading, oracle: Oracle) -> Codebase:
+    root, declarations = inputs.settings.root, inputs.declarations
+    splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
+    fetches_ahead = len(reading.unread) >= MANY_FILES and inputs.snapshot is None
+    lookups, files = Lookups(declarations, inputs.settings, oracle), {}
+    for path, facts in reading.arrivals():
+        files[path], split = facts, splitter.split(path, facts)
+        if fetches_ahead:
+            lookups.expect(path, split.other_uses)
+    return Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
 
-    @functools.cached_property
-    def codebase(self) -> Codebase:
-        inputs, root = self._inputs, self._inputs.settings.root
-        modules = OwnModules(root, inputs.files, lambda path: inputs.declarations.scope_of(path).import_roots)
-        splitter = Splitter(modules)
-        facts = self._reading.finish(meanwhile=lambda ready: warm_up(ready, splitter))
-        return Codebase(root, facts, self._reading.digests, splitter, inputs.target.python[:2])
 
-    def resolve(self, oracle: Oracle) -> Resolution:
-        settings, declarations = self._inputs.settings, self._inputs.declarations
-        lookups = Lookups(declarations, settings, oracle)
-        if len(self._reading.digests) >= MANY_FILES:
-            lookups.start()
-        fallbacks = judge_fallbacks(self.codebase, self._store)
-        lookups.ask_all(self.codebase)
-        gatherer = Gatherer(self.codebase, lookups, oracle, fallbacks)
-        return gatherer.resolution(declarations, functools.partial(in_paths, settings.paths))
+def _resolution(inputs: Inputs, codebase: Codebase, fallbacks: Fallbacks, oracle: Oracle) -> Resolution:
+    lookups = Lookups(inputs.declarations, inputs.settings, oracle)
+    lookups.ask_all(codebase)
+    gatherer = Gatherer(codebase, lookups, oracle, fallbacks)
+    return gatherer.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
 
-    def resolve_by_snapshot(self, session: Session) -> Resolution | None:
-        """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
-        snapshot = self._inputs.snapshot
-        if snapshot is None:
-            return None
-        try:
-            snapshot.require_target(self._inputs.target)
-            return self.resolve(Oracle(snapshot, session.wheelhouse))
-        except StaleSnapshotError as error:
-            if self._inputs.settings.offline:
-                raise
-            session.oracle.notices.append(f"{error}; this run used the indexes")
-            return None
+
+def _by_snapshot(inputs: Inputs, session: Session, resolve: Callable[[Oracle], Resolution]) -> Resolution | None:
+    """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
+    if inputs.snapshot is None:
+        return None
+    from compatcheck.resolve.snapshot import StaleSnapshotError
+
+    try:
+        inputs.snapshot.require_target(inputs.target)
+        return resolve(Oracle(inputs.snapshot, session.wheelhouse))
+    except StaleSnapshotError as error:
+        if inputs.settings.offline:
+            raise
+        session.oracle.notices.append(f"{error}; this run used the indexes")
+        return None
 
 
 def _ignore_comments(codebase: Codebase, declarations: Declarations) -> Iterator[InlineIgnore]:

@@ -1,7 +1,6 @@
 """What each command does. Each stage is imported only once it is needed, since most runs need few of them."""
 
 import os
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.code_keys import code_key
 from compatcheck.findings import ReleaseSpan, Result
+from compatcheck.progress import Progress
 from compatcheck.resources import on_a_deep_stack
 from compatcheck.results import LastResult
 from compatcheck.settings.model import Settings
@@ -21,15 +21,13 @@ if TYPE_CHECKING:
     from compatcheck.pins.model import Declarations
     from compatcheck.source.reading import Reading
 
-Progress = Callable[[str], None]
-
 
 @on_a_deep_stack
 def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> Result:
     files = project_files(settings.root, settings.exclude)
     with Store(settings.cache_dir) as store, ExitStack() as stack:
         digests = source_digests(settings.root, files, store)
-        last = LastResult(store, codec.digest(settings, baseline), codec.digest(digests, code_key()))
+        last = LastResult(settings.root, store, codec.digest(settings, baseline), codec.digest(digests, code_key()))
         # Workers parse the changed files while this process imports and reads all the rest.
         reading = None if last.has_same_sources else stack.enter_context(_reading(settings, digests, store))
         inputs = _inputs(settings, files)
@@ -40,7 +38,7 @@ def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> R
         from compatcheck.analysis import analyse
 
         analysis = analyse(inputs, reading, store, progress, baseline=baseline)
-        last.replace(key, analysis.result, analysis.rule_files, analysis.valid_until)
+        last.replace(key, analysis)
         return analysis.result
 
 

@@ -26,10 +26,9 @@ _NEXT_DEF = re.compile(
 # A signature is run with its `def`. That matters where it reads a variable, or an attribute that may be gone.
 _COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
 _DOTTED = re.compile(r"\.[A-Za-z_]")
-_BLOCKS: dict[type, tuple[str, ...]] = {
-    kind: blocks
-    for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
-    if (blocks := tuple(name for name in kind._fields if name in ("body", "orelse", "finalbody", "handlers", "cases")))
+_STATEMENTS: tuple[type[ast.AST], ...] = (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
+_BLOCKS = {
+    kind: {"body", "orelse", "finalbody", "handlers", "cases"}.intersection(kind._fields) for kind in _STATEMENTS
 }
 _NO_PARAMETERS = ast.arguments([], [], None, [], [], None, [])
 _NO_BODY: list[ast.stmt] = [ast.Pass()]
@@ -62,7 +61,7 @@ class Abridgement:
                     completed.append(follower := ast.FunctionDef(name, _NO_PARAMETERS, _NO_BODY, [], None, lineno=line))
                     spans[follower] = span
             else:
-                for name in _BLOCKS.get(kind, ()):
+                for name in _BLOCKS[kind]:
                     self.complete(getattr(node, name), spans)
         block[:] = completed
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from compatcheck.queries import Query
+from compatcheck.progress import Progress
 from compatcheck.resolve.backlog import Backlog, Batch
 from compatcheck.resolve.replies import Reply, reply_to
 from compatcheck.resources import usable_cores
@@ -20,7 +20,7 @@ def ask_all(
     owners: Mapping[str, str],
     surface: "Surface",
     assignment: Callable[[], "Assignment"],
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> Reply:
     """`owners` maps the text of each query to its distribution."""
     backlog = Backlog(owners)
@@ -32,7 +32,6 @@ def ask_all(
 
     partner = _partner(assignment, backlog, surface) if len(owners) >= MANY_QUERIES else None
     with contextlib.closing(partner) if partner else contextlib.nullcontext():
-        surface.expect(dict.fromkeys(Query.parse(text).module for text in owners))
         while batch := backlog.take(surface.distributions_read, partner.distributions_read if partner else ()):
             backlog.settle(reply_to(announced(batch), surface))
         if partner:

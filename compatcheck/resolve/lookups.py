@@ -3,16 +3,18 @@
 import functools
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compatcheck.pins.model import Declarations
-from compatcheck.queries import Answer, Query, Verdict, unknown
+from compatcheck.queries import AT_IMPORT, Answer, Query, Verdict, unknown
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.patches import Patches
 from compatcheck.resolve.requests import Wheels
 from compatcheck.resolve.supply import Supplies, Supply, View
 from compatcheck.settings.model import Settings
 from compatcheck.source.codebase import Codebase
+from compatcheck.source.facts import Use
 
 _TOP_LEVEL_END = re.compile(r"[.: ]")
 
@@ -44,9 +46,10 @@ class Lookups:
             self._supplies[scope.path] = Supplies(scope, self._settings, self._oracle)
         return self._supplies[scope.path]
 
-    def start(self) -> None:
-        """Resolve the root's pins, and load what is known of their wheels, ahead of need."""
-        self._oracle.answers(self.supplies("").base, {})
+    def expect(self, path: str, uses: Iterable[Use]) -> None:
+        """Resolve a file's pins and start to fetch the modules that it imports, ahead of need."""
+        if texts := [use.query for use in uses if use.first_step == AT_IMPORT]:
+            self._oracle.expect(self.supplies(path).base, texts)
 
     def ask_all(self, codebase: Codebase) -> None:
         """Put the queries to one set of wheels after another, so that each set is read once."""

@@ -32,6 +32,7 @@ class Memory(Protocol):
 class _Page:
     values: dict[str, Any] = field(default_factory=dict)
     valid_until: float = math.inf
+    notices: list[str] = field(default_factory=list)
     changed: bool = False
 
 
@@ -65,12 +66,18 @@ class CachedMemory:
         """When the first index page behind what was recalled from the cache goes stale."""
         return min((page.valid_until for page in self._pages.values()), default=math.inf)
 
-    def save(self, valid_until: float, generation: str) -> None:
+    @property
+    def notices(self) -> set[str]:
+        """What was said of the index pages behind what was recalled from the cache."""
+        return {notice for page in self._pages.values() for notice in page.notices}
+
+    def save(self, valid_until: float, generation: str, notices: list[str]) -> None:
         """Store what was learnt from index pages of `generation`, which are fresh until `valid_until`."""
         entries = {}
         for (table, section, source), page in self._pages.items():
             if page.changed:
-                stamp = [min(page.valid_until, valid_until), generation] if table.dated else [math.inf, ""]
+                dates = [min(page.valid_until, valid_until), generation, sorted({*page.notices, *notices})]
+                stamp = dates if table.dated else [math.inf, "", []]
                 entries[self._key(table, section, source)] = b"%s\n%s" % (codec.dumps(stamp), codec.dumps(page.values))
         self._store.put_many(KIND, entries)
 
@@ -87,7 +94,7 @@ class CachedMemory:
         stamp, _, values = (self._store.get(KIND, self._key(table, section, source)) or b"").partition(b"\n")
         if not values:
             return _Page()
-        valid_until, generation = json.loads(stamp)
+        valid_until, generation, notices = json.loads(stamp)
         if table.dated and (generation != self._generation or valid_until <= time.time()):
             return _Page()
-        return _Page(codec.loads(dict[str, table.kind], values), valid_until)  # type: ignore[name-defined]
+        return _Page(codec.loads(dict[str, table.kind], values), valid_until, notices)  # type: ignore[name-defined]

@@ -37,6 +37,10 @@ class Oracle:
 
         return self._memory.recall(knowledge.CLAIMS, wheels.key, top_levels, learn)
 
+    def expect(self, wheels: Together, texts: Iterable[str]) -> None:
+        """Start to fetch what these queries will need."""
+        self._wheelhouse().expect(wheels, texts)
+
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> Mapping[str, Answer]:
         """The answer to each query in `owners`, which maps its text to the distribution that it belongs to."""
 

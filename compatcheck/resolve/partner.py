@@ -11,7 +11,6 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Container
 from typing import IO
 
 from compatcheck import codec
@@ -49,7 +48,7 @@ class _Message:
 class Partner:
     """If it fails in any way, it answers less, and this process meets the fault by itself."""
 
-    def __init__(self, assignment: Assignment, backlog: Backlog, read_by_parent: Container[str]) -> None:
+    def __init__(self, assignment: Assignment, backlog: Backlog, read_by_parent: set[str]) -> None:
         self.distributions_read: set[str] = set()
         self._backlog, self._read_by_parent = backlog, read_by_parent
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
@@ -84,7 +83,8 @@ class Partner:
                     self.distributions_read.add(message.reads)
                     continue
                 self._backlog.settle(message.reply)
-                batch = self._backlog.take(self.distributions_read, self._read_by_parent)
+                # What both have read is the parent's: it may import the most used library, which only the parent has.
+                batch = self._backlog.take(self.distributions_read - self._read_by_parent, self._read_by_parent)
                 if batch is None:
                     return
                 _send(batch, self._process.stdin)

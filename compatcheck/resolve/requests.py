@@ -5,11 +5,12 @@ import functools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from compatcheck import codec
 from compatcheck.pins.model import Need, Pin
 from compatcheck.records import record
+from compatcheck.wheels.addresses import local_path
 from compatcheck.wheels.config import IndexConfig
 
 
@@ -33,7 +34,7 @@ class InstallRequest:
         """Identifies where the wheels come from."""
         return codec.digest(self.config.key, wheel_sources(need.winner for need in (*self.needs, *self.limits)))
 
-    @property
+    @functools.cached_property
     def urls(self) -> tuple[str, ...]:
         """Those that the pins name, with any credentials."""
         pins = (need.winner for need in (*self.needs, *self.limits))
@@ -90,9 +91,8 @@ def _file_name(need: Need) -> str:
 
 def _stamp(url: str | None) -> tuple[int, int]:
     """A wheel on disk may be rebuilt under the same name."""
-    if url and url.startswith("file:"):
-        path = unquote(urlsplit(url).path)
+    if url and url.startswith("file:") and (path := local_path(url)):
         with contextlib.suppress(OSError):
-            status = os.stat(path.lstrip("/") if os.name == "nt" else path)
+            status = os.stat(path)
             return status.st_size, status.st_mtime_ns
     return 0, 0

@@ -1,10 +1,10 @@
 """One run's access to indexes and wheels, through the cache."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
+from compatcheck.progress import Progress
 from compatcheck.resolve.memory import CachedMemory
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.settings.model import Settings
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 class Session:
     """A context manager. What was learnt is kept at its end, also where the run fails later on."""
 
-    def __init__(
-        self, settings: Settings, target: Target, store: Store, code_key: str, progress: Callable[[str], None]
-    ) -> None:
+    def __init__(self, settings: Settings, target: Target, store: Store, code_key: str, progress: Progress) -> None:
         self._target, self._store, self._progress = target, store, progress
         self._wheelhouse: Wheelhouse | None = None
         generation = None if settings.refresh else page_generation(store)
@@ -33,7 +31,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         if self._wheelhouse is not None:
             self._wheelhouse.close()
-            self.memory.save(self._wheelhouse.valid_until, page_generation(self._store))
+            self.memory.save(self._wheelhouse.valid_until, page_generation(self._store), self._wheelhouse.notices)
 
     def wheelhouse(self) -> "Wheelhouse":
         if self._wheelhouse is None:
@@ -44,7 +42,8 @@ class Session:
 
     @property
     def notices(self) -> list[str]:
-        return [*self.oracle.notices, *sorted(self._wheelhouse.notices if self._wheelhouse else ())]
+        of_pages = self.memory.notices.union(self._wheelhouse.notices if self._wheelhouse else ())
+        return [*self.oracle.notices, *sorted(of_pages)]
 
     @property
     def valid_until(self) -> float:

@@ -1,28 +1,29 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
+from compatcheck.progress import Progress
 from compatcheck.queries import Answer, FailureKind, Query, unknown
 from compatcheck.resolve.asking import ask_all
 from compatcheck.resolve.import_names import prefixes
-from compatcheck.resolve.install_choices import candidates
 from compatcheck.resolve.install_model import Install
 from compatcheck.resolve.installed import InstalledSet
-from compatcheck.resolve.knowledge import Claims, Homes, Lineup, Table
+from compatcheck.resolve.knowledge import ANSWERS, Claims, Homes, Lineup, Table
 from compatcheck.resolve.memory import CachedMemory
-from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels
+from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels, wheel_sources
 from compatcheck.resolve.surfaces import OpenSurfaces
 from compatcheck.surface.children import Children, absent_child
+from compatcheck.surface.moved import HomeFinder
+from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
-from compatcheck.wheels.config import IndexConfig
-from compatcheck.wheels.model import Release
+from compatcheck.wheels.model import Release, Wheel
 
 if TYPE_CHECKING:
     from compatcheck.resolve.partner import Assignment
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # The cache alone holds these: they are steps on the way, and an install has addresses that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
+CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
 CHILDREN = Table("children", Children)
 
 
@@ -38,11 +40,12 @@ def wheel_key(release: Release) -> str:
 
 
 class Wheelhouse:
-    def __init__(self, target: Target, store: Store, memory: CachedMemory, progress: Callable[[str], None]) -> None:
+    def __init__(self, target: Target, store: Store, memory: CachedMemory, progress: Progress) -> None:
         self._target, self._store, self._memory, self._progress = target, store, memory, progress
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
         self._surfaces = OpenSurfaces()
+        self._home_finder: Callable[[Wheel], HomeFinder] = lru_cache(maxsize=2)(HomeFinder)
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
@@ -71,12 +74,22 @@ class Wheelhouse:
         )
 
     def candidates(self, request: InstallRequest, need: Need, specifier: str) -> tuple[Release, ...]:
-        releases = candidates(need, specifier, self._catalog(request.config))
+        def learn(_: list[str]) -> dict[str, tuple[Release, ...]]:
+            from compatcheck.resolve.install_choices import candidates
+
+            return {key: candidates(need, specifier, self._catalog(request))}
+
+        key = codec.digest(specifier, need.specifier, need.promised, wheel_sources([need.winner]))
+        releases = self._memory.recall(CANDIDATES, need.name, [key], learn, request.source)[key]
         self._releases.update((wheel_key(release), release) for release in releases)
         return releases
 
     def claims(self, wheels: Together, top_level: str) -> Claims:
         return self._set(wheels).claims(top_level)
+
+    def expect(self, wheels: Together, texts: Iterable[str]) -> None:
+        known = self._memory.known(ANSWERS, wheels.key)
+        prefetch_modules(self._set(wheels), (Query.parse(text).module for text in texts if text not in known))
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
@@ -100,30 +113,29 @@ class Wheelhouse:
         return self._surface(wheels).holds(program)
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
-        from compatcheck.surface.moved import homes_of
-
         failure = answer.failure
         release = self._members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
             return Homes()
-        return Homes(homes_of(self._catalog(wheels.request.config).open(release), query, failure))
+        return Homes(self._home_finder(self._catalog(wheels.request).open(release)).homes_of(query, failure))
 
-    def _catalog(self, config: IndexConfig) -> Catalog:
-        if config.key not in self._catalogs:
-            self._catalogs[config.key] = Catalog(config, self._target, self._store, self._progress)
-        return self._catalogs[config.key]
+    def _catalog(self, request: InstallRequest) -> Catalog:
+        key = request.config.key
+        if key not in self._catalogs:
+            self._catalogs[key] = Catalog(request.config, self._target, self._store, self._progress)
+        # A stored release has no credentials in its address, so the catalog needs those of the declarations.
+        self._catalogs[key].admit(request.urls)
+        return self._catalogs[key]
 
     def _install(self, request: InstallRequest) -> Install:
         def learn(_: list[str]) -> dict[str, Install]:
             from compatcheck.resolve.install import install
 
-            installed = install(request.needs, request.limits, self._catalog(request.config), skip=request.skip)
+            installed = install(request.needs, request.limits, self._catalog(request), skip=request.skip)
             # Needed next in any case, and here it overlaps with the parsing of the project.
-            self._catalog(request.config).top_levels_of(list(installed.releases.values()))
+            self._catalog(request).top_levels_of(list(installed.releases.values()))
             return {request.key: installed}
 
-        # A stored release has no credentials in its address, so the catalog needs those of the declarations.
-        self._catalog(request.config).admit(request.urls)
         return self._memory.recall(INSTALLS, request.key, [request.key], learn, request.source)[request.key]
 
     def _members(self, wheels: Wheels) -> dict[str, Release]:
@@ -139,7 +151,7 @@ class Wheelhouse:
 
     def _set(self, wheels: Wheels) -> InstalledSet:
         if wheels.key not in self._sets:
-            self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request.config))
+            self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request))
         return self._sets[wheels.key]
 
     def _surface(self, wheels: Wheels) -> "Surface":

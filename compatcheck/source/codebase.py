@@ -34,6 +34,7 @@ class Codebase:
     ) -> None:
         self.root = root
         self.digests = digests
+        self.listings = splitter.modules.listings
         self._splitter = splitter
         self._python = python
         self._linker = Linker(facts, splitter.modules)

@@ -14,11 +14,12 @@ class OwnModules:
     """Folders are relative to the root and end in `/`, but for the root itself, which is empty."""
 
     def __init__(self, root: str, files: Iterable[str], import_roots: Callable[[str], Sequence[str]]) -> None:
-        self._root = root
+        self._root, self._root_name = root, os.path.basename(os.path.abspath(root))
         self._files = frozenset(files)
         self._import_roots = import_roots
         self._search_paths: dict[str, tuple[str, ...]] = {}
-        self._modules_in = functools.cache(self._list_modules)
+        self.listings: dict[str, frozenset[str]] = {}  # `modules_in` each folder that was looked into
+        self._top_levels = functools.cache(self._top_levels_uncached)
         self._search_path = functools.cache(self._search_path_uncached)
         self._search = functools.cache(self._search_uncached)
         self._descend = functools.cache(self._descend_uncached)
@@ -36,6 +37,14 @@ class OwnModules:
         package = (folder + "__init__.py",) if self._is_package(folder) else ()
         return package + self._descend(folder, _parts(dotted, name))
 
+    def top_levels(self, path: str) -> frozenset[str]:
+        """Each name with which an absolute import of the project's own can start in `path`, and a few more."""
+        return self._top_levels(self._search_path(path))
+
+    def _top_levels_uncached(self, folders: tuple[str, ...]) -> frozenset[str]:
+        names = (name.rstrip("/") for folder in folders for name in self._modules_in(folder))
+        return frozenset([*names, self._root_name])
+
     def _search_uncached(self, folders: tuple[str, ...], module: str, name: str | None) -> tuple[str, ...] | None:
         parts = _parts(module, name)
         if not parts or is_standard(parts[0]):
@@ -44,7 +53,7 @@ class OwnModules:
         for folder in sorted(folders, key=lambda folder: not self._descend(folder, parts[:1])):
             if found := self._descend(folder, parts):
                 return found
-        if self._is_package("") and parts[0] == os.path.basename(os.path.abspath(self._root)):
+        if self._is_package("") and parts[0] == self._root_name:
             return ("__init__.py", *self._descend("", parts[1:]))
         return None
 
@@ -86,15 +95,21 @@ class OwnModules:
     def _is_package(self, folder: str) -> bool:
         return folder + "__init__.py" in self._files or "__init__" in self._modules_in(folder)
 
-    def _list_modules(self, folder: str) -> frozenset[str]:
-        """Read from the disk, since excluded and generated modules are the project's too."""
-        try:
-            names = os.listdir(os.path.join(self._root, folder))
-        except OSError:
-            return frozenset()
-        compiled = (name.partition(".")[0] for name in names if name.endswith(_COMPILED_SUFFIXES))
-        folders = (name + "/" for name in names if "." not in name)
-        return frozenset([*(name[:-3] for name in names if name.endswith(".py")), *compiled, *folders])
+    def _modules_in(self, folder: str) -> frozenset[str]:
+        if folder not in self.listings:
+            self.listings[folder] = modules_in(self._root, folder)
+        return self.listings[folder]
+
+
+def modules_in(root: str, folder: str) -> frozenset[str]:
+    """Read from the disk, since excluded and generated modules are the project's too. A folder's name ends in `/`."""
+    try:
+        names = os.listdir(os.path.join(root, folder))
+    except OSError:
+        return frozenset()
+    compiled = (name.partition(".")[0] for name in names if name.endswith(_COMPILED_SUFFIXES))
+    folders = (name + "/" for name in names if name.isidentifier() and name != "__pycache__")
+    return frozenset([*(name[:-3] for name in names if name.endswith(".py")), *compiled, *folders])
 
 
 def _parts(module: str, name: str | None) -> tuple[str, ...]:

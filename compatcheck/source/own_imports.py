@@ -1,5 +1,7 @@
 """Which of a file's imports and uses stay within the project."""
 
+import itertools
+import operator
 from typing import NamedTuple
 
 from compatcheck.source.facts import FileFacts, Use
@@ -42,14 +44,20 @@ class Splitter:
         return self._splits[path]
 
     def _split(self, path: str, file: FileFacts) -> Split:
-        find, imports, roots = self.modules.find, [], set()
-        for module, name, *rest in file.imports:
-            targets = find(path, module, name)
-            if targets:
-                is_submodule = name and targets != find(path, module)
-                imports.append(OwnImport._make((path, targets, None if is_submodule else name, *rest)))
-            if targets is not None and module[0] != ".":
-                roots.add(f"{module}:{name}" if name and name != "*" else module)
+        find, top_levels = self.modules.find, self.modules.top_levels(path)
+        imports, roots = [], set()
+        for module, names in itertools.groupby(file.imports, operator.itemgetter(0)):
+            if module[0] != "." and module.partition(".")[0] not in top_levels:
+                continue
+            files = find(path, module)
+            is_leaf = bool(files and not files[-1].endswith("__init__.py"))
+            for _, name, *rest in names:
+                targets = files if is_leaf else find(path, module, name)
+                if targets:
+                    imports.append(OwnImport._make((path, targets, name if targets == files else None, *rest)))
+                if targets is not None and module[0] != ".":
+                    roots.add(f"{module}:{name}" if name and name != "*" else module)
         # `import pkg.sub` binds `pkg`, whose other attributes are uses too.
         roots.update([top for root in roots if find(path, top := root.partition(".")[0]) is not None])
-        return Split(tuple(imports), tuple([use for use in file.uses if use[0].partition(" ")[0] not in roots]))
+        others = tuple([use for use in file.uses if use[0].partition(" ")[0] not in roots]) if roots else file.uses
+        return Split(tuple(imports), others)

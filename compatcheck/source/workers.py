@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import queue
 import signal
 import sys
 import threading
@@ -10,44 +11,45 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 
 from compatcheck.cache.store import Store
 from compatcheck.source.extraction import Extract, extract, failed
 
 
 class Worker:
-    """Unless `prompt`, it keeps its results until it is done, so that it never waits for a busy parent."""
+    """It never waits for a busy parent, unless `in_step`: then each result is sent before the next file is begun."""
 
-    def __init__(self, root: str, paths: Sequence[str], cache_folder: str, *, prompt: bool = False) -> None:
+    def __init__(self, root: str, paths: Sequence[str], cache_folder: str, *, in_step: bool = False) -> None:
         context = (
             multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
         )
-        self._results, sender = context.Pipe(duplex=False)
-        arguments = root, paths, cache_folder, prompt, sender, os.getpid()
+        self.results, sender = context.Pipe(duplex=False)
+        arguments = root, paths, cache_folder, in_step, sender, os.getpid()
         self._process = context.Process(target=_work, args=arguments, daemon=True)
         with sender, _interrupts_held():
             self._process.start()
 
-    @property
-    def has_results(self) -> bool:
-        return self._results.poll()
-
-    def results(self) -> Iterator[Extract]:
-        """In the order of the paths. They end early if the worker has died."""
-        try:
-            while True:
-                result = self._results.recv()
-                if isinstance(result, Exception):
-                    raise result
-                yield result
-        except (EOFError, OSError):
-            self.stop()
-
     def stop(self) -> None:
         self._process.kill()
         self._process.join()
-        self._results.close()
+        self.results.close()
+
+
+def results_of(workers: Sequence[Worker]) -> Iterator[Extract]:
+    """As they come, each worker's in the order of its paths. They end early for one that has died."""
+    pipes = [worker.results for worker in workers]
+    while pipes:
+        ready = wait(pipes)
+        for pipe in [pipe for pipe in pipes if pipe in ready]:
+            try:
+                result = pipe.recv()
+            except (EOFError, OSError):
+                pipes.remove(pipe)
+                continue
+            if isinstance(result, Exception):
+                raise result
+            yield result
 
 
 def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator[Extract]:
@@ -55,12 +57,12 @@ def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator
     done, suspect = 0, None
     while done < len(paths):
         try:
-            worker = Worker(root, paths[done:], store.folder, prompt=True)
+            worker = Worker(root, paths[done:], store.folder, in_step=True)
         except OSError:
             yield from (extract(root, path, store) for path in paths[done:])
             return
         try:
-            for result in worker.results():
+            for result in results_of([worker]):
                 done += 1
                 yield result
         finally:
@@ -72,20 +74,33 @@ def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator
             suspect = done
 
 
-def _work(root: str, paths: Sequence[str], cache_folder: str, prompt: bool, sender: Connection, parent: int) -> None:
+def _work(root: str, paths: Sequence[str], cache_folder: str, in_step: bool, sender: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
+    outbox: queue.Queue[Extract | Exception] = queue.Queue()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_send_all, args=(outbox, sender), daemon=True).start()
     gc.freeze()  # what a fork inherits is not ours to collect
     store = Store(cache_folder)
-    results = (extract(root, path, store) for path in paths)
     try:
-        for result in results if prompt else list(results):
-            sender.send(result)
+        for path in paths:
+            outbox.put(extract(root, path, store))
+            if in_step:
+                outbox.join()
     except (OSError, MemoryError):
-        pass  # the parent is gone, or will try again
+        pass  # the parent will try again
     except Exception:
-        sender.send(RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))
+        outbox.put(RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))
+    outbox.join()
     os._exit(0)
+
+
+def _send_all(outbox: queue.Queue[Extract | Exception], sender: Connection) -> None:
+    try:
+        while True:
+            sender.send(outbox.get())
+            outbox.task_done()
+    finally:
+        os._exit(1)  # the parent is gone
 
 
 def _exit_with(parent: int) -> None:

@@ -1,11 +1,11 @@
 """A set of wheels, shown to the evaluator as one folder of installed files."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 
 from compatcheck.evaluate.finding import is_standard
 from compatcheck.evaluate.host import Host
 from compatcheck.evaluate.limits import LimitError
-from compatcheck.surface.wheel_set import WheelSet
+from compatcheck.surface.wheel_set import WheelSet, prefetch_modules
 from compatcheck.target import Target
 from compatcheck.wheels.model import UnreadableMemberError, Wheel
 
@@ -55,21 +55,7 @@ class Site(Host):
         return self._wheels.version_of(distribution)
 
     def expect(self, modules: Iterable[str]) -> None:
-        wanted: dict[int, tuple[Wheel, list[str]]] = {}
-        for module in modules:
-            top_level = module.partition(".")[0]
-            if top_level and not is_standard(self, top_level):
-                self._mount(top_level)
-                for wheel, member in self._sources_of(module.replace(".", "/")):
-                    wanted.setdefault(id(wheel), (wheel, []))[1].append(member)
-        for wheel, members in wanted.values():
-            wheel.prefetch(members)
-
-    def _sources_of(self, stem: str) -> Iterator[tuple[Wheel, str]]:
-        for member in (f"{stem}.py", f"{stem}/__init__.py"):
-            folder, _, name = f"{ROOT}/{member}".rpartition("/")
-            if folder in self._folders and name in self._folders[folder]:
-                yield self._folders[folder][name], member
+        prefetch_modules(self._wheels, (name for name in modules if not is_standard(self, name.partition(".")[0])))
 
     def wheel_of(self, path: str) -> Wheel | None:
         folder, _, name = path.rpartition("/")

@@ -1,7 +1,7 @@
 """What a set of wheels offers, told without running any of it."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -24,10 +24,6 @@ class Surface:
         """`on_first_read` gets each name as it is added to `distributions_read`."""
         self._library = Library(Site(wheels, target, on_first_read))
         self.distributions_read = self._library.site.distributions_read
-
-    def expect(self, modules: Iterable[str]) -> None:
-        """Start to fetch the modules that will be asked about."""
-        self._library.site.expect(modules)
 
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:

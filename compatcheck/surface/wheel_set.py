@@ -1,6 +1,6 @@
 """What `surface` needs to know about the wheels that are installed together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from compatcheck.wheels.model import Wheel
@@ -12,3 +12,14 @@ class WheelSet(Protocol):
 
     def version_of(self, distribution: str) -> str | None:
         """The version of this distribution, by its normalised name, if it is in the set."""
+
+
+def prefetch_modules(wheels: WheelSet, modules: Iterable[str]) -> None:
+    """Start to fetch the sources of those of these modules that exist."""
+    members: dict[str, list[str]] = {}
+    for module in modules:
+        stem = module.replace(".", "/")
+        members.setdefault(module.partition(".")[0], []).extend((f"{stem}.py", f"{stem}/__init__.py"))
+    for top_level, paths in members.items():
+        for wheel in wheels.wheels_with(top_level):
+            wheel.prefetch(paths)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from compatcheck.cache.store import Store
 from compatcheck.errors import CompatcheckError
+from compatcheck.progress import Progress
 from compatcheck.target import Target
 from compatcheck.wheels.addresses import is_remote, local_path, shown
 from compatcheck.wheels.archive import Archive, metadata_path
@@ -38,7 +39,7 @@ HASHING_LIMIT = 32 << 20
 class Catalog:
     """Safe to share between threads. `progress` may be called from any of them, one call at a time."""
 
-    def __init__(self, config: IndexConfig, target: Target, store: Store, progress: Callable[[str], None]) -> None:
+    def __init__(self, config: IndexConfig, target: Target, store: Store, progress: Progress) -> None:
         self.config, self.target = config, target
         self._store = store
         self._session = Session(config, store, progress)

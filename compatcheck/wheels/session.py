@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from compatcheck.cache.store import Store
+from compatcheck.progress import Progress
 from compatcheck.wheels.addresses import is_remote, shown
 from compatcheck.wheels.config import IndexConfig
 from compatcheck.wheels.failures import offline_error
@@ -22,7 +23,7 @@ FRESH_SECONDS = 86_400
 class Session:
     """The cache, the network and the threads, and how far this run's answers can be trusted."""
 
-    def __init__(self, config: IndexConfig, store: Store, progress: Callable[[str], None]) -> None:
+    def __init__(self, config: IndexConfig, store: Store, progress: Progress) -> None:
         self.config, self.store = config, store
         self.background = Background()
         self.notices: set[str] = set()

@@ -51,6 +51,21 @@ def test_a_change_gives_what_a_cold_run_gives(project, first, files, places):
     assert project.check().stdout == warm.stdout
 
 
+@pytest.mark.parametrize("path", ["kit.py", "kit/__init__.py"])
+def test_a_generated_module_that_git_ignores_hides_the_wheel_once_it_is_there(project, path):
+    publish_kit(project)
+    assert project.write({**FILES, ".gitignore": "kit.py\nkit/\n", "kit/data.json": "{}"}).check().places == BOTH
+    assert project.write({path: ""}).check().places == []
+
+
+def test_what_was_said_of_an_index_is_said_again_after_an_edit(project):
+    publish_kit(project)
+    cold = project.write(FILES).check("--exclude-newer", "2020-01-01")
+    assert "gives no upload times" in cold.stdout
+    project.write({"app.py": FILES["app.py"] + "# a remark\n"})
+    assert project.check("--exclude-newer", "2020-01-01").stdout == cold.stdout
+
+
 def test_a_gate_in_another_file_reaches_the_guard(project, first):
     project.write({"use.py": "from compat import *\ndef f(args):\n    if args.soft and HAS_LAND:\n        land()\n"})
     assert [finding["gate"] for finding in project.check().findings] == ["soft", None]
