@@ -31,15 +31,16 @@ class Refusal(NamedTuple):
 
 @record
 class FixPlan:
+    root: str
     edits: tuple[Edit, ...] = ()
     refused: tuple[Refusal, ...] = ()
 
     def diff(self) -> str:
-        """A unified diff, which `git apply` takes."""
+        """A unified diff, which `git apply` and `patch -p1` take in the working folder."""
         lines = (
             line
             for path, old, new, _ in self.edits
-            for line in difflib.unified_diff(_lines(old), _lines(new), f"a/{path}", f"b/{path}")
+            for line in difflib.unified_diff(_lines(old), _lines(new), *_headers(self.root, path))
         )
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
@@ -65,7 +66,7 @@ def plan_fixes(root: str, findings: Sequence[Finding], *, unsafe: bool) -> FixPl
         refused += left
     order = {id(finding): position for position, finding in enumerate(findings)}
     refused.sort(key=lambda refusal: order[id(refusal.finding)])
-    return FixPlan(tuple(sorted(edits, key=lambda edit: edit.path)), tuple(refused))
+    return FixPlan(root, tuple(sorted(edits, key=lambda edit: edit.path)), tuple(refused))
 
 
 def write_fixes(root: str, plan: FixPlan) -> None:
@@ -117,6 +118,12 @@ def _raise_floor(content: bytes, fix: FloorFix) -> bytes:
     if raised is None:
         raise NoSafeFixError(f"the floor at {fix.declared_at} isn't written in a form that can be raised in place")
     return raised
+
+
+def _headers(root: str, path: str) -> tuple[str, str]:
+    name = os.path.relpath(os.path.join(root, path)).replace(os.sep, "/")
+    end = "\t" * (" " in name)  # `patch` would end the name at the space
+    return f"a/{name}{end}", f"b/{name}{end}"
 
 
 def _lines(content: bytes) -> list[str]:

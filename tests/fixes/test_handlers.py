@@ -52,6 +52,21 @@ def test_diff_changes_nothing_and_git_can_apply_it(project, app):
     assert app.read_text() == FIXED.removesuffix("\n")
 
 
+@pytest.mark.parametrize(
+    ("folder", "paths", "header"),
+    [
+        pytest.param("my lib", [], "--- a/app.py\n", id="below the root"),
+        pytest.param("..", ["project"], "--- a/project/my lib/app.py\t\n", id="above the root"),
+    ],
+)
+def test_the_diff_applies_where_it_was_made(project, app, folder, paths, header):
+    project.write({"my lib/app.py": GATED, "compatcheck.toml": ""})
+    diff = project.check("--diff", *paths, cwd=project.root / folder).stdout
+    assert diff.startswith(header)
+    subprocess.run(["git", "apply"], input=diff, text=True, cwd=project.root / folder, check=True)
+    assert (project.root / "my lib/app.py").read_text() == FIXED
+
+
 def test_notes_and_ignored_findings_are_left_alone(project, app):
     note = "try:\n    import turbo\n    turbo.go()\nexcept ImportError:\n    pass\n"
     text = note + GATED.replace("ImportError:", "ImportError:  # compatcheck: ignore[silent-fallback] wanted")
