@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from compatcheck.accept.fingerprints import subject_of
 from compatcheck.accept.model import Baseline, BaselineEntry
-from compatcheck.accept.selection import in_paths, is_selected, matcher
+from compatcheck.accept.selection import exclusion, in_paths, is_selected
 from compatcheck.atomic import write_atomically
 from compatcheck.errors import CompatcheckError
 from compatcheck.findings import Finding, Severity
@@ -58,7 +58,7 @@ def write_baseline(settings: Settings, findings: Iterable[Finding]) -> int:
 
 def entry_filter(settings: Settings) -> Callable[[BaselineEntry], bool]:
     """A test of whether this run would have come upon an entry's finding."""
-    excluded = matcher(settings.exclude)
+    excluded = exclusion(settings.exclude)
     return lambda entry: (
         in_paths(settings.paths, entry.path) and is_selected(settings, entry.rule) and not excluded(entry.path)
     )

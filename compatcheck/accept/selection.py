@@ -49,6 +49,15 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     return GitIgnoreSpec.from_lines(patterns).match_file
 
 
+def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """A test of whether the walk leaves a path out. It also takes a pattern as a glob in which `*` crosses folders."""
+    from fnmatch import fnmatchcase
+
+    as_in_git = matcher(patterns)
+    globs = [pattern.removeprefix("./") + below for pattern in patterns for below in ("", "/*")]
+    return lambda path: as_in_git(path) or any(fnmatchcase(path, glob) for glob in globs)
+
+
 def rule_filter(settings: Settings) -> Callable[[str, str], bool]:
     """A test of whether a rule is on for a path, by `select`, `ignore` and `per-file-ignores`."""
     patterns: dict[str, list[str]] = {}

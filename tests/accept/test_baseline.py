@@ -56,6 +56,15 @@ def test_a_narrowed_write_keeps_the_other_entries(adopted, narrowing):
     assert entries(adopted) == [("app.py", "dead-guard"), ("lib/c.py", "missing-import")]
 
 
+@pytest.mark.parametrize("glob", ["lib/*_old.py", "lib/*er"])
+def test_an_entry_that_a_glob_excludes_is_neither_called_unused_nor_dropped(adopted, glob):
+    adopted.write({"lib/deep/deeper/c_old.py": MISSING}).check("--write-baseline")
+    run = adopted.check("--exclude", glob)
+    assert (run.json["summary"]["files"], run.notes) == (2, [])
+    adopted.check("--write-baseline", "--exclude", glob)
+    assert ("lib/deep/deeper/c_old.py", "missing-import") in entries(adopted)
+
+
 def test_a_damaged_one_stops_the_check_and_is_not_half_rewritten(adopted):
     damaged = "<<<<<<< ours\n" + (adopted.root / NAME).read_text()
     adopted.write({NAME: damaged})
