@@ -50,7 +50,7 @@ KEYS = {
     "per-file-ignores": Key("per_file_ignores", Shape.TABLE_OF_NAMES, values.word, values.pattern),
     "format": Key("format", Shape.TEXT, values.one_of(*CHECK_FORMATS, "html")),
     "color": Key("color", Shape.TEXT, values.one_of(*COLORS)),
-    "output-file": Key("output_file", Shape.TEXT, values.path),
+    "output-file": Key("output_file", Shape.TEXT, values.output_file),
     "all": Key("all"),
     "fail-on": Key("fail_on", Shape.TEXT, values.one_of(*FAIL_LEVELS)),
     "strict": Key("strict"),

@@ -18,6 +18,9 @@ from compatcheck.settings.values import Base, requirement_name
 
 def load_settings(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) -> Settings:
     """The settings for a run in `folder`. `options` has the long options as keys, and None for those not given."""
+    for field in dataclasses.fields(Preferences):
+        if options.get(field.name.replace("_", "-")) is not None:
+            raise CompatcheckError(f"`{field.name}` works only on the command line: here it would do nothing")
     return load(folder, options, paths)[0]
 
 
@@ -39,6 +42,8 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     preferences = {
         field.name: fields.pop(field.name) for field in dataclasses.fields(Preferences) if field.name in fields
     }
+    if preferences.get("output_file") == "-":
+        del preferences["output_file"]
     fields["settings_files"] = tuple(file.path for file in files)
     fields.setdefault("cache_dir", default_cache_dir())
     narrowed = () if root in targets else {os.path.relpath(path, root).replace(os.sep, "/") for path in targets}
@@ -46,12 +51,17 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
 
 
 def unread_settings(settings: Settings, projects: Iterable[str]) -> Iterator[str]:
-    """A notice for each of the nested `projects` whose own settings played no part in this run."""
+    """A notice for each of the nested `projects` whose own settings, baseline or snapshot this run left unread."""
+    from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
+
     for project in sorted(set(projects) - {"."}):
         found = settings_file_in(os.path.join(settings.root, *project.split("/")))
         if found and found.path not in settings.settings_files:
             path = f"{project}/{os.path.basename(found.path)}"
             yield f"the settings in {path} apply only to a check of that folder: `compatcheck check {project}`"
+        for name in (BASELINE_FILE, SNAPSHOT_FILE):
+            if os.path.isfile(os.path.join(settings.root, project, name)):
+                yield f"{project}/{name} was not used: a run reads only the one in its root"
 
 
 def default_cache_dir() -> str:

@@ -42,6 +42,11 @@ def path(value: str, base: Base) -> str:
     return os.path.normpath(os.path.join(base.folder, os.path.expanduser(value)))
 
 
+def output_file(value: str, base: Base) -> str:
+    """`-` is standard output."""
+    return value if value == "-" else path(value, base)
+
+
 def existing_path(value: str, base: Base) -> str:
     if not os.path.exists(found := path(value, base)):
         raise BadValueError(f"{found} does not exist")

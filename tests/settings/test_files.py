@@ -2,6 +2,7 @@ import codecs
 
 import pytest
 
+import compatcheck
 from compatcheck.errors import CompatcheckError
 from compatcheck.settings.loading import load, load_settings
 from tests.support.magic import MISSING, publish_kit, with_dead_guard
@@ -97,7 +98,18 @@ def test_options_add_to_lists_and_override_the_rest(tmp_path):
 
 
 def test_output_options_leave_the_cache_key_alone(tmp_path):
-    assert load_settings(tmp_path, {"format": "json", "all": True, "fix": True}) == load_settings(tmp_path, {})
+    assert load(tmp_path, {"format": "json", "all": True, "fix": True})[0] == load_settings(tmp_path, {})
+
+
+@pytest.mark.parametrize("option", [{"fix": True}, {"strict": True}, {"output_file": "report.txt"}])
+def test_the_python_api_refuses_an_option_that_it_would_not_obey(project, option):
+    with pytest.raises(CompatcheckError, match=f"`{next(iter(option))}` works only on the command line"):
+        compatcheck.check(project.root, no_index=True, cache_dir=project.cache, **option)
+
+
+def test_a_dash_in_a_file_is_standard_output_too(project):
+    run = with_dead_guard(project).write({"compatcheck.toml": 'output-file = "-"\n'}).check()
+    assert (run.places, (project.root / "-").exists()) == (["app.py:4 dead-guard"], False)
 
 
 def test_config_replaces_the_projects_file_and_anchors_its_own_paths(tmp_path):

@@ -69,3 +69,18 @@ def test_a_nested_project_inherits_the_roots_settings_and_adds_its_own(project):
     assert inside.json["summary"]["notices"] == []
     (notice,) = project.check().json["summary"]["notices"]
     assert "sub/pyproject.toml" in notice
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["check", "--write-baseline"], ".compatcheck-baseline.json"), (["snapshot"], ".compatcheck-snapshot.json")],
+)
+def test_a_nested_projects_committed_file_is_not_passed_over_in_silence(project, command, name):
+    publish_kit(project).write(
+        {"sub/pyproject.toml": '[project]\nname = "sub"\ndependencies = ["kit==1.0"]\n', "sub/app.py": MISSING}
+    )
+    assert project.check().json["summary"]["notices"] == []
+    assert project.run(*command, cwd=project.root / "sub").code == 0
+    assert project.check("sub").json["summary"]["notices"] == []
+    (notice,) = project.check().json["summary"]["notices"]
+    assert notice.startswith(f"sub/{name} was not used")
