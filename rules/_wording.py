@@ -1,6 +1,6 @@
 """The sentences that the rules about absent APIs share."""
 
-from compatcheck import CheckedVersion, FailingUse, FailureKind, FallbackKind, Finding, Handling, Label, Severity
+from compatcheck import CheckedVersion, FailingUse, FailureKind, FallbackKind, Finding, Handling, Label, Place, Severity
 
 LONGEST_QUOTE = 300
 
@@ -9,16 +9,21 @@ def release(checked: CheckedVersion) -> str:
     return f"{checked.distribution} {checked.version}"
 
 
+def declarer(place: Place) -> str:
+    """The command line has no line number."""
+    return f"`{place.path}`" if place.path == "--with" else str(place)
+
+
 def declaration(checked: CheckedVersion) -> str:
     """Which line led to this version."""
     if checked.declared_at is None:
         return f"nothing pins {checked.distribution}, and a fresh install gets {checked.version}"
-    declared = f"{checked.distribution}{checked.specifier}"
+    who, declared = declarer(checked.declared_at), f"{checked.distribution}{checked.specifier}"
     alternative = f" ({checked.alternative})" if checked.alternative not in (None, checked.declared_at.path) else ""
     if checked.chosen:
-        return f"{checked.declared_at} allows {declared}{alternative}, and a fresh install gets {checked.version}"
+        return f"{who} allows {declared}{alternative}, and a fresh install gets {checked.version}"
     verb = "pins" if checked.role == "runs" else "allows"
-    return f"{checked.declared_at} {verb} {declared}{alternative}"
+    return f"{who} {verb} {declared}{alternative}"
 
 
 def what_is_missing(use: FailingUse) -> str:
@@ -47,18 +52,22 @@ def what_the_wheel_says(use: FailingUse) -> list[str]:
     return lines
 
 
+def has_it(use: FailingUse) -> str:
+    """What a release that works does. The failing one has the callable too."""
+    return "takes this call" if use.failure.kind is FailureKind.CALL else "has it"
+
+
 def ways_to_get_it(use: FailingUse) -> list[str]:
     checked, nearest = use.worst.checked, use.nearest
     ways = [f"it now lives in {', '.join(f'`{home}`' for home in use.homes)}"] if use.homes else []
     if nearest is None:
-        ways = ways or [
-            f"no release of {checked.distribution} was found to have it: pin a build that does, or change the code"
-        ]
+        none = f"no release of {checked.distribution} was found that {has_it(use)}"
+        ways = ways or [f"{none}: pin a build that does, or change the code"]
         return ways + ([other_version_hint(checked)] if checked.chosen else [])
     if nearest.newer:
-        return [*ways, f"raise the pin to {nearest.version}, the first release that has it"]
+        return [*ways, f"raise the pin to {nearest.version}, the first release that {has_it(use)}"]
     verb = "cap it with" if checked.chosen else "go back with"
-    return [*ways, f"{verb} `{checked.distribution}<={nearest.version}`, the last release that has it"]
+    return [*ways, f"{verb} `{checked.distribution}<={nearest.version}`, the last release that {has_it(use)}"]
 
 
 def other_version_hint(checked: CheckedVersion) -> str:

@@ -16,7 +16,7 @@ from compatcheck import (
     page_beside,
 )
 
-from ._wording import finding_for, release, what_is_missing
+from ._wording import finding_for, has_it, release, what_is_missing
 
 NAME = "range-gap"
 SUMMARY = "An unguarded API is present at the version that runs, and absent at the declared floor."
@@ -56,7 +56,7 @@ def _highest_need(uses: Sequence[FailingUse]) -> str | None:
 
 def _finding(use: FailingUse, overall: list[str]) -> Finding:
     floor, nearest = use.worst.checked, use.nearest
-    way = f"raise the floor to {nearest.version}, the first release that has it" if nearest else "raise the floor"
+    way = "raise the floor" + (f" to {nearest.version}, the first release that {has_it(use)}" if nearest else "")
     finding = finding_for(
         use,
         NAME,

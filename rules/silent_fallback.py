@@ -5,6 +5,7 @@ from dataclasses import replace
 from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFix, Label, Rule, Severity, page_beside
 
 from ._guards import api_of, guard_finding, subject, takes_import_errors
+from ._wording import declarer
 
 NAME = "silent-fallback"
 TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")  # tests often run against several versions
@@ -61,7 +62,7 @@ def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
     if fallback.loses_other_work:
         evidence.append("that work doesn't need the import, and could stand outside the guard")
     elif use and use.outright and use.declared_at:
-        evidence.append(f"{use.declared_at} requires {use.distribution}, so a failure here is a fault")
+        evidence.append(f"{declarer(use.declared_at)} requires {use.distribution}, so a failure here is a fault")
     finding = guard_finding(checked, NAME, severity, message)
     label = "" if checked.guard.is_probe else "hides the failure"
     gate_at = fallback.gate_at if fallback.asked else None

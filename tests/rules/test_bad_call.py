@@ -24,3 +24,18 @@ from tests.support.history import publish_kit
 def test_calls(project, source):
     publish_kit(project, "1.0")
     project.write({"requirements.txt": "kit==1.0", "app.py": f"import kit\n{source}"}).assert_as_marked()
+
+
+@pytest.mark.parametrize(
+    ("pin", "keyword", "advice"),
+    [
+        ("kit==1.0", "now", "raise the pin to 2.0, the first release that takes this call"),
+        ("kit>=1.0", "now", "raise the floor to 2.0, the first release that takes this call"),
+        ("kit==1.0", "never", "no release of kit was found that takes this call"),
+    ],
+)
+def test_the_advice_is_about_the_call_and_not_the_callable(project, pin, keyword, advice):
+    publish_kit(project, "1.0")
+    project.publish("kit==2.0", {"kit/__init__.py": "def start(name, now=False): ...\n"})
+    run = project.write({"requirements.txt": pin, "app.py": f"import kit\nkit.start('job', {keyword}=True)"}).check()
+    assert advice in run.said

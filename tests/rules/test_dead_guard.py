@@ -216,3 +216,12 @@ def test_is_a_warning_where_only_the_locked_version_lacks_the_api(project):
 def test_one_cause_gives_one_finding(project, source):
     publish_kit(project, "1.0")
     project.write({"requirements.txt": "kit==1.0", "app.py": source}).assert_as_marked()
+
+
+@pytest.mark.parametrize(
+    ("pin", "said"), [("kit==1.0", "`--with` pins kit==1.0"), ("kit==2.0", "`--with` requires kit")]
+)
+def test_a_pin_from_the_command_line_has_no_line_number(project, pin, said):
+    publish_kit(project, "1.0", "2.0")
+    project.write({"app.py": "try:\n    from kit import launch\n    launch('job')\nexcept ImportError:\n    pass\n"})
+    assert said in project.check("--with", pin).said
