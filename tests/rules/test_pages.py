@@ -6,23 +6,25 @@ import pytest
 
 from compatcheck.registry import load_rules
 
-BLOCK = re.compile(r"^```\w+ (?:(\S+==\S+) )?(\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+CAPTION = r"^(?:Each of )?`(\S+)`(?: to `(\S+)`)?(?: in the wheel `(\S+)`)?:"
+BLOCK = re.compile(rf"{CAPTION}\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def numbered(path):
-    """`a{1..3}.py` stands for three files."""
-    span = re.search(r"\{(\d+)\.\.(\d+)\}", path)
-    return [path.replace(span[0], str(n)) for n in range(int(span[1]), int(span[2]) + 1)] if span else [path]
+def numbered(first, last):
+    """From `a1.py` to `a3.py` are three files."""
+    start, end = (re.search(r"\d+", path)[0] for path in (first, last))
+    return [first.replace(start, str(number)) for number in range(int(start), int(end) + 1)]
 
 
 @pytest.mark.parametrize("name", load_rules())
 def test_the_example_fires_where_it_says(project, name):
-    wheels = {}
-    for pin, path, text in BLOCK.findall(load_rules()[name].page()):
+    wheels, page = {}, load_rules()[name].page()
+    assert len(BLOCK.findall(page)) == page.count("```") // 2, "each block needs a caption that names its file"
+    for path, last, pin, text in BLOCK.findall(page):
         if pin:
             wheels.setdefault(pin, {})[path] = text
         else:
-            project.write(dict.fromkeys(numbered(path), text))
+            project.write(dict.fromkeys(numbered(path, last) if last else [path], text))
     for pin, files in wheels.items():
         project.publish(pin, files)
     marked = sorted(place for places in project.marked.values() for place in places if place.endswith(f" {name}"))
