@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: The subcommand, such as check, report or snapshot.
+    description: The subcommand, such as check, report or snapshot. A --format in args overrides this one.
     default: check --format github
   args:
     description: Further options and paths, parted by white space. Quotes and wildcards are not interpreted.

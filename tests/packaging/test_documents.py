@@ -10,6 +10,7 @@ import sysconfig
 import pytest
 import yaml
 
+from compatcheck.registry import load_rules
 from compatcheck.settings.keys import KEYS
 from compatcheck.settings.loading import load_settings
 from tests.support.magic import with_dead_guard
@@ -42,6 +43,38 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page(checkout):
     links = [(page, link) for page in (readme, *pages) for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
     assert [page.name for page in pages if (readme, f"docs/{page.name}") not in links] == []
+
+
+def test_links_to_a_heading_find_it(checkout):
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    pages = [checkout / "README.md", *(checkout / "docs").glob("*.md")]
+    links = [(page, *link) for page in pages for link in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text())]
+    assert links
+    assert [link for page, *link in links if link[1] not in anchors(page.parent / (link[0] or page.name))] == []
+
+
+def test_the_rules_page_lists_every_rule(checkout):
+    listed = re.findall(r"^\| \[`([\w-]+)`\]", (checkout / "docs/rules.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == list(load_rules())
+
+
+def test_the_documented_rule_works_when_built_as_the_page_says(project, checkout, offline_pip):
+    page, source, site = checkout / "docs/writing-a-rule.md", project.scratch / "team", project.scratch / "site"
+    source.mkdir()
+    (source / "team_rules.py").write_text(blocks(page, "python team_rules.py")[0])
+    (source / "pyproject.toml").write_text(blocks(page, "toml")[0])
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", site, source]
+    subprocess.run(install, check=True, env=project.environment(**offline_pip))
+
+    project.publish("kit==1.0", {"kit/__init__.py": "__version__ = '1.0'\n", "kit/_core.py": ""})
+    project.write({"requirements.txt": "kit==1.0", "app.py": "from kit import __version__\nimport kit._core"})
+    run = project.check("--format", "sarif", env={"PYTHONPATH": str(site)})
+    assert [result["message"]["text"] for result in run.json["runs"][0]["results"]] == [
+        "`kit._core` is private to kit."
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
