@@ -1,7 +1,7 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
