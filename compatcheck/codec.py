@@ -57,7 +57,7 @@ def _decoder(kind: Any) -> Decoder:
         return _record_decoder(tuple, arguments)
     if origin in (tuple, frozenset):
         element = _decoder(arguments[0])
-        return origin if element is _unchanged else lambda value: origin(map(element, value))
+        return origin if element is _unchanged else lambda value: origin(map(element, value) if value else ())
     if isinstance(kind, type) and issubclass(kind, enum.Enum):
         return {member.value: member for member in kind}.__getitem__
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):

@@ -50,8 +50,7 @@ class Condition:
     libraries: tuple[str, ...] = ()  # the top-level names that `program` imports
 
 
-@record
-class Context:
+class Context(NamedTuple):
     """Where a use stands. Nothing under `TYPE_CHECKING` is a use."""
 
     scope: str  # the dotted name of the enclosing function or class; empty at module level

@@ -1,6 +1,5 @@
 """Tests become programs that stand alone, with what they take from other files of the project put in."""
 
-import dataclasses
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -49,7 +48,7 @@ class Linker:
 
         def linked(context: Context) -> Context:
             added = filter(None, map(conditions.get, context.tests))
-            return dataclasses.replace(context, conditions=(*context.conditions, *dict.fromkeys(added)), tests=())
+            return context._replace(conditions=(*context.conditions, *dict.fromkeys(added)), tests=())
 
         return tuple(linked(context) if context.tests else context for context in file.contexts)
 
