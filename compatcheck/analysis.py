@@ -30,9 +30,6 @@ from compatcheck.source.modules import OwnModules
 from compatcheck.source.own_imports import Splitter
 from compatcheck.source.reading import Reading
 
-# From this many files on, parsing takes long enough to hide the first requests behind it.
-MANY_FILES = 50
-
 
 def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, *, baseline: bool) -> Analysis:
     settings, declarations = inputs.settings, inputs.declarations
@@ -66,11 +63,12 @@ def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress:
 def _codebase(inputs: Inputs, reading: Reading, oracle: Oracle) -> Codebase:
     root, declarations = inputs.settings.root, inputs.declarations
     splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
-    fetches_ahead = len(reading.unread) >= MANY_FILES and inputs.snapshot is None
+    # While workers parse, this process has time to load and fetch what it will need next.
+    looks_ahead = reading.has_workers and inputs.snapshot is None
     lookups, files = Lookups(declarations, inputs.settings, oracle), {}
     for path, facts in reading.arrivals():
         files[path], split = facts, splitter.split(path, facts)
-        if fetches_ahead:
+        if looks_ahead:
             lookups.expect(path, split.other_uses)
     return Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
 

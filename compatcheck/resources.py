@@ -1,9 +1,10 @@
-"""How a check uses the machine: its cores, and Python's stack and garbage collector."""
+"""How a check uses the machine: its cores and processes, and Python's stack and garbage collector."""
 
 import contextlib
 import functools
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import ParamSpec, TypeVar
 
@@ -17,6 +18,12 @@ _STACK_WORDS = 1 << 18
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def child_command(entry: Callable[[], None]) -> list[str]:
+    """The command for a fresh interpreter that finds modules where this one does, and calls `entry`."""
+    code = f"import sys; sys.path[:] = sys.argv[1:]; from {entry.__module__} import {entry.__name__} as entry; entry()"
+    return [sys.executable, "-c", code, *sys.path]
 
 
 @contextlib.contextmanager

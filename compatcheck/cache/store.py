@@ -22,7 +22,8 @@ _NAMES_PER_QUERY = 500
 class Store:
     """Safe to share between threads. Each process opens its own."""
 
-    def __init__(self, folder: str, size_limit: int = SIZE_LIMIT) -> None:
+    def __init__(self, folder: str, size_limit: int = SIZE_LIMIT, *, quiet: bool = False) -> None:
+        """A worker's is `quiet`, since its parent gives the warning."""
         self.folder = folder
         self._path = os.path.join(os.path.abspath(folder), database.FILE_NAME)
         self._size_limit = size_limit
@@ -30,7 +31,8 @@ class Store:
         self._connection: sqlite3.Connection | None = None
         self._used_again: set[bytes] = set()
         self._writable = self._readable = True
-        self._wrote = self._warned = self._rebuilt = False
+        self._wrote = self._rebuilt = False
+        self._warned = quiet
         _stores.add(self)
 
     def __enter__(self) -> Self:
@@ -115,8 +117,7 @@ class Store:
         self._readable, self._writable = self._writable, False
 
     def _warn(self, problem: str) -> None:
-        workers = sys.modules.get("multiprocessing")
-        if not self._warned and not (workers and workers.parent_process()):
+        if not self._warned:
             with suppress(OSError):
                 print(f"warning: the cache in {self.folder} {problem}", file=sys.stderr)
         self._warned = True

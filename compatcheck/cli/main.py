@@ -80,10 +80,6 @@ def _bug_report(error: Exception) -> str:
 def _end_at_once(code: int) -> None:
     """An ordinary exit would wait for a stalled download, and free every object one by one. Our writes are done."""
     try:
-        if multiprocessing := sys.modules.get("multiprocessing"):
-            for worker in multiprocessing.active_children():
-                worker.kill()
-                worker.join()
         sys.stdout.flush()
         sys.stderr.flush()
     finally:

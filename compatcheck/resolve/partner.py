@@ -19,13 +19,11 @@ from compatcheck.records import record
 from compatcheck.resolve.backlog import Backlog, Batch
 from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.replies import Reply, reply_to
-from compatcheck.resources import on_a_deep_stack
+from compatcheck.resources import child_command, on_a_deep_stack
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.config import IndexConfig
 from compatcheck.wheels.model import Release
-
-_START = "import sys; sys.path[:] = sys.argv[1:]; from compatcheck.resolve.partner import serve; serve()"
 
 
 @record
@@ -53,7 +51,7 @@ class Partner:
         self._backlog, self._read_by_parent = backlog, read_by_parent
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
+            child_command(serve),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

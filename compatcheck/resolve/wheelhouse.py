@@ -1,8 +1,8 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
@@ -23,7 +23,7 @@ from compatcheck.surface.moved import HomeFinder
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.target import Target
 from compatcheck.wheels.catalog import Catalog
-from compatcheck.wheels.model import Release, Wheel
+from compatcheck.wheels.model import Release
 
 if TYPE_CHECKING:
     from compatcheck.resolve.partner import Assignment
@@ -45,7 +45,7 @@ class Wheelhouse:
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
         self._surfaces = OpenSurfaces()
-        self._home_finder: Callable[[Wheel], HomeFinder] = lru_cache(maxsize=2)(HomeFinder)
+        self._home_finder: tuple[Release, HomeFinder] | None = None
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
@@ -89,7 +89,7 @@ class Wheelhouse:
 
     def expect(self, wheels: Together, texts: Iterable[str]) -> None:
         known = self._memory.known(ANSWERS, wheels.key)
-        prefetch_modules(self._set(wheels), (Query.parse(text).module for text in texts if text not in known))
+        prefetch_modules(self._set(wheels), [Query.parse(text).module for text in texts if text not in known])
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
@@ -117,7 +117,9 @@ class Wheelhouse:
         release = self._members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
             return Homes()
-        return Homes(self._home_finder(self._catalog(wheels.request).open(release)).homes_of(query, failure))
+        if self._home_finder is None or self._home_finder[0] != release:
+            self._home_finder = release, HomeFinder(self._catalog(wheels.request).open(release))
+        return Homes(self._home_finder[1].homes_of(query, failure))
 
     def _catalog(self, request: InstallRequest) -> Catalog:
         key = request.config.key

@@ -4,7 +4,6 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from compatcheck import codec
@@ -14,7 +13,7 @@ from compatcheck.source.facts import FileFacts
 
 if TYPE_CHECKING:
     from compatcheck.source.extraction import Extract
-    from compatcheck.source.workers import Worker
+    from compatcheck.source.workers import Workers
 
 BYTES_PER_WORKER = 60_000  # less than this is read sooner than a process pays off
 MOST_WORKERS = 8
@@ -31,21 +30,25 @@ class Reading:
         self._code_key = code_key
         cached = store.get_many(_KIND, [self._key(digest) for digest in digests.values()])
         self._cached = {path: cached[key] for path, digest in digests.items() if (key := self._key(digest)) in cached}
-        self.unread = sorted(digests.keys() - self._cached.keys())
-        self._workers: list[Worker] = []
+        self._unread = sorted(digests.keys() - self._cached.keys())
+        self._workers: Workers | None = None
 
     def start(self) -> None:
-        sizes = {path: _size(self._root, path) for path in self.unread}
+        sizes = {path: _size(self._root, path) for path in self._unread}
         count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), usable_cores(), MOST_WORKERS)
         # Even one worker pays, since this process has the rest of the check to load meanwhile.
         if count == 0 or usable_cores() == 1:
             return
-        from compatcheck.source.workers import Worker
+        from compatcheck.source.workers import Job, Workers
 
         largest_first = sorted(sizes, key=lambda path: -sizes[path])
-        with suppress(OSError):  # where no process can be started, this one does the work
-            for number in range(count):
-                self._workers.append(Worker(self._root, largest_first[number::count], self._store.folder))
+        jobs = [Job(self._root, largest_first[number::count], self._store.folder) for number in range(count)]
+        self._workers = Workers()
+        self._workers.start(jobs, may_fork=True)
+
+    @property
+    def has_workers(self) -> bool:
+        return self._workers is not None
 
     def arrivals(self) -> Iterator[tuple[str, FileFacts]]:
         """Each path with its facts: the cached ones first, and then the others as soon as they are read."""
@@ -63,8 +66,8 @@ class Reading:
             self._store.put_many(kind, items)
 
     def close(self) -> None:
-        while self._workers:
-            self._workers.pop().stop()
+        if self._workers:
+            self._workers.stop()
 
     def _key(self, digest: str) -> str:
         """What `ast` accepts depends on the running Python."""
@@ -72,17 +75,17 @@ class Reading:
 
     def _extracts(self) -> Iterator["Extract"]:
         if self._workers:
-            from compatcheck.source.workers import extract_carefully, results_of
+            from compatcheck.source.workers import extract_carefully
 
-            undone = dict.fromkeys(self.unread)
-            for result in results_of(self._workers):
+            undone = dict.fromkeys(self._unread)
+            for result in self._workers.results():
                 del undone[result.path]
                 yield result
             yield from extract_carefully(self._root, list(undone), self._store)
-        elif self.unread:
+        elif self._unread:
             from compatcheck.source.extraction import extract
 
-            yield from (extract(self._root, path, self._store) for path in self.unread)
+            yield from (extract(self._root, path, self._store) for path in self._unread)
 
 
 def start_reading(root: str, digests: dict[str, str], store: Store, code_key: str) -> Reading:

@@ -1,72 +1,87 @@
-"""Processes that read source files while the main one does other work."""
+"""Processes that read source files while the main one does other work.
 
+They are started by hand, since importing `multiprocessing` would delay them by a twentieth of a run after one edit.
+"""
+
+import contextlib
 import gc
-import multiprocessing
+import marshal
 import os
 import queue
 import signal
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from multiprocessing.connection import Connection, wait
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, NamedTuple, NoReturn
 
 from compatcheck.cache.store import Store
+from compatcheck.resources import child_command, on_a_deep_stack
 from compatcheck.source.extraction import Extract, extract, failed
 
 
-class Worker:
-    """It never waits for a busy parent, unless `in_step`: then each result is sent before the next file is begun."""
+class Job(NamedTuple):
+    root: str
+    paths: list[str]
+    cache_folder: str
 
-    def __init__(self, root: str, paths: Sequence[str], cache_folder: str, *, in_step: bool = False) -> None:
-        context = (
-            multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
-        )
-        self.results, sender = context.Pipe(duplex=False)
-        arguments = root, paths, cache_folder, in_step, sender, os.getpid()
-        self._process = context.Process(target=_work, args=arguments, daemon=True)
-        with sender, _interrupts_held():
-            self._process.start()
+
+class _Process(NamedTuple):
+    output: IO[bytes]
+    stop: Callable[[], None]
+
+
+class Workers:
+    """One process for each job, as far as processes are to be had. `stop` is safe to call at any time."""
+
+    def __init__(self) -> None:
+        self._processes: list[_Process] = []
+        self._messages: queue.SimpleQueue[object] = queue.SimpleQueue()
+
+    def start(self, jobs: Sequence[Job], *, may_fork: bool) -> bool:
+        """Whether any was started. A fork has our modules loaded, but must not be made once there are threads."""
+        with contextlib.suppress(OSError), _interrupts_held():
+            for job in jobs:
+                self._processes.append(_forked(job) if may_fork and sys.platform == "linux" else _spawned(job))
+        for process in self._processes:
+            threading.Thread(target=self._listen, args=(process.output,), daemon=True).start()
+        return bool(self._processes)
+
+    def results(self) -> Iterator[Extract]:
+        """As they come, each worker's in the order of its paths. Those of one that dies end early."""
+        for _ in self._processes:
+            while (message := self._messages.get()) is not None:
+                if not isinstance(message, tuple):
+                    raise RuntimeError(f"a worker failed:\n{message}")
+                yield Extract(*message)
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self.results.close()
+        while self._processes:
+            self._processes.pop().stop()
+
+    def _listen(self, output: IO[bytes]) -> None:
+        try:
+            with contextlib.suppress(EOFError, OSError, ValueError), output:
+                while True:
+                    self._messages.put(marshal.load(output))
+        finally:
+            self._messages.put(None)
 
 
-def results_of(workers: Sequence[Worker]) -> Iterator[Extract]:
-    """As they come, each worker's in the order of its paths. They end early for one that has died."""
-    pipes = [worker.results for worker in workers]
-    while pipes:
-        ready = wait(pipes)
-        for pipe in [pipe for pipe in pipes if pipe in ready]:
-            try:
-                result = pipe.recv()
-            except (EOFError, OSError):
-                pipes.remove(pipe)
-                continue
-            if isinstance(result, Exception):
-                raise result
-            yield result
-
-
-def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator[Extract]:
+def extract_carefully(root: str, paths: list[str], store: Store) -> Iterator[Extract]:
     """Read what a dead worker left undone, in such a way that a file which kills its reader is found out."""
     done, suspect = 0, None
     while done < len(paths):
+        workers = Workers()
         try:
-            worker = Worker(root, paths[done:], store.folder, in_step=True)
-        except OSError:
-            yield from (extract(root, path, store) for path in paths[done:])
-            return
-        try:
-            for result in results_of([worker]):
+            if not workers.start([Job(root, paths[done:], store.folder)], may_fork=False):
+                yield from (extract(root, path, store) for path in paths[done:])
+                return
+            for result in workers.results():
                 done += 1
                 yield result
         finally:
-            worker.stop()
+            workers.stop()
         if done == suspect:
             yield failed(paths[done], "reading it killed the parser's process twice")
             done += 1
@@ -74,33 +89,61 @@ def extract_carefully(root: str, paths: Sequence[str], store: Store) -> Iterator
             suspect = done
 
 
-def _work(root: str, paths: Sequence[str], cache_folder: str, in_step: bool, sender: Connection, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
-    outbox: queue.Queue[Extract | Exception] = queue.Queue()
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    threading.Thread(target=_send_all, args=(outbox, sender), daemon=True).start()
-    gc.freeze()  # what a fork inherits is not ours to collect
-    store = Store(cache_folder)
+def _forked(job: Job) -> _Process:
+    reading, writing = os.pipe()
+    with open(writing, "wb") as results:
+        output, parent = open(reading, "rb"), os.getpid()  # noqa: SIM115
+        if (child := os.fork()) == 0:
+            gc.freeze()  # what a fork inherits is not ours to collect
+            _work(job, parent, results)
+
+    def stop() -> None:
+        with contextlib.suppress(OSError):  # a program that calls us may reap every child by itself
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+    return _Process(output, stop)
+
+
+def _spawned(job: Job) -> _Process:
+    import subprocess
+
+    process = subprocess.Popen(child_command(serve), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert process.stdin is not None
+    assert process.stdout is not None
+    with contextlib.suppress(OSError), process.stdin:
+        marshal.dump(tuple(job), process.stdin)
+
+    def stop() -> None:
+        process.kill()
+        process.wait()
+
+    return _Process(process.stdout, stop)
+
+
+@on_a_deep_stack
+def serve() -> None:
+    """The start of a worker that is no fork."""
+    _work(Job(*marshal.load(sys.stdin.buffer)), os.getppid(), sys.stdout.buffer)
+
+
+def _work(job: Job, parent: int, results: IO[bytes]) -> NoReturn:
     try:
-        for path in paths:
-            outbox.put(extract(root, path, store))
-            if in_step:
-                outbox.join()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+        store = Store(job.cache_folder, quiet=True)
+        for path in job.paths:
+            marshal.dump(tuple(extract(job.root, path, store)), results)
+            results.flush()
     except (OSError, MemoryError):
-        pass  # the parent will try again
+        pass  # the parent is gone, or will try again
     except Exception:
-        outbox.put(RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))
-    outbox.join()
-    os._exit(0)
+        import traceback
 
-
-def _send_all(outbox: queue.Queue[Extract | Exception], sender: Connection) -> None:
-    try:
-        while True:
-            sender.send(outbox.get())
-            outbox.task_done()
+        marshal.dump(traceback.format_exc(), results)
+        results.flush()
     finally:
-        os._exit(1)  # the parent is gone
+        os._exit(0)
 
 
 def _exit_with(parent: int) -> None:
@@ -109,7 +152,7 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-@contextmanager
+@contextlib.contextmanager
 def _interrupts_held() -> Iterator[None]:
     """A new process would print a traceback if Ctrl-C reached it before it could ignore that."""
     if not hasattr(signal, "pthread_sigmask"):

@@ -19,7 +19,7 @@ BULK = f"'{'x' * 50_000}'\n"
 HOOK = """
 import os, signal, sys, time
 
-main = os.getpid()
+main = int(os.environ.setdefault("MAIN_PROCESS", str(os.getpid())))
 
 
 def watch(event, arguments):
@@ -51,6 +51,18 @@ def test_serial_parallel_and_warm_runs_are_alike(large):
     shutil.rmtree(large.cache)
     one_core = "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
     assert large.check(env=hooked(large, DIE, one_core)).stdout == parallel
+
+
+def test_workers_that_are_no_forks_give_the_same(large):
+    forked = large.check().stdout
+    shutil.rmtree(large.cache)
+    mark = large.scratch / "spawned"
+    as_on_macos = "import sysconfig, urllib.request; sysconfig.get_config_vars(); sys.platform = 'darwin'"
+    environment = hooked(
+        large, f"'workers' in sys.orig_argv[2] and os.makedirs({str(mark)!r}, exist_ok=True)", as_on_macos
+    )
+    assert large.check("--platform", "linux", env=environment).stdout == forked
+    assert mark.exists()
 
 
 def test_the_work_of_a_dead_worker_is_done_again(large):

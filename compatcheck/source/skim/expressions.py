@@ -106,6 +106,8 @@ class ExpressionWalker:
         return None if self._truth(test) is (not wanted) else region.child(Test(test, region, wanted))
 
     def _truth(self, test: ast.expr) -> bool | None:
+        if type(test) is ast.Compare or type(test) is ast.Call:
+            return None  # as most are
         if isinstance(test, (ast.Name, ast.Attribute)):
             return False if self.called(test) in ("TYPE_CHECKING", "MYPY") else None
         if isinstance(test, ast.Constant):

@@ -64,9 +64,8 @@ class Judge:
 
     def attribute_bindings(self, node: ast.Attribute, region: Region) -> list[Binding]:
         """What this file assigns to `self.name`, `args.name` and their like."""
-        stores = self._stores.get(node.attr, ())
         owner = dotted_name(node.value)
-        found = [binding for target, binding in stores if owner and dotted_name(target.value) == owner]
+        found = self._stores.get((owner, node.attr), [])
         if owner in ("self", "cls") and (owner_class := _class_around(region)):
             found = [binding for binding in found if _class_around(binding.region) is owner_class]
             found += owner_class.bindings.get(node.attr, ())
@@ -79,11 +78,11 @@ class Judge:
         return attempt.has_use and not attempt.catches.isdisjoint(MISSING_API_ERRORS)
 
     @functools.cached_property
-    def _stores(self) -> dict[str, list[tuple[ast.Attribute, Binding]]]:
-        stores: dict[str, list[tuple[ast.Attribute, Binding]]] = {}
+    def _stores(self) -> dict[tuple[str, str], list[Binding]]:
+        stores: dict[tuple[str, str], list[Binding]] = {}
         for target, binding in self._outline.stores:
-            if isinstance(target, ast.Attribute):
-                stores.setdefault(target.attr, []).append((target, binding))
+            if isinstance(target, ast.Attribute) and (owner := dotted_name(target.value)):
+                stores.setdefault((owner, target.attr), []).append(binding)
         return stores
 
     def _looks_into_a_library(self, node: ast.Compare, region: Region) -> bool:
