@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 Span = tuple[int, int]
 
-_STRING = "|".join([rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"])
+_STRING = "|".join(
+    rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}|{q}(?!{q * 2})(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"
+)
 _INERT = rf"{_STRING}|#[^\n]*+|\\."
 
 
@@ -98,10 +100,13 @@ class Abridgement:
 
 
 def _end_of_body(text: str, start: int, indent: str) -> int:
-    """The first line that is indented no deeper ends it. Only where that may be in a string is all the text read."""
+    """The first line that is indented no deeper ends it, unless that is in a string or goes on from the line above."""
     dedent, body = _patterns(indent)
     end = found.start() if (found := dedent.search(text, start)) else len(text)
-    if text[end - 1] != "\\" and text.count('"""', start, end) % 2 == 0 and text.find("'''", start, end) < 0:
+    # Telling strings from code is slow, and only matters up to the last triple quote, which is mostly the docstring's.
+    last = max(text.rfind('"""', start, end), text.rfind("'''", start, end))
+    line_end = start if last < 0 else text.find("\n", last) % (len(text) + 1)
+    if text[end - 1] != "\\" and body.fullmatch(text, start, line_end):
         return end
     return found.end() if (found := body.match(text, start)) else start
 

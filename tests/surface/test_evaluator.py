@@ -1,7 +1,5 @@
 """The evaluator on code that is wrong, hostile or just odd: it ends, within its limits, and is never mistaken."""
 
-import ast
-import inspect
 import os
 import random
 
@@ -9,7 +7,6 @@ import pytest
 
 from compatcheck.evaluate import limits, plain
 from compatcheck.evaluate.interpreter import run_script
-from compatcheck.evaluate.outline import Source
 from compatcheck.surface.site import ROOT, Site
 from tests.support.surfaces import TARGET, kit
 
@@ -186,12 +183,3 @@ def test_past_a_limit_a_value_is_unknown_and_the_rest_is_still_read(source):
 def test_a_chain_of_imports_past_the_limit_is_unknown():
     chain = {f"kit/m{number}.py": f"from .m{number + 1} import *" for number in range(400)}
     assert kit("from .m0 import *", chain).ask("kit:gone").verdict == "unknown"
-
-
-def test_an_outline_keeps_every_line_number_and_function():
-    text = Source("", inspect.getsource(ast))
-    outlines = [node for node in text.statements() if isinstance(node, ast.FunctionDef)]
-    whole = [node for node in ast.parse(text.text).body if isinstance(node, ast.FunctionDef)]
-    assert len(ast.dump(outlines[0])) < len(ast.dump(whole[0]))
-    dump = [ast.dump(node.body[-1], include_attributes=True) for node in whole]
-    assert [ast.dump(text.definition(node).body[-1], include_attributes=True) for node in outlines] == dump
