@@ -22,6 +22,8 @@ from compatcheck.surface import declarations
 from compatcheck.surface.children import Children
 from compatcheck.surface.library import Library
 
+_FROM_IMPORT = re.compile(r"^from [\w.]+ import (\([^)]*|[^\n#]*)", re.MULTILINE)
+
 
 def imported_name(library: Library, module: Value, module_name: str, name: str) -> Value:
     """`from module import name`. The result may be `MISSING`, and a proven absence is raised."""
@@ -176,6 +178,11 @@ def public_names(library: Library, module: Module) -> list[str]:
     names = [name for name, value in module.names.items() if isinstance(name, str) and not may_be_missing(value)]
     names = [name for name in names if name not in module.names.patches and not name.startswith("__")]
     own = [name for name in names if not _is_foreign(module, if_there(module.names[name]))]
+    if module.source and "__path__" not in module.names and not module.source.makes_names:
+        # An object doesn't show where it came from, and a plain module seldom imports one in order to offer it.
+        imported = {name for listed in _FROM_IMPORT.findall(module.source.text) for name in re.findall(r"\w+", listed)}
+        exported = containers.items_of(machine, module.names.get("__all__", ()))
+        own = [name for name in own if name not in imported or name in exported]
     return [*own, *finding.children_of(machine, module), *declarations.hinted_names(library, module)]
 
 

@@ -55,3 +55,11 @@ def test_the_public_home_of_a_moved_name_is_given(project):
     project.publish("kit==1.0", files)
     project.write({"requirements.txt": "kit==1.0\n", "app.py": "from kit.lib import pad  # missing-import\n"})
     assert "kit._impl" in project.assert_as_marked().said
+
+
+def test_what_a_module_only_imports_is_not_offered_as_its_own(project):
+    version = "from typing import Tuple\nfrom ._bounds import (\n    Highest,\n)\nclass Version: ...\n"
+    files = {"kit/__init__.py": "", "kit/_bounds.py": "Highest = 9", "kit/version.py": version}
+    project.publish("kit==1.0", files)
+    run = project.write({"requirements.txt": "kit==1.0", "app.py": "from kit.version import Legacy"}).check()
+    assert "that module defines: Version\n" in run.said
