@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from compatcheck.accept.baseline import entry_filter
 from compatcheck.accept.fingerprints import fingerprinted, stable_order
-from compatcheck.accept.model import Baseline, InlineIgnore
+from compatcheck.accept.model import Baseline, BaselineEntry, InlineIgnore
 from compatcheck.accept.selection import concerns_paths, rule_filter
-from compatcheck.findings import Finding, Place, Severity
+from compatcheck.findings import Finding, Place, Severity, Unverified
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE
 
@@ -15,7 +15,11 @@ UNUSED_IGNORE = "unused-ignore"
 
 
 def accept(
-    findings: Sequence[Finding], settings: Settings, comments: Sequence[InlineIgnore], baseline: Baseline | None
+    findings: Sequence[Finding],
+    unverified: Sequence[Unverified],
+    settings: Settings,
+    comments: Sequence[InlineIgnore],
+    baseline: Baseline | None,
 ) -> tuple[tuple[Finding, ...], int]:
     """The findings to report, in their stable order, and how many more a comment or the baseline accepts."""
     is_on = rule_filter(settings)
@@ -25,9 +29,13 @@ def accept(
     wanted = [f for f in named if is_on(f.rule, f.place.path) and concerns_paths(settings.paths, f)]
     reported = [finding for finding in wanted if finding.fingerprint not in accepted]
 
-    notes = [note for note in _unused_comments(comments, used, is_on) if concerns_paths(settings.paths, note)]
+    # What this run could not verify may well be reported by another.
+    judged = _off_unverified_lines(comments, unverified)
+    notes = [note for note in _unused_comments(judged, used, is_on) if concerns_paths(settings.paths, note)]
     if baseline:
-        notes += _unused_entries(baseline, {finding.fingerprint for finding in named}, settings)
+        notes += _unused_entries(
+            baseline, {finding.fingerprint for finding in named}, entry_filter(settings, unverified)
+        )
     notes = fingerprinted(note for note in notes if is_on(UNUSED_IGNORE, note.place.path))
     return tuple(sorted(reported + notes, key=stable_order)), len(wanted) - len(reported)
 
@@ -48,6 +56,11 @@ def _covered(findings: Sequence[Finding], comments: Sequence[InlineIgnore]) -> t
     return covered, used
 
 
+def _off_unverified_lines(comments: Sequence[InlineIgnore], unverified: Sequence[Unverified]) -> list[InlineIgnore]:
+    lines = {(use.path, use.cell, use.line) for use in unverified} if comments else set()
+    return [comment for comment in comments if not comment.rules or lines.isdisjoint(comment.lines())]
+
+
 def _unused_comments(
     comments: Sequence[InlineIgnore], used: set[tuple[Place, str]], is_on: Callable[[str, str], bool]
 ) -> Iterator[Finding]:
@@ -64,8 +77,10 @@ def _unused_comments(
             yield _note(place, f"nothing here is reported as {names}", advice)
 
 
-def _unused_entries(baseline: Baseline, found: set[str], settings: Settings) -> Iterator[Finding]:
-    for entry in filter(entry_filter(settings), baseline.entries):
+def _unused_entries(
+    baseline: Baseline, found: set[str], looked_at: Callable[[BaselineEntry], bool]
+) -> Iterator[Finding]:
+    for entry in filter(looked_at, baseline.entries):
         if entry.fingerprint not in found:
             about = f" on `{entry.api}`" if entry.api else ""
             yield _note(

@@ -11,7 +11,7 @@ from compatcheck.accept.model import Baseline, BaselineEntry
 from compatcheck.accept.selection import exclusion, in_paths, is_selected
 from compatcheck.atomic import write_atomically
 from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Finding, Severity
+from compatcheck.findings import Finding, Severity, Unverified
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE
 from compatcheck.settings.saved_text import read_saved_text
@@ -38,7 +38,7 @@ def read_baseline(root: str) -> Baseline | None:
     return Baseline(entries, {match[1]: number for number, match in found if match})
 
 
-def write_baseline(settings: Settings, findings: Iterable[Finding]) -> int:
+def write_baseline(settings: Settings, findings: Iterable[Finding], unverified: Iterable[Unverified] = ()) -> int:
     """Accept the errors and warnings among `findings`, keep what this run did not look at, and return the total."""
     entries = {
         BaselineEntry(finding.place.path, finding.rule, finding.scope, subject_of(finding), finding.fingerprint)
@@ -46,9 +46,9 @@ def write_baseline(settings: Settings, findings: Iterable[Finding]) -> int:
         if finding.severity is not Severity.NOTE
     }
     # A full run replaces the file unread, which is also the way to mend a damaged one.
-    partial = settings.paths or settings.select or settings.ignore or settings.exclude
+    partial = settings.paths or settings.select or settings.ignore or settings.exclude or settings.unchecked
     if partial and (old := read_baseline(settings.root)):
-        looked_at = entry_filter(settings)
+        looked_at = entry_filter(settings, unverified)
         entries.update(entry for entry in old.entries if not looked_at(entry))
     lines = ",".join(f"\n    {json.dumps(dataclasses.asdict(entry))}" for entry in sorted(entries))
     text = f'{{\n  "schema": {SCHEMA},\n  "findings": [{lines}\n  ]\n}}\n'
@@ -56,11 +56,17 @@ def write_baseline(settings: Settings, findings: Iterable[Finding]) -> int:
     return len(entries)
 
 
-def entry_filter(settings: Settings) -> Callable[[BaselineEntry], bool]:
+def entry_filter(settings: Settings, unverified: Iterable[Unverified]) -> Callable[[BaselineEntry], bool]:
     """A test of whether this run would have come upon an entry's finding."""
     excluded = exclusion(settings.exclude)
+    unknown: dict[str, list[str]] = {}
+    for use in unverified:
+        unknown.setdefault(use.path, []).append(f"{use.api}.")
     return lambda entry: (
-        in_paths(settings.paths, entry.path) and is_selected(settings, entry.rule) and not excluded(entry.path)
+        in_paths(settings.paths, entry.path)
+        and is_selected(settings, entry.rule)
+        and not excluded(entry.path)
+        and not any(api.startswith(f"{entry.api}.") for api in unknown.get(entry.path, ()))
     )
 
 

@@ -16,6 +16,10 @@ class InlineIgnore:
     last_line: int
     on_declaration: bool = False
 
+    def lines(self) -> list[tuple[str, int | None, int]]:
+        """Each with its path and cell."""
+        return [(self.place.path, self.place.cell, line) for line in range(self.first_line, self.last_line + 1)]
+
     def covers(self, finding: Finding) -> bool:
         if finding.rule not in self.rules:
             return False

@@ -93,7 +93,7 @@ def _write_baseline(run: Invocation) -> int:
 
     with progress_bar() as progress:
         result = pipeline.unaccepted(run.settings, progress)
-    total = write_baseline(run.settings, result.findings)
+    total = write_baseline(run.settings, result.findings, result.unverified)
     path = os.path.relpath(os.path.join(run.settings.root, BASELINE_FILE))
     say(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it.")
     say("\n".join(coverage_lines(result.summary, replace(run.view(), color=False))))

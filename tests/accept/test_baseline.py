@@ -30,6 +30,13 @@ def entries(project):
     return [(entry["path"], entry["rule"]) for entry in json.loads((project.root / NAME).read_text())["findings"]]
 
 
+def test_the_entries_of_an_unchecked_library_are_neither_unused_nor_dropped(adopted):
+    before = entries(adopted)
+    assert [note for note in adopted.check("--unchecked", "kit").notes if note["rule"] == "unused-ignore"] == []
+    assert adopted.check("--unchecked", "kit", "--write-baseline").code == 0
+    assert set(before) <= set(entries(adopted))
+
+
 def test_it_survives_moved_lines_and_another_version(adopted):
     adopted.publish("kit==1.1", {"kit/__init__.py": "", "kit/layer.py": ""})
     run = adopted.write({"app.py": f"import os\n\n\n{APP}", "requirements.txt": "\nkit==1.1\n"}).check()

@@ -31,6 +31,7 @@ def test_a_comment_on_a_declaration_accepts_that_rule_against_that_pin(project):
     ("comment", "options"),
     [
         pytest.param(IGNORE, ["--ignore", "missing-import"], id="the rule is off"),
+        pytest.param(IGNORE, ["--unchecked", "kit"], id="the use is unverified"),
         pytest.param(IGNORE, ["app.py"], id="outside the paths"),
         pytest.param("# compatcheck: ignore[missing-import, unused-ignore] Windows only", [], id="it says so"),
     ],
