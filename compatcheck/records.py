@@ -27,8 +27,10 @@ def _initialise(self: Any, /, *values: Any, **named: Any) -> None:
     state.update(zip(fields, values, strict=False))
     for name in self.__match_args__[len(values) :]:
         state[name] = named.pop(name) if name in named else _default(self, fields[name])
-    if named or len(values) > len(fields):
-        raise TypeError(f"{type(self).__name__}() takes each of these once, and nothing else: {', '.join(fields)}")
+    if named:
+        raise TypeError(f"{type(self).__name__}() got an unexpected or repeated argument '{next(iter(named))}'")
+    if len(values) > len(fields):
+        raise TypeError(f"{type(self).__name__}() takes at most {len(fields)} arguments")
 
 
 def _default(self: Any, field: dataclasses.Field[Any]) -> Any:

@@ -1,3 +1,5 @@
+import dataclasses
+import pickle
 import re
 import subprocess
 import sys
@@ -74,3 +76,26 @@ def test_check_refuses_an_unknown_option(project):
 def test_every_exported_name_loads_and_no_other_does():
     assert [name for name in compatcheck.__all__ if getattr(compatcheck, name).__name__ != name] == []
     assert not hasattr(compatcheck, "Catcher")
+
+
+def test_a_public_record_behaves_as_a_frozen_dataclass():
+    place = compatcheck.Place("app.py", line=3)
+    assert dataclasses.asdict(place) == {"path": "app.py", "line": 3, "column": 1, "end_column": None, "cell": None}
+    assert {dataclasses.replace(place, line=4)} == {compatcheck.Place("app.py", 4)}
+    assert pickle.loads(pickle.dumps(place)) == place
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        place.line = 4
+
+
+@pytest.mark.parametrize(
+    ("values", "named", "cause"),
+    [
+        (["app.py"], {}, "'line'"),
+        (["app.py", 1], {"row": 1}, "row"),
+        (["app.py", 1], {"line": 1}, "line"),
+        (["app.py", *range(5)], {}, "5"),
+    ],
+)
+def test_a_public_record_refuses_wrong_arguments(values, named, cause):
+    with pytest.raises(TypeError, match=cause):
+        compatcheck.Place(*values, **named)
