@@ -23,7 +23,6 @@ from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.session import Session
 from compatcheck.resources import rare_collections
 from compatcheck.results import Analysis
-from compatcheck.settings.loading import unread_settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.modules import OwnModules
@@ -43,8 +42,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
         validate_rule_names(settings, load_rules(), comments)
         found = run_rules(resolution.evidence)
         findings, accepted = accept(found, resolution.unverified, settings, comments, accepted_before)
-    unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
-    notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *unread]))
+    notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *inputs.notices]))
     summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
     result = Result(findings, resolution.unverified, summary, resolution.features)
     return Analysis(result, rule_files(), codebase.listings, session.valid_until if codebase.is_lasting else 0)

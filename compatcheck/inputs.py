@@ -11,6 +11,7 @@ from compatcheck.pins.model import Declarations
 from compatcheck.pins.python_version import choose_target
 from compatcheck.records import record
 from compatcheck.resolve.requests import wheel_sources
+from compatcheck.settings.loading import unread_settings
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.target import Target
@@ -28,13 +29,14 @@ class Inputs:
     target: Target
     declarations: Declarations
     snapshot: "Snapshot | None"
+    notices: tuple[str, ...]  # of files that were left unread, or overruled
 
     def key(self) -> str:
         """The same for two runs only if they give the same result from the same sources and index pages."""
         settings, declarations = self.settings, self.declarations
         indexes = [index_config(settings, scope.indexes).key for scope in declarations.scopes]
         committed = files_key(os.path.join(settings.root, name) for name in (BASELINE_FILE, SNAPSHOT_FILE))
-        project = (settings, self.files, self.target, declarations, committed)
+        project = (settings, self.files, self.target, declarations, committed, self.notices)
         return codec.digest(project, indexes, wheel_sources(declarations.pins), installation_key())
 
 
@@ -47,7 +49,20 @@ def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: boo
         wanted = dataclasses.replace(settings, python_version=python, platform=platform)
     target = choose_target(wanted, files, platform_target(wanted.platform))
     usable = None if replacing_snapshot or settings.refresh else snapshot
-    return Inputs(settings, files, target, read_declarations(settings, files, target), usable)
+    declarations = read_declarations(settings, files, target)
+    unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
+    overruled = _overruled_python(settings, files, target) if snapshot else ()
+    return Inputs(settings, files, target, declarations, usable, (*overruled, *unread))
+
+
+def _overruled_python(settings: Settings, files: list[str], target: Target) -> tuple[str, ...]:
+    named = choose_target(settings, files, target) if ".python-version" in files else target
+    if named.python[:2] == target.python[:2]:
+        return ()
+    return (
+        f"the snapshot's Python {target.python_version} was checked, and not the {named.python_version} of "
+        f".python-version: to move it, run `compatcheck snapshot --python-version {named.python_version}`",
+    )
 
 
 def _snapshot(root: str, replacing: bool) -> "Snapshot | None":

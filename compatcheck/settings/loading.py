@@ -12,6 +12,7 @@ from compatcheck.settings.files import SettingsFile, named_settings_file, settin
 from compatcheck.settings.keys import KEYS, Shape
 from compatcheck.settings.layers import Layer
 from compatcheck.settings.model import Preferences, Settings
+from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.settings.root import find_root, is_within
 from compatcheck.settings.values import Base, requirement_name
 
@@ -52,8 +53,6 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
 
 def unread_settings(settings: Settings, projects: Iterable[str]) -> Iterator[str]:
     """A notice for each of the nested `projects` whose own settings, baseline or snapshot this run left unread."""
-    from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
-
     for project in sorted(set(projects) - {"."}):
         found = settings_file_in(os.path.join(settings.root, *project.split("/")))
         if found and found.path not in settings.settings_files:

@@ -24,6 +24,8 @@ PINS = Path(__file__).with_name("pins.txt").read_text()
 EDITED = "paddleformers/trainer/trainer.py"
 LINK = {"latency": 0.02, "bandwidth": 100e6 / 8}
 REPEATS = 5
+# Both libraries have these, and the project calls none of them.
+UNUSED_FUNCTIONS = ["kron", "hypot", "heaviside", "nextafter", "gcd"]
 COPIES = 10
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 STOPWATCH = """
@@ -68,6 +70,12 @@ def check_after_edit(project, number):
     return check(project, f"numpy.added_{number}")[0]
 
 
+def check_after_new_call(project, library, function):
+    with (project.root / EDITED).open("a") as file:
+        file.write(f"def added_{library}_{function}(x):\n    import {library}\n    return {library}.{function}(x, x)\n")
+    return check(project)[0]
+
+
 def compare_with_peer(project):
     index, environment = project.index, project.scratch / "environment"
     type_check = ["ty", "check", "--python", environment, "--output-format", "concise"]
@@ -83,6 +91,9 @@ def compare_with_peer(project):
         "nothing changed, s": (statistics.median(check(project)[0] for _ in range(REPEATS)), peer_warm),
         "one edit, s": (statistics.median(check_after_edit(project, n) for n in range(REPEATS)), peer_warm),
     }
+    for library in ("numpy", "paddle"):
+        seconds = (check_after_new_call(project, library, function) for function in UNUSED_FUNCTIONS)
+        rows[f"new {library} API, s"] = statistics.median(seconds), peer_warm
     print(f"{'':20}{'ours':>8}{'peer':>8}{'ratio':>8}")
     for name, (ours, peer) in rows.items():
         print(f"{name:20}{ours:8.2f}{peer:8.2f}{ours / peer:8.3f}")

@@ -66,6 +66,23 @@ def test_what_was_said_of_an_index_is_said_again_after_an_edit(project):
     assert project.check("--exclude-newer", "2020-01-01").stdout == cold.stdout
 
 
+def test_a_nested_projects_new_settings_are_noticed(project):
+    publish_kit(project)
+    manifest = '[project]\nname = "svc"\nversion = "1"\n'
+    assert project.write({**FILES, "svc/pyproject.toml": manifest}).check().json["summary"]["notices"] == []
+    project.write({"svc/pyproject.toml": manifest + "[tool.compatcheck]\nstrict = true\n"})
+    assert "svc/pyproject.toml" in project.check().json["summary"]["notices"][0]
+
+
+def test_a_python_version_file_that_the_snapshot_overrules_is_noticed(project):
+    publish_kit(project)
+    project.write({**FILES, ".python-version": "3.11"}).run("snapshot")
+    offline = ("check", "--offline", "--format", "json", "--cache-dir", project.cache)
+    assert project.command(*offline).json["summary"]["notices"] == []
+    project.write({".python-version": "3.12.1"})
+    assert "snapshot --python-version 3.12" in project.command(*offline).json["summary"]["notices"][0]
+
+
 def test_a_gate_in_another_file_reaches_the_guard(project, first):
     project.write({"use.py": "from compat import *\ndef f(args):\n    if args.soft and HAS_LAND:\n        land()\n"})
     assert [finding["gate"] for finding in project.check().findings] == ["soft", None]
