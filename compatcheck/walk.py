@@ -56,6 +56,8 @@ def _names_in(root: str, folder: str) -> list[str]:
         with os.scandir(os.path.join(root, folder)) as entries:
             names = [entry.name + "/" if entry.is_dir(follow_symlinks=False) else entry.name for entry in entries]
     except OSError as error:
+        if folder and isinstance(error, FileNotFoundError):
+            return []  # a build or a test run removed it just now
         advice = "; make it readable or add it to `exclude`" if folder else ""
         raise CompatcheckError(f"can't list the folder {folder or root}: {error.strerror}{advice}") from error
     return [name for name in names if name[-1] != "/" or not _is_tool_folder(name[:-1])]
@@ -66,6 +68,8 @@ def _is_tool_folder(name: str) -> bool:
 
 
 def _lines_of(path: str) -> list[str]:
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        return []
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read().split("\n")

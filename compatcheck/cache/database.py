@@ -34,6 +34,9 @@ def today() -> int:
 def connect(path: str) -> sqlite3.Connection:
     """Open the file for reading and writing, and create it if need be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        # SQLite would leave side files with the same mode, and they would keep out every later writer.
+        raise PermissionError("its file is read-only")
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:

@@ -15,6 +15,7 @@ from compatcheck.target import LATE_PATCH, Target
 
 OLDEST_MINOR = 8
 _NEWEST_MINOR = 40
+_VERSION_FILE = ".python-version"
 
 _VERSION = r"3\.(\d{1,2})(?:\.(\d{1,2}))?(?!\d)"
 # pyenv and uv also write such forms as `cpython-3.12.1-linux-x86_64-gnu`, `3.13t` and `3.11.4/envs/app`.
@@ -30,7 +31,7 @@ def choose_target(settings: Settings, files: Sequence[str], running: Target) -> 
             wanted = f"3.{OLDEST_MINOR} or later, written such as 3.12 or 3.12.4"
             raise CompatcheckError(f"the Python version must be {wanted}, not {settings.python_version!r}")
     else:
-        given = _VERSION_FILE_LINE.search(_text_of(settings.root, ".python-version"))
+        given = _VERSION_FILE_LINE.search(_version_file(settings.root))
     if given is not None:
         return replace(running, python=(3, int(given[1]), int(given[2] or LATE_PATCH)))
     allowed = _requires_python(settings.root, files, running)
@@ -42,7 +43,9 @@ def choose_target(settings: Settings, files: Sequence[str], running: Target) -> 
 
 
 def _requires_python(root: str, files: Sequence[str], running: Target) -> str:
-    setup = _text_of(root, "setup.py") if "setup.py" in files else ""
+    setup = ""
+    with contextlib.suppress(UnreadableFileError):  # reported when the declarations are read
+        setup = read_document(root, "setup.py").text if "setup.py" in files else ""
     literal = _LITERAL_IN_SETUP.search(setup)
     # Evaluating setup.py is costly, so it is left for a range that is computed.
     evaluate = "python_requires" in setup and literal is None
@@ -53,8 +56,10 @@ def _requires_python(root: str, files: Sequence[str], running: Target) -> str:
     return re.sub(r"([<>]=?[\d.]+)\.\*", r"\1", "".join(allowed.split()))
 
 
-def _text_of(root: str, path: str) -> str:
+def _version_file(root: str) -> str:
     try:
-        return read_document(root, path).text
-    except UnreadableFileError:
-        return ""
+        return read_document(root, _VERSION_FILE).text
+    except UnreadableFileError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            return ""
+        raise CompatcheckError(f"{_VERSION_FILE} can't be read: {error}; mend it, or set `python-version`") from error

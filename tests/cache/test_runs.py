@@ -1,14 +1,18 @@
 """Whatever happens to the cache, a run gives the right answer, and so does the next."""
 
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from compatcheck.cache.database import FILE_NAME
 from tests.support.kit import APP, OLD, THE_BUG, bulky
+from tests.support.mishaps import disk_full_at
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 
@@ -38,6 +42,14 @@ def test_a_damaged_cache_is_rebuilt(project, index):
     assert index.requests == []
 
 
+def test_a_file_of_the_same_name_in_another_layout_is_rebuilt(project):
+    project.cache.mkdir()
+    with closing(sqlite3.connect(project.cache / FILE_NAME)) as connection:
+        connection.execute("CREATE TABLE entries (other)")
+    first, second = project.check(), project.check()
+    assert (first.places, second.places, second.stderr) == (THE_BUG, THE_BUG, "")
+
+
 def test_runs_side_by_side(project):
     with ThreadPoolExecutor(4) as pool:
         runs = list(pool.map(lambda _: project.check(), range(4)))
@@ -53,10 +65,8 @@ def test_no_cache_at_all(project):
 
 @posix_only
 def test_a_full_disk(project):
-    process = start(project, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))")
-    stdout, stderr = process.communicate()
-    assert (process.returncode, stderr.count("can't be written")) == (1, 1)
-    assert "missing-import" in stdout
+    run = project.check(before=disk_full_at(60_000))
+    assert (run.places, run.stderr.count("can't be written")) == (THE_BUG, 1)
     assert project.check().places == THE_BUG
 
 

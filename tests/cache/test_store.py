@@ -91,16 +91,6 @@ def test_a_folder_that_cannot_be_made_costs_one_warning(tmp_path, capsys):
     assert capsys.readouterr().err.count("warning") == 1
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="permissions don't bind root")
-def test_a_read_only_cache_is_still_read(folder):
-    (folder / database.FILE_NAME).chmod(0o444)
-    folder.chmod(0o555)
-    with Store(str(folder)) as store:
-        store.put("kind", "new", b"x")
-        assert store.get_many("kind", [*ITEMS, "new"]) == ITEMS
-    folder.chmod(0o755)
-
-
 def test_past_its_bound_it_drops_what_went_unused_for_longest(folder, monkeypatch):
     later = database.today() + 5
     monkeypatch.setattr(database, "today", lambda: later)

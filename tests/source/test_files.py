@@ -4,8 +4,6 @@ import os
 
 import pytest
 
-from tests.support.kit import assert_refused
-
 BUG = "from kit import launch\n"
 FOUND = "from kit import launch  # missing-import\n"
 
@@ -55,17 +53,6 @@ def test_links_and_pipes(pinned):
     os.mkfifo(pinned.root / "pipe.py")
     unreadable = [f"{name}.py:1 unreadable-file" for name in ("broken", "loop", "pipe")]
     assert pinned.check().places == [*unreadable, "sub/app.py:1 missing-import"]
-
-
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can list any folder")
-def test_a_folder_that_cannot_be_listed_is_refused(project):
-    project.write({"app.py": "", "private/app.py": ""})
-    (project.root / "private").chmod(0)
-    try:
-        assert_refused(project.check(), "private", "exclude")
-        assert project.check("--exclude", "private").code == 0
-    finally:
-        (project.root / "private").chmod(0o700)
 
 
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(pinned):

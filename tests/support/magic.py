@@ -21,5 +21,10 @@ def publish_kit(project):
     return project
 
 
+def with_silent_fallback(project):
+    """The handler is one that `--fix` rewrites."""
+    return publish_kit(project).write({"requirements.txt": "kit==2.0\n", "app.py": APP})
+
+
 def with_dead_guard(project):
     return publish_kit(project).write({"requirements.txt": "kit==1.0\n", "app.py": APP})

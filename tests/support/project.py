@@ -12,6 +12,7 @@ from tests.support.wheels import build_wheel
 
 MARK = re.compile(r"# ([a-z]+(?:-[a-z]+)+)$")
 DROPPED = ("PIP_", "UV_", "COMPATCHECK_", "GITHUB_", "NO_COLOR", "FORCE_COLOR", "NETRC", "XDG_", "PYTHONDONTWRITE")
+MAIN = "import runpy; runpy.run_module('compatcheck', run_name='__main__')"
 
 
 @dataclass
@@ -88,10 +89,11 @@ class Project:
         }
         return {**kept, "HOME": str(self.home), "PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", **variables}
 
-    def command(self, *arguments, env=None, cwd=None):
-        """Run `compatcheck` with exactly these arguments."""
+    def command(self, *arguments, env=None, cwd=None, before=""):
+        """Run `compatcheck` with exactly these arguments. Its process first runs the code `before`."""
+        program = ["-c", f"{before}\n{MAIN}"] if before else ["-m", "compatcheck"]
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "compatcheck", *map(str, arguments)],
+            [sys.executable, "-P", *program, *map(str, arguments)],
             cwd=cwd or self.root,
             env=self.environment(**(env or {})),
             stdin=subprocess.DEVNULL,
