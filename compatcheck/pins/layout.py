@@ -11,8 +11,8 @@ SCRIPT_HEADER_WINDOW = 4096
 
 _LOCK = re.compile(r"(?:uv|poetry|pdm|Pipfile)\.lock|pylock\.(?:[^.]+\.)?toml")
 _CONDA = re.compile(r"(?:.*[-_.])?(?:environment|conda)(?:[-_.].*)?\.ya?ml|env\.ya?ml")
-_REQUIREMENTS_ENDINGS = (".txt", ".in", ".pip", ".lock")
-_ENDINGS = (*_REQUIREMENTS_ENDINGS, *MANIFESTS, ".toml", ".yml", ".yaml", "Pipfile")
+REQUIREMENTS_ENDINGS = (".txt", ".in", ".pip", ".lock")
+_ENDINGS = (*REQUIREMENTS_ENDINGS, *MANIFESTS, ".toml", ".yml", ".yaml", "Pipfile")
 _MAIN_STEMS = ("base", "common", "main", "prod")
 
 
@@ -39,6 +39,11 @@ def survey(files: Sequence[str]) -> dict[str, Folder]:
 
 def is_lock(path: str) -> bool:
     return bool(_LOCK.fullmatch(os.path.basename(path)))
+
+
+def is_main_file(path: str, folder: str) -> bool:
+    """Whether a requirements file with this path would be among the main ones of `folder`."""
+    return path in survey([path]).get(folder, Folder()).main
 
 
 def parent_of(path: str) -> str:
@@ -73,7 +78,7 @@ def _sort_into(folders: dict[str, Folder], path: str) -> None:
         folders[parent].locks.append(path)
     elif _CONDA.fullmatch(name):
         folders[parent].conda.append(path)
-    elif name.endswith(_REQUIREMENTS_ENDINGS):
+    elif name.endswith(REQUIREMENTS_ENDINGS):
         _sort_requirements(folders, path)
 
 

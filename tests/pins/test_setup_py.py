@@ -1,5 +1,7 @@
 import textwrap
 
+import pytest
+
 
 def setup_py(text):
     return {"setup.py": "import os, re, sys, setuptools\n" + textwrap.dedent(text).lstrip("\n")}
@@ -175,3 +177,44 @@ def test_an_endless_script_is_a_finding(project):
         setuptools.setup(install_requires=needs())
     """
     assert [finding["rule"] for finding in project.write(setup_py(text)).check().findings] == ["unresolved-pin"]
+
+
+READ = "def read(path): return open(path).read().splitlines() if os.path.exists(path) else []\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param('setuptools.setup(long_description=read("NEWS.txt"), version=read("version.txt"))', id="no list"),
+        pytest.param('setuptools.setup(install_requires=read("base.txt") + read("requirements-own.txt"))', id="added"),
+        pytest.param('setuptools.setup(install_requires=read("requirements.txt") or read("base.txt"))', id="replaced"),
+        pytest.param('setuptools.setup(tests_require=read("requirements-test.txt"))', id="not installed"),
+        pytest.param('setuptools.setup(install_requires=read("empty.txt"))', id="only empty"),
+    ],
+)
+def test_a_missing_file_that_loses_no_requirements_is_no_finding(project, text):
+    project.write(setup_py(READ + text) | {"base.txt": "kit\n", "empty.txt": ""}).assert_as_marked()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'needs = read("deps/core.txt")  # unresolved-pin',
+        'needs = ["kit", *read("requirements.txt")]  # unresolved-pin',
+        'needs = read("requirements.txt")  # unresolved-pin\nneeds = needs or read("app.egg-info/requires.txt")',
+        'try:\n    needs = list(open("requirements.txt"))  # unresolved-pin\nexcept OSError:\n    needs = None',
+        'needs = []\nextras["gpu"] = read("requirements-gpu.txt")  # unresolved-pin',
+    ],
+    ids=["any name", "a main file", "every attempt", "caught", "an extra"],
+)
+def test_a_requirements_file_that_is_skipped_for_being_missing_is_a_finding(project, text):
+    script = f"{READ}extras = {{}}\n{text}\nsetuptools.setup(install_requires=needs, extras_require=extras)\n"
+    assert ".txt` is missing" in project.write(setup_py(script)).assert_as_marked().said
+
+
+def test_the_finding_for_a_missing_file_ends_when_it_is_there_or_has_no_say(project):
+    project.write(setup_py(READ + 'setuptools.setup(install_requires=read("needs.txt"))'))
+    assert project.check().places == ["setup.py:3 unresolved-pin"]
+    assert project.write({"needs.txt": ""}).check().places == []
+    (project.root / "needs.txt").unlink()
+    assert project.write({"pyproject.toml": "[project]\ndependencies = []\n"}).check().places == []

@@ -7,12 +7,14 @@ from compatcheck.evaluate.objects import Instance
 from compatcheck.evaluate.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
 from compatcheck.pins.setup_py.host import SetupHost
 from compatcheck.pins.setup_py.origins import name_of
-from compatcheck.pins.setup_py.script import WANTED, Evaluation, Gap, SetupCall, without_statement
+from compatcheck.pins.setup_py.script import WANTED, Evaluation, Gap, MissingFile, SetupCall, without_statement
 from compatcheck.pins.setup_py.stand_ins import describe
 from compatcheck.pins.sheet import Sheet
 
 # A statement that is certain to raise, such as a check for a compiler, says nothing about the requirements.
 MAX_STATEMENTS_SKIPPED = 4
+MAX_MISSING_FILES = 8  # each costs an evaluation
+_TRACER = "from-the-missing-file"
 _UNNAMED = "unknown"  # an extra whose name can't be worked out
 
 
@@ -26,7 +28,35 @@ def evaluate(sheet: Sheet, path: str, text: str) -> Evaluation:
         failure = failure or Gap(describe(error), path, error.trace[0].line)
         text = without_statement(text, error.trace[0].line) or ""
     call = SetupCall(host.calls[0].line, _arguments(host, _merged(host.calls))) if host.calls else None
-    return Evaluation(call, list(host.documents.values()), failure)
+    missing = _missing_files(host, sheet.folder) if call and host.not_found else ()
+    return Evaluation(call, list(host.documents.values()), failure, missing)
+
+
+def _missing_files(host: SetupHost, folder: str) -> tuple[MissingFile, ...]:
+    """Those whose requirements are lost. A name doesn't tell, so each is supposed to hold one, to see where it goes.
+
+    A file is optional if another source takes its place, or if it is no main file and only adds to a list.
+    """
+    from compatcheck.pins.layout import REQUIREMENTS_ENDINGS, is_main_file
+
+    lost: dict[str, MissingFile] = {}
+    for path in [path for path in host.not_found if path.endswith(REQUIREMENTS_ENDINGS)][:MAX_MISSING_FILES]:
+        trial = host.supposing(path, f"{_TRACER}==1\n")
+        trial.run()
+        supposed = _lists(trial)
+        for extra, real in _lists(host).items():
+            added = supposed.get(extra, set())
+            is_fed = any(isinstance(item, str) and item.startswith(_TRACER) for item in added)
+            if is_fed and real <= added and (not real or is_main_file(path, folder)):
+                lost.setdefault(extra, MissingFile(path, extra))
+    return tuple(lost.values())
+
+
+def _lists(host: SetupHost) -> dict[str, set[str | Gap]]:
+    """The requirements of each extra, and under the empty name those required outright."""
+    given = _arguments(host, _merged(host.calls))
+    lists = {**given.get("extras_require", {}), "": given.get("install_requires", [])}
+    return {extra: set(listed) - {""} for extra, listed in lists.items()}
 
 
 def _merged(calls: list[SetupCall]) -> dict[Value, Value]:

@@ -23,13 +23,14 @@ _SETUP_FUNCTIONS = ("setuptools.setup", "distutils.core.setup", "skbuild.setup",
 
 
 class SetupHost(Host):
-    """One evaluation of the script at `path`, whose text is `text`."""
+    """One evaluation of the script at `path`, whose text is `text`. It also finds the `supposed` file."""
 
-    def __init__(self, sheet: Sheet, path: str, text: str) -> None:
+    def __init__(self, sheet: Sheet, path: str, text: str, supposed: Document | None = None) -> None:
         self.target = sheet.target
         self.calls: list[SetupCall] = []
         self.documents: dict[str, Document] = {}  # the other files that were read
-        self._sheet, self._text = sheet, text
+        self.not_found: dict[str, None] = {}  # the paths that were looked for in vain, in order
+        self._sheet, self._text, self._supposed = sheet, text, supposed
         self._script, self._root = _posix(sheet.absolute(path)), _posix(sheet.root)
         self._folder = _posix(sheet.absolute(sheet.folder))
         self._search_path = [self._folder]
@@ -54,6 +55,10 @@ class SetupHost(Host):
             stand_ins.load_library(machine)
             return loading.load(machine, "__main__", Location(self._script)).error
 
+    def supposing(self, path: str, text: str) -> "SetupHost":
+        """Another evaluation of the script, in which a missing file is there."""
+        return SetupHost(self._sheet, posixpath.relpath(self._script, self._root), self._text, Document(path, text))
+
     def relative(self, path: str) -> str | None:
         """An evaluator's path as the root's, if it is that of a real file."""
         return posixpath.relpath(path, self._root) if path and path != stand_ins.LIBRARY_PATH else None
@@ -64,7 +69,9 @@ class SetupHost(Host):
         if path == self._script:
             return _as_utf_8(self._text)
         name = posixpath.relpath(path, self._root)
-        if not os.path.isfile(self._sheet.absolute(name)):
+        if self._supposed and name == self._supposed.path:
+            return self._supposed.text.encode()
+        if self._note_if_missing(name):
             return None
         if name not in self.documents:
             if name.endswith(".py") and self._is_over_the_limit(path):
@@ -77,11 +84,24 @@ class SetupHost(Host):
 
     def entries(self, folder: str) -> Collection[str] | None:
         if folder not in self._folders:
-            try:
-                self._folders[folder] = os.listdir(self._sheet.absolute(posixpath.relpath(folder, self._root)))
-            except (OSError, ValueError):
-                self._folders[folder] = None
+            self._folders[folder] = self._list(posixpath.relpath(folder, self._root))
         return self._folders[folder]
+
+    def _list(self, name: str) -> list[str] | None:
+        try:
+            names = os.listdir(self._sheet.absolute(name))
+        except (OSError, ValueError):
+            names = None
+            self._note_if_missing(name)  # any test for a path first asks whether it is a folder
+        prefix = "" if name == "." else f"{name}/"
+        if self._supposed and self._supposed.path.startswith(prefix):
+            return list({*(names or ()), self._supposed.path.removeprefix(prefix).partition("/")[0]})
+        return names
+
+    def _note_if_missing(self, name: str) -> bool:
+        if is_missing := not os.path.isfile(self._sheet.absolute(name)):
+            self.not_found[name] = None
+        return is_missing
 
     def _is_over_the_limit(self, path: str) -> bool:
         is_beside_script = posixpath.dirname(path) == self._folder

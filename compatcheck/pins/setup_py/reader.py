@@ -12,7 +12,7 @@ from compatcheck.pins.model import PinKind
 from compatcheck.pins.setup_py import script
 from compatcheck.pins.setup_py.origins import Origins
 from compatcheck.pins.setup_py.script import Evaluation, Gap
-from compatcheck.pins.sheet import REQUIRED, Role, Sheet
+from compatcheck.pins.sheet import REQUIRED, Role, Sheet, quoted
 
 _ADVICE = "write it out, or name the library with `with` and accept this line with an ignore comment"
 _HOOK_DRIVER = """
@@ -37,6 +37,7 @@ def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
         _read_call(sheet, call.arguments, document.site(call.line), origins, settled)
+        _report_missing(sheet, evaluation, document, document.site(call.line), settled)
     if is_build_script and not evaluation.call and PinKind.REQUIRED not in settled:
         failure = evaluation.failure or Gap("no call of `setup()` is reached", path, 1)
         sheet.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
@@ -53,7 +54,9 @@ def read_hatch_hook(sheet: Sheet, path: str, settled: set[PinKind]) -> bool:
     evaluation = evaluate(sheet, path, document.text + _HOOK_DRIVER.format(hook[1]))
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
-        _read_call(sheet, call.arguments, document.site(document.line_at(hook.start())), origins, settled)
+        site = document.site(document.line_at(hook.start()))
+        _read_call(sheet, call.arguments, site, origins, settled)
+        _report_missing(sheet, evaluation, document, site, settled)
     return evaluation.call is not None
 
 
@@ -89,6 +92,21 @@ def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins
         path = sheet.relative(sheet.folder, "requirements.txt")
         if os.path.isfile(sheet.absolute(path)):
             read_requirements_file(sheet, path, REQUIRED)
+
+
+def _report_missing(
+    sheet: Sheet, evaluation: Evaluation, document: Document, call: Site, settled: set[PinKind]
+) -> None:
+    for path, key in evaluation.missing:
+        extra = key.partition(":")[0]
+        if (PinKind.EXTRA if extra else PinKind.REQUIRED) not in settled:
+            named = re.search(rf"""^[^#\n]*["'/]{re.escape(os.path.basename(path))}["']""", document.text, re.MULTILINE)
+            loss = f"the extra {quoted(extra)} lacks its requirements" if extra else "its requirements are left out"
+            sheet.report(
+                document.site(document.line_at(named.start())) if named else call,
+                f"{quoted(path)} is missing and the script carries on without it, so {loss}",
+                "restore the file or mend the path; if it is optional, accept this line with an ignore comment",
+            )
 
 
 def _table(value: object) -> dict[Any, Any]:

@@ -26,10 +26,18 @@ class Gap(NamedTuple):
     spelling: str = ""  # one thing that it may be or start with, by which to find its line
 
 
+class MissingFile(NamedTuple):
+    """A file of requirements that the script looked for, and carried on without."""
+
+    path: str
+    extra: str  # empty for what is required outright
+
+
 class Evaluation(NamedTuple):
     call: SetupCall | None
     documents: list[Document]  # the other files that the script read
     failure: Gap | None  # the first statement that is certain to raise
+    missing: tuple[MissingFile, ...] = ()
 
 
 def parse(text: str) -> ast.Module | None:
