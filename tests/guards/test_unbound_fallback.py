@@ -96,3 +96,13 @@ def test_a_chain_is_reported_once_at_its_last_attempt(optional):
         """
         }
     ).assert_as_marked()
+
+
+def test_an_annotation_is_a_use_unless_it_is_postponed(optional):
+    code = "{}\ntry:\n    from kit import Tensor\nexcept ImportError:{}\n    pass\ndef size(x: Tensor): ...\n"
+    optional.write(
+        {
+            "postponed.py": code.format("from __future__ import division, annotations", ""),
+            "evaluated.py": code.format('"""Tools to import annotations."""', "  # unbound-fallback"),
+        }
+    ).assert_as_marked()

@@ -35,6 +35,10 @@ class Run:
     def notes(self):
         return [finding for finding in self.json["findings"] if finding["severity"] == "note"]
 
+    def noted(self, rule):
+        """The path of each of a rule's notes, sorted."""
+        return sorted(note["path"] for note in self.notes if note["rule"] == rule)
+
     @property
     def places(self):
         """Each error and warning as `path:line rule`, sorted."""

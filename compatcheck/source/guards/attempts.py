@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from compatcheck.source.guards.branches import parameters_of
 from compatcheck.source.guards.gates import gate_within, gates_around, is_about, switched_off
 from compatcheck.source.guards.leftovers import Leftovers, binding_of, bound_in
 from compatcheck.source.guards.model import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
@@ -20,6 +19,7 @@ from compatcheck.source.guards.syntax import (
     leaves,
     line_of,
     names_in,
+    parameters_of,
 )
 from compatcheck.source.guards.traces import is_loud, speaks
 from compatcheck.source.guards.trail import Tracker

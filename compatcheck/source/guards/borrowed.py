@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from compatcheck.source.guards.loans import Borrowing, Loan
 from compatcheck.source.guards.model import Binding, StandIn, Trail
-from compatcheck.source.guards.syntax import FileSyntax, binds, bound_name
+from compatcheck.source.guards.syntax import FileSyntax, bound_name
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, read_content
 
@@ -51,7 +51,7 @@ def _trail(syntax: FileSyntax, loans: tuple[Loan, ...], libraries: tuple[str, ..
             continue
         name = f"{alias.asname or alias.name}.{binding.name}" if through_module else bound
         home = syntax.home_of(name, alias)
-        if any(binds(node) and node is not alias for node in syntax.occurrences(name, home)):
+        if any(store is not alias for store in syntax.stores(name, home)):
             binding = binding._replace(is_api=False)  # the file has another source for it
         elif binding.value is StandIn.UNBOUND and binding.is_api and alias.name != "*" and not through_module:
             tracker.risk(alias, Binding(name, binding.value))

@@ -5,7 +5,7 @@ import ast
 from compatcheck.records import record
 from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
 from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
-from compatcheck.source.guards.syntax import FUNCTIONS, Block, FileSyntax, dotted, leaves, names_in
+from compatcheck.source.guards.syntax import Block, FileSyntax, dotted, leaves, names_in, parameters_of
 from compatcheck.source.guards.traces import speaks
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
 from compatcheck.source.guards.work import Scales, does_something, tests_type
@@ -128,12 +128,6 @@ class Branches:
         """Whether the nearest gate is there for this statement."""
         _, gating = next(gates_around(statement, self._syntax))
         return self._syntax.parent(statement) is gating or gating in self._syntax.siblings(statement)[0][-1:]
-
-
-def parameters_of(scope: ast.AST) -> list[str]:
-    if not isinstance(scope, FUNCTIONS):
-        return []
-    return [parameter.arg for parameter in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)]
 
 
 def _only_backs_out(block: Block) -> bool:

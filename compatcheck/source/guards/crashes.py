@@ -11,6 +11,7 @@ from compatcheck.source.guards.syntax import (
     FUNCTIONS,
     TRIES,
     FileSyntax,
+    call_of,
     dotted,
     flattened,
     last_name,
@@ -19,7 +20,7 @@ from compatcheck.source.guards.syntax import (
     reads,
     words_of,
 )
-from compatcheck.source.guards.traces import call_of, speaks
+from compatcheck.source.guards.traces import speaks
 
 # A test or a call with one of these words may well stand for the library's presence.
 _CHECKING_WORDS = frozenset(
@@ -52,8 +53,13 @@ def _is_never_evaluated(use: ast.expr, syntax: FileSyntax) -> bool:
     for child, parent in syntax.lineage(use):
         if child is getattr(parent, "annotation", None) or child is getattr(parent, "returns", None):
             is_local = isinstance(parent, ast.AnnAssign) and isinstance(syntax.scope_of(parent), FUNCTIONS)
-            return is_local or "import annotations" in syntax.text
+            return is_local or _postpones_annotations(syntax.tree)
     return False
+
+
+def _postpones_annotations(tree: ast.Module) -> bool:
+    futures = (node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module == "__future__")
+    return any(alias.name == "annotations" for node in futures for alias in node.names)
 
 
 class Checks:

@@ -5,25 +5,25 @@ import re
 from collections.abc import Iterable, Iterator
 
 from compatcheck.source.guards.syntax import (
-    FUNCTIONS,
     IMPORTS,
     Block,
     FileSyntax,
     assignments,
-    binds,
     dotted,
     flattened,
     last_name,
     leaves,
+    parameters_of,
     words_of,
 )
 from compatcheck.source.guards.values import conjuncts
 
 _HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts?|settings|h?params|flags)$", re.I)
 _SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
+# Such a setting describes the surroundings, and asks for nothing.
 _DESCRIBES = re.compile(
     r"(^|_)(uri|url|devices?|rank|platform|dtype|model_(type|name)|path|home|available|installed)$", re.I
-)  # asks nothing
+)
 _OFF = frozenset({"", "0", "false", "no", "n", "off", "none", "disable", "disabled", "auto", "default"})
 _COMMON_WORDS = frozenset({"use", "enable", "enabled", "has", "have", "is", "with", "available", "self", "get"})
 _CONVERSIONS = frozenset({"bool", "int", "str", "strtobool", "str2bool", "to_bool"})
@@ -50,11 +50,14 @@ def gates_around(node: ast.AST, syntax: FileSyntax) -> Iterator[tuple[str, ast.I
     """The options without which `node` isn't reached, the nearest first, each with the statement that tests it."""
     for child, parent in syntax.local_lineage(node):
         for earlier in reversed(syntax.siblings(child)[0]):
-            is_exit = isinstance(earlier, ast.If) and isinstance(earlier.body[-1], (ast.Return, ast.Continue))
-            if is_exit and isinstance(earlier, ast.If) and not leaves(earlier.orelse):
+            if isinstance(earlier, ast.If) and _is_early_exit(earlier):
                 yield from _tested(earlier, False, syntax)
         if isinstance(parent, ast.If) and child is not parent.test:
             yield from _tested(parent, child in parent.body, syntax)
+
+
+def _is_early_exit(statement: ast.If) -> bool:
+    return isinstance(statement.body[-1], (ast.Return, ast.Continue)) and not leaves(statement.orelse)
 
 
 def _tested(statement: ast.If, outcome: bool, syntax: FileSyntax) -> Iterator[tuple[str, ast.If]]:
@@ -140,7 +143,7 @@ def _is_held(value: ast.expr) -> bool:
 def _named_option(name: ast.Name, syntax: FileSyntax, hops: int) -> str | None:
     if parameter := _parameter(name, syntax):
         return name.id if is_switch(name.id) or _is_off_by_default(parameter, syntax) else None
-    stores = _stores(name.id, syntax.scope_of(name), syntax) or _stores(name.id, syntax.tree, syntax)
+    stores = syntax.stores(name.id, syntax.scope_of(name)) or syntax.stores(name.id, syntax.tree)
     values = [value for store in stores for target, value in assignments(syntax.parent(store)) if target is store]
     if not values:
         return name.id if is_switch(name.id) else None
@@ -150,16 +153,8 @@ def _named_option(name: ast.Name, syntax: FileSyntax, hops: int) -> str | None:
     return gate_among(conjuncts(computed[0], True), syntax, hops + 1)
 
 
-def _stores(name: str, scope: ast.AST, syntax: FileSyntax) -> list[ast.AST]:
-    return [node for node in syntax.occurrences(name, scope) if binds(node)]
-
-
 def _parameter(name: ast.expr, syntax: FileSyntax) -> ast.arg | None:
-    scope = syntax.scope_of(name)
-    if not isinstance(name, ast.Name) or not isinstance(scope, FUNCTIONS):
-        return None
-    parameters = (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)
-    return next((parameter for parameter in parameters if parameter.arg == name.id), None)
+    return parameters_of(syntax.scope_of(name)).get(name.id) if isinstance(name, ast.Name) else None
 
 
 def _is_off_by_default(parameter: ast.arg, syntax: FileSyntax) -> bool:

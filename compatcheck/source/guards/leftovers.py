@@ -14,7 +14,6 @@ from compatcheck.source.guards.syntax import (
     FileSyntax,
     Statement,
     assignments,
-    binds,
     bound_name,
     dotted,
     flattened,
@@ -115,8 +114,7 @@ class Leftovers:
 
     def _stores(self, name: str) -> list[ast.AST]:
         home = self._syntax.home_of(name, self._guard)
-        stores = (node for node in self._syntax.occurrences(name, home) if binds(node))
-        return [store for store in stores if self._can_run_too(store)]
+        return [store for store in self._syntax.stores(name, home) if self._can_run_too(store)]
 
     def _source(self, store: ast.AST) -> ast.AST:
         if not isinstance(store, ast.expr):

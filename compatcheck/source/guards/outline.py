@@ -11,7 +11,6 @@ from compatcheck.source.guards.syntax import (
     FileSyntax,
     Statement,
     assignments,
-    binds,
     dotted,
     flattened,
     inner_blocks,
@@ -50,7 +49,7 @@ def outline_of(statement: Statement, syntax: FileSyntax, memo: Memo) -> Outline:
 
 
 def bare_outline(statement: Statement) -> Outline:
-    """Only the handlers, for the many a `try` that imports nothing and is almost never a guard."""
+    """Only the handlers, without libcst: a `try` that imports nothing is common, and almost never a guard."""
     if isinstance(statement, TRIES):
         return Outline(tuple(_spelled(handler.type) for handler in statement.handlers))
     calls = [item.context_expr for item in statement.items if isinstance(item.context_expr, ast.Call)]
@@ -76,7 +75,7 @@ def _behind(spelled: str, at: ast.AST, syntax: FileSyntax, hops: int) -> tuple[s
     if spelled in ("Exception", "ImportError", "ModuleNotFoundError", "AttributeError", UNKNOWN):
         return (spelled,)
     for scope in (syntax.scope_of(at), syntax.tree):
-        stores = [node for node in syntax.occurrences(spelled, scope) if binds(node)]
+        stores = syntax.stores(spelled, scope)
         values = [value for store in stores for _, value in assignments(syntax.parent(store))]
         if values and hops < _MOST_HOPS:
             return really_caught(tuple(each for value in values for each in _spelled(value)), at, syntax, hops + 1)

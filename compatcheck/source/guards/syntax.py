@@ -27,7 +27,7 @@ class FileSyntax:
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._parents: dict[ast.AST, ast.AST] = {}
         self._spans: dict[ast.AST, list[tuple[ast.AST, int, int]]] = {}
-        self._occurrences: dict[tuple[str, ast.AST], list[ast.AST]] = {}
+        self._spellings: dict[tuple[str, ast.AST], list[ast.AST]] = {}
 
     def start(self, node: ast.stmt | ast.expr | ast.ExceptHandler) -> tuple[int, int]:
         return node.lineno, self._column(node.lineno, node.col_offset)
@@ -134,6 +134,10 @@ class FileSyntax:
         own = {self.scope_of(node) for node in spelled if binds(node) and "." not in name} - shared - {home}
         return [node for node in spelled if not (own and self._is_shadowed(node, own, home))]
 
+    def stores(self, name: str, home: ast.AST) -> list[ast.AST]:
+        """All that binds the `name` that lives in `home`."""
+        return [node for node in self.occurrences(name, home) if binds(node)]
+
     def _is_shadowed(self, node: ast.AST, own: set[ast.AST], home: ast.AST) -> bool:
         scope = innermost = self.scope_of(node)
         while scope is not home and scope is not self.tree:
@@ -144,7 +148,7 @@ class FileSyntax:
 
     def spellings(self, name: str, within: ast.AST) -> list[ast.AST]:
         """All that reads or binds any `name` in this scope or those inside it."""
-        if (name, within) not in self._occurrences:
+        if (name, within) not in self._spellings:
             first, last = getattr(within, "lineno", 1), getattr(within, "end_lineno", len(self.lines))
             word = name.rpartition(".")[2]
             matches = re.compile(rf"{re.escape(word)}\b(?<!\w.{{{len(word)}}})").finditer(
@@ -152,8 +156,8 @@ class FileSyntax:
             )
             lines = sorted({bisect_right(self._starts, match.start()) for match in matches})
             found = [node for node in self.nodes_on(lines) if node is not within and _spells(node, name)]
-            self._occurrences[name, within] = found
-        return self._occurrences[name, within]
+            self._spellings[name, within] = found
+        return self._spellings[name, within]
 
     def _column(self, line: int, byte_offset: int) -> int:
         text = self.lines[line - 1]
@@ -189,6 +193,20 @@ def bound_name(alias: ast.alias) -> str:
 
 def binds(node: ast.AST) -> bool:
     return isinstance(node, (ast.alias, ast.arg, *DEFINITIONS)) or isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def parameters_of(scope: ast.AST) -> dict[str, ast.arg]:
+    """A function's named parameters. Any other scope has none."""
+    if not isinstance(scope, FUNCTIONS):
+        return {}
+    return {each.arg: each for each in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)}
+
+
+def call_of(statement: ast.stmt) -> ast.Call | None:
+    """The call that a statement makes for its effect."""
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    value = value.value if isinstance(value, ast.Await) else value
+    return value if isinstance(value, ast.Call) else None
 
 
 def reads(node: ast.AST) -> bool:

@@ -2,21 +2,14 @@
 
 import ast
 
-from compatcheck.source.guards.syntax import Block, dotted, inner_blocks, last_name, names_in, words_of
+from compatcheck.source.guards.syntax import Block, call_of, dotted, inner_blocks, last_name, names_in, words_of
 
 _LOUD_WORDS = frozenset(
     {"warn", "warning", "error", "exception", "critical", "fatal", "info", "log", "print", "pprint", "echo", "secho"}
     | {"exit", "quit", "abort", "die", "fail", "skip", "xfail", "raise", "reraise", "deprecate", "deprecated"}
 )
 _QUIET_WORDS = frozenset({"debug", "trace", "verbose"})
-_ONLY_AS_STATEMENT = frozenset({"get", "set", "add", "make", "create", "build"})
-
-
-def call_of(statement: ast.stmt) -> ast.Call | None:
-    """The call that a statement makes for its effect."""
-    value = statement.value if isinstance(statement, ast.Expr) else None
-    value = value.value if isinstance(value, ast.Await) else value
-    return value if isinstance(value, ast.Call) else None
+_MAKING_WORDS = frozenset({"get", "set", "add", "make", "create", "build"})  # as in `get_info()`, which says nothing
 
 
 def is_debug_log(call: ast.Call) -> bool:
@@ -29,7 +22,7 @@ def is_message(call: ast.Call) -> bool:
     words = words_of(last_name(call))
     if dotted(call.func).endswith(("stderr.write", "stdout.write")) or is_debug_log(call):
         return True
-    return not _LOUD_WORDS.isdisjoint(words) and _ONLY_AS_STATEMENT.isdisjoint(words)
+    return not _LOUD_WORDS.isdisjoint(words) and _MAKING_WORDS.isdisjoint(words)
 
 
 def speaks(statement: ast.stmt) -> bool:

@@ -9,12 +9,13 @@ from compatcheck.source.guards.syntax import (
     FUNCTIONS,
     Block,
     assignments,
+    call_of,
     dotted,
     flattened,
     last_name,
     words_of,
 )
-from compatcheck.source.guards.traces import call_of, is_message, speaks
+from compatcheck.source.guards.traces import is_message, speaks
 
 TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
 _EMPTY_MAKERS = frozenset({"dict", "list", "set", "tuple", "frozenset"})

@@ -13,6 +13,7 @@ from compatcheck.source.guards.syntax import (
     assignments,
     binds,
     bound_name,
+    call_of,
     dotted,
     flattened,
     inner_blocks,
@@ -22,7 +23,7 @@ from compatcheck.source.guards.syntax import (
     quoted,
     words_of,
 )
-from compatcheck.source.guards.traces import call_of, is_message
+from compatcheck.source.guards.traces import is_message
 from compatcheck.source.guards.values import stand_in
 from compatcheck.source.standard_library import is_standard
 

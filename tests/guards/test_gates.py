@@ -1,0 +1,154 @@
+"""The option that asks for a feature, and the ways in which a fallback overrules it."""
+
+
+def test_every_form_of_gate_is_named(optional):
+    tests = {
+        "profile": "self.args.profile",
+        "enable_hooks": "getattr(args, 'enable_hooks', False)",
+        "tracing": "config['tracing']",
+        "APP_HOOKS": "os.environ.get('APP_HOOKS', '0').lower() in ('1', 'true')",
+        "APP_TRACE": "os.getenv('APP_TRACE')",
+        "backend": "ready and cfg.backend == 'fast'",
+        "replay": "wanted",
+        "fused": "fused",
+    }
+    guard = """
+        import os
+        def run(self, args, config, cfg, ready, fused=False):
+            wanted = args.replay != "disabled"
+            if {}:
+                try:
+                    from kit import install
+                    install()
+                except ImportError:  # silent-fallback
+                    pass
+    """
+    run = optional.write({f"{gate}.py": guard.format(test) for gate, test in tests.items()}).assert_as_marked()
+    assert {finding["path"]: finding["gate"] for finding in run.findings} == {f"{gate}.py": gate for gate in tests}
+
+
+def test_a_test_that_asks_for_nothing_is_no_gate(optional):
+    tests = ["not args.quiet", "args.device == 'npu'", "os.getenv('OFF') != '1'", "args.use_x or ready", "ready"]
+    guard = """
+        def run(args, ready):
+            if {}:
+                try:
+                    from kit import install
+                    install()
+                except ImportError:
+                    pass
+    """
+    optional.write({f"test{number}.py": guard.format(test) for number, test in enumerate(tests)})
+    assert len(optional.assert_as_marked().noted("silent-fallback")) == len(tests)
+
+
+def test_ways_to_overrule_an_option(optional):
+    run = optional.write(
+        {
+            "early_return.py": """
+            def set_up(config):
+                if not config.use_a:
+                    return
+                try:
+                    from kit import install
+                except ImportError:  # silent-fallback
+                    return
+                install()
+        """,
+            "switched_off.py": """
+            def prepare(args):
+                try:
+                    import kit
+                except ImportError:  # silent-fallback
+                    args.use_b = False
+        """,
+            "switched_off_by_flag.py": """
+            try:
+                import kit
+            except ImportError:  # silent-fallback
+                kit = None
+            def prepare(args):
+                if kit is None:
+                    args.use_c = False
+        """,
+            "same_as_off.py": """
+            def forward(config, x):
+                if config.use_d:
+                    try:
+                        from kit import attend
+                        return attend(x)
+                    except ImportError:  # silent-fallback
+                        pass
+                return slow(x)
+        """,
+            "import_for_its_effect.py": """
+            def prepare(args):
+                if args.use_e:
+                    try:
+                        import kit
+                    except ImportError:  # silent-fallback
+                        pass
+        """,
+            "gate_around_flag.py": """
+            try:
+                from kit import attend
+            except ImportError:  # silent-fallback
+                attend = None
+            def forward(config, x):
+                if config.use_g:
+                    if attend is not None:
+                        return attend(x)
+                return slow(x)
+            """,
+            "gate_within_flag.py": """
+            try:
+                import kit
+            except ImportError:  # silent-fallback
+                kit = None
+            def prepare(config):
+                if kit is None:
+                    return
+                if config.use_h:
+                    kit.install()
+            """,
+            "gate_within_attempt.py": """
+            def prepare(config):
+                try:
+                    import kit
+                    if config.use_i:
+                        kit.install()
+                except ImportError:  # silent-fallback
+                    pass
+            """,
+            "flag_beside_an_equivalent.py": """
+            try:
+                from kit import attend
+                HAS_KIT = True
+            except ImportError:  # silent-fallback
+                attend, HAS_KIT = abs, False
+            fast = config.use_j and HAS_KIT
+            """,
+            "attribute_flag.py": """
+            class Model:
+                def __init__(self):
+                    try:
+                        from kit import attend
+                        self.attend = attend
+                    except ImportError:  # silent-fallback
+                        self.attend = None
+                def forward(self, x):
+                    if self.config.use_f and self.attend:
+                        return self.attend(x)
+                    return x
+        """,
+        }
+    ).assert_as_marked()
+    assert sorted(finding["gate"] for finding in run.findings) == [f"use_{letter}" for letter in "abcdefghij"]
+
+
+def test_the_text_shows_where_the_option_is_tested(optional):
+    flag = "try:\n    import kit\nexcept ImportError:\n    kit = None\n"
+    optional.write({"app.py": flag + "if kit and args.use_kit:\n    kit.start()\n"})
+    lines = optional.check("--format", "text").stdout.splitlines()
+    tested = next(number for number, line in enumerate(lines) if "if kit and" in line)
+    assert lines[tested + 1].index("^^^^^^^ asks for it") == lines[tested].index("use_kit")
