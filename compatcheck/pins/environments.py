@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, Scope
+from compatcheck.pins.model import LIMIT_KINDS, DeclaredIndexes, Pin, PinKind, Scope
 from compatcheck.pins.requirement import normalised, path_of
 from compatcheck.pins.sheet import Sheet, merged_indexes
 from compatcheck.pins.versions import agree, is_exact
@@ -83,7 +83,7 @@ class Environment:
             manifest = self._local_project(pin, sheet)
             if manifest is None:
                 bundle.add([pin])
-            elif pin.kind not in (PinKind.CONSTRAINT, PinKind.LOCK):
+            elif pin.kind not in LIMIT_KINDS:
                 self.add_own(manifest)
                 wanted = {(manifest.folder, extra) for extra in (None, *pin.extras)} - followed
                 followed |= wanted

@@ -15,6 +15,9 @@ class PinKind(StrEnum):
     LOCK = "lock"
 
 
+LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)  # they narrow a version, and install nothing
+
+
 @record
 class Pin:
     """One declaration of one distribution."""

@@ -8,9 +8,9 @@ from compatcheck.pins.catalogue import Catalogue
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.environments import Environment
 from compatcheck.pins.layout import MANIFESTS, Folder, parent_of, scripts_with_headers, survey
-from compatcheck.pins.model import PinKind, Scope
+from compatcheck.pins.model import LIMIT_KINDS, Scope
 from compatcheck.pins.readers import read_script
-from compatcheck.pins.sheet import Sheet, merged_indexes
+from compatcheck.pins.sheet import Sheet
 
 
 def found_scopes(catalogue: Catalogue, files: Sequence[str]) -> Iterator[Scope]:
@@ -71,8 +71,7 @@ def _project(catalogue: Catalogue, path: str, folder: Folder, above: dict[str, E
     workspace = next((other for other in projects if path in catalogue.manifest(other.project).workspace_members), None)
     if workspace is not None:
         # The members of a workspace share its lock, its constraints and its indexes.
-        limits = (PinKind.LOCK, PinKind.CONSTRAINT)
-        environment.main.add(pin for pins in workspace.main.pins.values() for pin in pins if pin.kind in limits)
+        environment.main.add(pin for pins in workspace.main.pins.values() for pin in pins if pin.kind in LIMIT_KINDS)
         environment.indexes = workspace.indexes
         environment.own |= workspace.own
     for member in manifest.workspace_members:
@@ -123,7 +122,7 @@ def _script(catalogue: Catalogue, path: str, around: Environment, files: Sequenc
         return None
     environment = Environment(around.project, catalogue.linked_manifest, import_roots=list(around.import_roots))
     environment.own |= around.own
-    environment.indexes = merged_indexes(around.indexes, header.indexes)
+    environment.indexes = around.indexes
     environment.add_main(header)
     if f"{path}.lock" in files:
         environment.add_main(catalogue.show(catalogue.file(f"{path}.lock", header, header.folder)))

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from compatcheck.pins.model import Need, Pin, PinKind
+from compatcheck.pins.model import LIMIT_KINDS, Need, Pin, PinKind
 from compatcheck.pins.versions import agree, ceiling_of, exact_version, floor_of, is_exact, joined, narrows
-
-_LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)
 
 
 @dataclass
@@ -24,7 +22,7 @@ class Bundle:
                 self.pins[pin.name].append(pin)
 
     def requires(self, name: str) -> bool:
-        return any(pin.kind not in _LIMIT_KINDS for pin in self.pins.get(name, ()))
+        return any(pin.kind not in LIMIT_KINDS for pin in self.pins.get(name, ()))
 
 
 def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[Need], list[Need]]:
@@ -51,7 +49,7 @@ def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[Need], list[Ne
 
 def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | None = None) -> Need:
     """One library's need. Of declarations that can't all hold, the earlier wins, and an exact one beats any range."""
-    required = [pin for pin in pins if pin.kind not in _LIMIT_KINDS]
+    required = [pin for pin in pins if pin.kind not in LIMIT_KINDS]
     ranges = _agreeing([pin for pin in required if pin.specifier and not is_exact(pin)])
     promise = max(ranges, key=lambda pin: floor_of(pin.specifier)) if len(ranges) > 1 else next(iter(ranges), None)
     promised = joined(*(pin.specifier for pin in ranges))
@@ -59,7 +57,7 @@ def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | No
     if winner := _exact_winner(pins, promised, index):
         specifier, locked = winner.specifier, winner is not promise and (bool(promise) or winner not in required)
     else:
-        caps = _agreeing([pin for pin in pins if pin.kind in _LIMIT_KINDS and pin.specifier] + ranges)
+        caps = _agreeing([pin for pin in pins if pin.kind in LIMIT_KINDS and pin.specifier] + ranges)
         specifier = joined(*(pin.specifier for pin in caps))
         winner = _lowest_cap(caps, promise) if caps else pins[0]
         locked = specifier != promised and (
@@ -103,7 +101,7 @@ def _exact_winner(pins: Sequence[Pin], promised: str, index: str | None) -> Pin 
     )
     first, *others = sorted(
         [pin for pin in exact if pin.kind is not PinKind.LOCK] + entries,
-        key=lambda pin: _LIMIT_KINDS.index(pin.kind) if pin.kind in _LIMIT_KINDS else -1,
+        key=lambda pin: LIMIT_KINDS.index(pin.kind) if pin.kind in LIMIT_KINDS else -1,
     )
     if _names_a_build(first):
         return first

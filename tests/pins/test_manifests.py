@@ -119,3 +119,13 @@ def test_a_broken_manifest_is_a_finding_at_its_line(project):
         "f/Pipfile.lock": "{  # unresolved-pin\n",
     }
     project.write(files | {f"{folder}/app.py": "" for folder in "abcdef"}).assert_as_marked()
+
+
+def test_a_setup_cfg_for_tools_does_not_hide_dependencies_from_a_plug_in(project):
+    manifest = """
+        [project]
+        dynamic = ["dependencies"]  # unresolved-pin
+        [build-system]
+        build-backend = "other.build"
+    """
+    project.write({"pyproject.toml": manifest, "setup.cfg": "[flake8]\nmax-line-length = 100\n"}).assert_as_marked()

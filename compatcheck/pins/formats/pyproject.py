@@ -16,6 +16,7 @@ from compatcheck.pins.requirement import normalised
 from compatcheck.pins.sheet import REQUIRED, Role, Sheet
 
 _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
+# A build hook fills in the project's own version, so the name is all that is known.
 _TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
@@ -151,7 +152,10 @@ def _read_hooks(sheet: Sheet, top: Node, settled: set[PinKind]) -> None:
         with sheet.reading(path, custom.site):
             if read_hatch_hook(sheet, path, settled):
                 return
-    has_setup = any(os.path.isfile(sheet.absolute(sheet.folder, name)) for name in ("setup.py", "setup.cfg"))
+    # Under another backend, a setup.cfg holds only the settings of tools.
+    reads_cfg = (top["build-system"]["build-backend"].text or "setuptools").startswith(("setuptools", "pbr"))
+    scripts = ("setup.py", "setup.cfg") if reads_cfg else ("setup.py",)
+    has_setup = any(os.path.isfile(sheet.absolute(sheet.folder, name)) for name in scripts)
     supplied = {pin.kind for pin in sheet.pins} | {role.kind for node, role in _dynamic_files(top) if node}
     for item in dynamic if not (has_setup or top["tool"]["poetry"]) else ():
         if item.text not in map(_FIELDS.get, supplied):

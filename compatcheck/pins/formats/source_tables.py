@@ -3,10 +3,12 @@
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.sheet import Sheet
 
+VERSION_CONTROL = ("git", "hg", "svn", "bzr")
+
 
 def source_url(sheet: Sheet, table: Node) -> str | None:
     """The direct reference in `table`, if it has one."""
-    for system in ("git", "hg", "svn", "bzr"):
+    for system in VERSION_CONTROL:
         if repository := table[system].text:
             return f"{system}+{repository.removeprefix(f'{system}+')}"
     location = table["path"].text or table["url"].text or table["file"].text

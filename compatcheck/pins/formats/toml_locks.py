@@ -5,7 +5,7 @@ import re
 
 from compatcheck.pins.documents import Document, UnreadableFileError
 from compatcheck.pins.formats.poetry import python_marker
-from compatcheck.pins.formats.source_tables import source_url
+from compatcheck.pins.formats.source_tables import VERSION_CONTROL, source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import any_of
 from compatcheck.pins.sheet import LOCK, Sheet
@@ -55,6 +55,6 @@ def _marker(package: Node) -> str | None:
 def _url(sheet: Sheet, package: Node) -> str | None:
     source = package["source"]
     kind = source["type"].text or package["vcs"]["type"].text
-    if kind in ("git", "hg", "svn", "bzr"):
+    if kind in VERSION_CONTROL:
         return f"{kind}+{source['url'].text or package['vcs']['url'].text}"
     return None if kind == "legacy" else source_url(sheet, source or package["archive"] or package)
