@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from compatcheck.resolve.plain import from_plain, to_plain
 from compatcheck.settings.names import SNAPSHOT_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.target import Target
+from compatcheck.wheels.platforms import platform_target
 
 T = TypeVar("T")
 
@@ -84,13 +86,24 @@ def read_snapshot(root: str) -> Snapshot | None:
         raise DamagedSnapshotError("it has no format version")
     if version > FORMAT_VERSION:
         raise CompatcheckError(f"{SNAPSHOT_FILE} has format version {version}: upgrade compatcheck to read it")
-    if not all(isinstance(document.get(key), str) for key in ("python", "platform")):
+    if not _names_a_target(document.get("python"), document.get("platform")):
         raise DamagedSnapshotError("it doesn't name its Python and platform")
     for table in TABLES:
         sections = document.get(table.name, {})
         if not isinstance(sections, dict) or not all(isinstance(entries, dict) for entries in sections.values()):
             raise DamagedSnapshotError(f"{table.name!r} is not a table of tables")
     return Snapshot(document["python"], document["platform"], document)
+
+
+def _names_a_target(python: object, platform: object) -> bool:
+    """They become the defaults, and a later refusal of either would blame a setting and block a new snapshot."""
+    if not (isinstance(python, str) and isinstance(platform, str) and re.fullmatch(r"3(\.[0-9]{1,2}){1,2}", python)):
+        return False
+    try:
+        platform_target(platform)
+    except CompatcheckError:
+        return False
+    return True
 
 
 def snapshot_text(target: Target, entries: Entries) -> str:

@@ -13,7 +13,8 @@ from compatcheck.source.content import UnreadableSourceError
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "debug", "memit", "pypy", "python", "python3"}
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
 _ESCAPE = re.compile(r"\s*[%!?/,;]|\s*[\w.*]+\?\??\s*$")
-_ASSIGNED_ESCAPE = re.compile(r"(\s*[\w.,()\[\] ]+=\s*)[%!]")
+# Possessive, or the time would grow with the square of a line's indentation.
+_ASSIGNED_ESCAPE = re.compile(r"(\s*+[\w.,()\[\] ]+=\s*)[%!]")
 _AUTOMAGIC = re.compile(r"\s*(pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|run|env|matplotlib|load_ext) +[\w.~/$-]")
 _TOKEN = re.compile(r"""\\.|\"\"\"|'''|["'#()\[\]{}]""")
 

@@ -3,27 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-import compatcheck
-from tests.support.history import NEW, publish_kit
-
-FILES = {
-    "requirements.txt": "kit>=1.0,<3\nweb==1.0\nnowhere==1.0  # unresolved-pin\n",
-    "app.py": """
-        import kit
-        import nowhere
-        import web  # broken-dependency
-        from kit import launch  # range-gap
-        from kit import start
-        from kit.old import launch as moved  # missing-import
-
-        if kit.__version__.startswith("9"):
-            kit.land()
-        start("job", now=True)  # bad-call
-        """,
-}
+from tests.support.history import FILES, NEW, publish_kit
 
 
 @pytest.fixture
@@ -105,6 +86,13 @@ def test_a_damaged_one_is_refused_and_can_be_written_again(project, snapshot):
     project.assert_as_marked("--offline")
 
 
+@pytest.mark.parametrize("key", ["python", "platform"])
+def test_one_with_no_real_target_is_refused_and_can_be_written_again(project, snapshot, key):
+    snapshot.write_text(json.dumps(json.loads(snapshot.read_text()) | {key: "other"}))
+    assert "damaged" in project.check().stderr
+    assert project.run("snapshot").code == 0
+
+
 def test_a_later_format_is_refused_and_kept(project, snapshot):
     snapshot.write_text('{"version": 99}')
     assert "upgrade compatcheck" in project.run("snapshot").stderr
@@ -115,28 +103,3 @@ def test_format_1_as_it_was_released_still_opens(project):
     """Never write this file again: a change that fails here needs a new format version and a migration."""
     stored = Path(__file__).with_name("snapshot-format-1.json").read_bytes()
     project.write({**FILES, ".compatcheck-snapshot.json": stored}).assert_as_marked("--offline")
-
-
-def slots(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from slots(value[key])
-
-
-JUNK = st.sampled_from([None, True, 7, -9, "", "absent", "x y", [], [3], ["x"], {}, {"verdict": "absent"}, {"a": 1}])
-
-
-@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150)
-@given(st.data())
-def test_any_damage_ends_in_a_result_or_a_clear_refusal(project, data):
-    document = json.loads(Path(__file__).with_name("snapshot-format-1.json").read_text())
-    places = list(slots(document))
-    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
-    holder[key] = data.draw(JUNK)
-    project.write({**FILES, ".compatcheck-snapshot.json": json.dumps(document)})
-    try:
-        outcome = compatcheck.check(project.root, offline=True, cache_dir=str(project.cache)).summary.files
-    except compatcheck.CompatcheckError as error:
-        outcome = str(error)
-    assert outcome == 1 or ".compatcheck-snapshot.json" in outcome

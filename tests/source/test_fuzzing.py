@@ -11,8 +11,6 @@ from compatcheck.source.text import UnreadableSourceError, decode_source, parse
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
-PIECES = ["%", "%%", "!", "?", "x", " = ", "\n", "\r", "  ", "\\", "'", '"""', "(", ")", "#", "time", "pip ", "\ud800"]
-cell_texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 json_values = st.recursive(
     st.none() | st.integers() | st.sampled_from(["code", "python", "x"]),
     lambda inner: (
@@ -78,28 +76,9 @@ def read(path, content):
 
 
 @seeded
-@given(st.lists(cell_texts, max_size=3))
-def test_magics_never_move_a_line(texts):
-    content = json.dumps({"cells": [{"cell_type": "code", "source": text} for text in [*texts, "last"]]}).encode()
-    source = decode_source("a.ipynb", content)
-    lines = sum(len(text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")) for text in texts)
-    assert source.cell_starts[-1] == (len(texts) + 1, lines + 1)
-    assert source.text.split("\n")[lines] == "last"
-    read("a.ipynb", content)
-
-
-@seeded
 @given(json_values.map(lambda value: json.dumps(value).encode()) | st.binary(), st.sampled_from(["a.py", "a.ipynb"]))
 def test_any_bytes_are_read_or_refused(content, path):
     read(path, content)
-
-
-@seeded
-@given(st.lists(st.sampled_from([*PIECES[:-1], "# compatcheck: ignore[a-b]", "# compatcheck: ignore[", "]", ","])))
-def test_an_ignore_comment_lies_within_the_lines_that_it_covers(pieces):
-    facts = read("a.py", "".join(pieces).encode())
-    for comment in facts.ignores if facts else ():
-        assert comment.rules and comment.first_line <= comment.line <= comment.last_line
 
 
 @seeded

@@ -1,11 +1,10 @@
-"""Seeded properties of the readers. These call the stage itself, since a process for each example is too slow."""
+"""Requirements files, with pip as the oracle. These call the stage itself, as a process an example is too slow."""
 
 import os
 import tempfile
 from pathlib import Path
 from unittest import mock
 
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -17,13 +16,7 @@ from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import PinKind
 from compatcheck.settings.model import Settings
 from compatcheck.target import Target
-
-seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
-
-
-def one_of(*texts):
-    return st.sampled_from(texts)
-
+from tests.support.fuzzing import fuzzed, one_of
 
 requirements = st.tuples(
     one_of("", "  ", "\t"),
@@ -68,8 +61,7 @@ def as_we_read(pin):
     return (pin.path, pin.line, pin.kind is PinKind.CONSTRAINT, *what)
 
 
-@seeded
-@given(
+@fuzzed(
     texts(requirements | options) | texts(requirements | options | mistakes),
     texts(requirements),
     one_of("\n", "\r\n"),
@@ -90,47 +82,13 @@ def test_requirements_files_are_read_as_pip_reads_them(text, more, line_end, enc
 
 
 scraps = one_of(
-    *[
-        "-r",
-        "-c",
-        "-e",
-        "-f",
-        "--hash=",
-        ".",
-        "..",
-        "/",
-        "\\",
-        "\n",
-        "\r",
-        "\x0c",
-        "#",
-        "@",
-        ";",
-        "[",
-        "]",
-        "(",
-        ")",
-        "'",
-        '"',
-        "==",
-        "===",
-        ">=",
-        "~=",
-        "*",
-        ",",
-        "${",
-        "}",
-        "1.0",
-        "kit",
-        ".whl",
-        ".zip",
-    ],
-    *("file:", "git+https://", "#egg=", "%00", " ", "requirements.txt", "# coding: ", "utf-16", "hex", "extra"),
+    *"./\\\n\r\x0c#@;[]()'\"*,} ",
+    *("-r", "-c", "-e", "-f", "--hash=", "..", "==", "===", ">=", "~=", "${", "1.0", "kit", ".whl", ".zip"),
+    *("file:", "git+https://", "#egg=", "%00", "requirements.txt", "# coding: ", "utf-16", "hex", "extra"),
 )
 
 
-@seeded
-@given(st.lists(scraps.map(str.encode) | requirements.map(str.encode) | st.binary(max_size=3), max_size=25))
+@fuzzed(st.lists(scraps.map(str.encode) | requirements.map(str.encode) | st.binary(max_size=3), max_size=25))
 def test_any_bytes_give_pins_or_problems_on_real_lines(pieces):
     content = b"".join(pieces)
     with tempfile.TemporaryDirectory() as scratch:
