@@ -25,13 +25,8 @@ _LITERAL_IN_SETUP = re.compile(r"""^[^#\n]*\bpython_requires\s*=\s*["']([^"'{%]*
 
 def choose_target(settings: Settings, files: Sequence[str], running: Target) -> Target:
     """`running` on the Python of the setting, of `.python-version`, or the nearest that the project allows."""
-    if settings.python_version is not None:
-        given = re.fullmatch(_VERSION, settings.python_version.strip())
-        if given is None or int(given[1]) < OLDEST_MINOR:
-            wanted = f"3.{OLDEST_MINOR} or later, written such as 3.12 or 3.12.4"
-            raise CompatcheckError(f"the Python version must be {wanted}, not {settings.python_version!r}")
-    else:
-        given = _VERSION_FILE_LINE.search(_version_file(settings.root))
+    # The settings and the snapshot have each checked their own value.
+    given = _VERSION_FILE_LINE.search(settings.python_version or _version_file(settings.root))
     if given is not None:
         return replace(running, python=(3, int(given[1]), int(given[2] or LATE_PATCH)))
     allowed = _requires_python(settings.root, files, running)

@@ -93,6 +93,11 @@ def test_one_with_no_real_target_is_refused_and_can_be_written_again(project, sn
     assert project.run("snapshot").code == 0
 
 
+def test_one_for_a_python_older_than_the_setting_takes_still_opens(project):
+    project.write({".python-version": "3.7\n", "app.py": ""})
+    assert [project.command(name, "--no-index").code for name in ("snapshot", "check")] == [0, 0]
+
+
 def test_a_later_format_is_refused_and_kept(project, snapshot):
     snapshot.write_text('{"version": 99}')
     assert "upgrade compatcheck" in project.run("snapshot").stderr
