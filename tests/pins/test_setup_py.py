@@ -179,6 +179,11 @@ def test_an_endless_script_is_a_finding(project):
     assert [finding["rule"] for finding in project.write(setup_py(text)).check().findings] == ["unresolved-pin"]
 
 
+def test_a_list_that_holds_itself_is_read_once(pins):
+    text = 'needs = ["kit"]\nfor _ in range(999):\n    needs.append(needs)\nsetuptools.setup(install_requires=needs)'
+    assert pins(setup_py(text)) == ["setup.py:2 required kit"]
+
+
 READ = "def read(path): return open(path).read().splitlines() if os.path.exists(path) else []\n"
 
 

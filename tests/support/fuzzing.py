@@ -5,7 +5,6 @@ import functools
 import os
 import signal
 import time
-from contextlib import contextmanager
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -27,7 +26,7 @@ def fuzzed(*strategies, examples=150):
     def decorate(test):
         if not SECONDS:
             return chosen(given(*strategies)(test))
-        batch = chosen(given(*strategies)(_failing_on_a_hang()(test)))
+        batch = chosen(given(*strategies)(_failing_on_a_hang(test)))
 
         @functools.wraps(batch, updated=())
         def repeat(**fixtures):
@@ -40,17 +39,24 @@ def fuzzed(*strategies, examples=150):
     return decorate
 
 
-@contextmanager
-def _failing_on_a_hang():
-    def give_up(*_):
-        raise AssertionError("this example hangs")
+class Hang(BaseException):
+    """Hypothesis lets this through at once, where it would spend many minutes on shrinking an `Exception`."""
 
-    signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+def _failing_on_a_hang(test):
+    @functools.wraps(test)
+    def watched(*example, **named):
+        def give_up(*_):
+            raise Hang(example, named)
+
+        signal.signal(signal.SIGVTALRM, give_up)
+        signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+        try:
+            test(*example, **named)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+    return watched
 
 
 def one_of(*values):

@@ -87,7 +87,7 @@ def _extras(host: SetupHost, value: Value) -> dict[Value, list[str | Gap]]:
 
 def _requirements(host: SetupHost, value: Value) -> list[str | Gap]:
     """A library that may be required is taken to be, unless its version is in doubt too."""
-    items = list(_items(host, value))
+    items = list(_items(host, value, set()))
     spellings: dict[str, set[str]] = defaultdict(set)
     for item, is_sure in items:
         if isinstance(item, str) and not is_sure and ";" not in item:
@@ -97,16 +97,21 @@ def _requirements(host: SetupHost, value: Value) -> list[str | Gap]:
     return [Gap(reason, spelling=item) if item in doubtful and isinstance(item, str) else item for item, _ in items]
 
 
-def _items(host: SetupHost, value: Value, is_sure: bool = True, depth: int = 8) -> Iterator[tuple[str | Gap, bool]]:
+def _items(
+    host: SetupHost, value: Value, seen: set[tuple[int, bool]], is_sure: bool = True, depth: int = 8
+) -> Iterator[tuple[str | Gap, bool]]:
     """Each string that may be among the requirements, and whether it surely is. setuptools flattens nested lists."""
     if isinstance(value, Instance) and isinstance(value.names.get("_text"), str):
         yield value.names["_text"], is_sure
     elif isinstance(value, str):
         yield value, is_sure
     elif depth and isinstance(value, Either | list | tuple | set | frozenset):
+        if (id(value), is_sure) in seen:  # lists that hold each other would multiply
+            return
+        seen.add((id(value), is_sure))
         items = value.options if isinstance(value, Either) else value
         for item in sorted(items, key=str) if isinstance(items, set | frozenset) else items:
-            yield from _items(host, item, is_sure and not isinstance(value, Either), depth - 1)
+            yield from _items(host, item, seen, is_sure and not isinstance(value, Either), depth - 1)
     elif value is not MISSING and value is not None:
         cause = cause_in(value) or Unknown("it is not a list of strings")
         reason = cause.reason.replace("is not among the checked wheels", "is not part of the project")

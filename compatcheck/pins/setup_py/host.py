@@ -113,15 +113,21 @@ class SetupHost(Host):
         while frame.source.path != self._script and frame.caller:
             frame = frame.caller
         if not self._is_settled:
-            self.calls.append(SetupCall(frame.line, {key: _frozen(value) for key, value in keywords.items()}))
+            self.calls.append(SetupCall(frame.line, {key: _frozen(value, {}) for key, value in keywords.items()}))
         self._is_settled = self._is_settled or machine.journal is None
 
 
-def _frozen(value: object, depth: int = 4) -> object:
-    """A copy, since the evaluator takes back what a branch has done to a list or a table."""
-    if depth and isinstance(value, dict):
-        return {key: _frozen(item, depth - 1) for key, item in value.items()}
-    return [_frozen(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+def _frozen(value: object, copies: dict[int, object], depth: int = 4) -> object:
+    """A copy, since the evaluator takes back what a branch has done to a list or a table. Each is copied once."""
+    if not depth or not isinstance(value, dict | list):
+        return value
+    if id(value) not in copies:
+        copies[id(value)] = value  # for one that holds itself
+        if isinstance(value, dict):
+            copies[id(value)] = {key: _frozen(item, copies, depth - 1) for key, item in value.items()}
+        else:
+            copies[id(value)] = [_frozen(item, copies, depth - 1) for item in value]
+    return copies[id(value)]
 
 
 def _as_utf_8(text: str) -> bytes:
