@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from compatcheck.errors import CompatcheckError
 from compatcheck.queries import Answer, Verdict
 from compatcheck.records import record
-from compatcheck.resolve.knowledge import ANSWERS, LINEUPS, TABLES, Table
+from compatcheck.resolve.knowledge import ANSWERS, LINEUPS, TABLES, Bound, Nearest, Table
 from compatcheck.resolve.memory import Entries, Learn
 from compatcheck.resolve.plain import from_plain, to_plain
 from compatcheck.settings.names import SNAPSHOT_FILE
@@ -62,6 +62,10 @@ class Snapshot:
 def _sound(value: Any) -> Any:
     if isinstance(value, Answer) and (value.verdict is Verdict.ABSENT) != bool(value.failure and value.failure.raises):
         raise ValueError("an absent API needs its proof, and no other has one")
+    if isinstance(value, Bound | Nearest) and value.version is not None:
+        from packaging.version import Version
+
+        Version(value.version)  # it will be compared
     return value
 
 

@@ -93,6 +93,11 @@ def test_one_with_no_real_target_is_refused_and_can_be_written_again(project, sn
     assert project.run("snapshot").code == 0
 
 
+def test_one_with_a_release_that_is_no_version_is_refused(project, snapshot):
+    snapshot.write_text(snapshot.read_text().replace('"1.3"', '"one"'))
+    assert "is damaged" in project.check("--offline").stderr
+
+
 def test_one_for_a_python_older_than_the_setting_takes_still_opens(project):
     project.write({".python-version": "3.7\n", "app.py": ""})
     assert [project.command(name, "--no-index").code for name in ("snapshot", "check")] == [0, 0]
