@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from compatcheck.errors import CompatcheckError
-from compatcheck.queries import Answer, Verdict
+from compatcheck.queries import AT_IMPORT, Answer, Query, Verdict
 from compatcheck.records import record
 from compatcheck.resolve.knowledge import ANSWERS, LINEUPS, TABLES, Bound, Nearest, Table
 from compatcheck.resolve.memory import Entries, Learn
@@ -53,15 +53,22 @@ class Snapshot:
             if key not in entries:
                 raise StaleSnapshotError(_what_is_new(table, key))
             try:
-                found[key] = _sound(from_plain(table.kind, entries[key]))
+                found[key] = _sound(key, from_plain(table.kind, entries[key]))
             except ValueError as error:
                 raise DamagedSnapshotError(f"the entry {key!r} under {table.name!r}: {error}") from error
         return found
 
 
-def _sound(value: Any) -> Any:
+def _sound(key: str, value: Any) -> Any:
+    """Raises ValueError for what has the right shape, and still can't be true."""
     if isinstance(value, Answer) and (value.verdict is Verdict.ABSENT) != bool(value.failure and value.failure.raises):
         raise ValueError("an absent API needs its proof, and no other has one")
+    if (
+        isinstance(value, Answer)
+        and value.failure
+        and not AT_IMPORT <= value.failure.step < len(Query.parse(key).steps)
+    ):
+        raise ValueError("its proof is for another API")
     if isinstance(value, Bound | Nearest) and value.version is not None:
         from packaging.version import Version
 
@@ -74,7 +81,8 @@ def _what_is_new(table: Table[Any], key: str) -> str:
         return "the declarations have changed"
     if table.name == ANSWERS.name:
         return f"it lacks `{key.replace(':', '.').replace(' ', '')}`"
-    return f"it lacks `{key.splitlines()[-1]}` under {table.name!r}"
+    last_line = key.rstrip().rpartition("\n")[2]
+    return f"it lacks `{last_line}` under {table.name!r}"
 
 
 def read_snapshot(root: str) -> Snapshot | None:

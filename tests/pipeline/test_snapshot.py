@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.history import FILES, NEW, publish_kit
+from tests.support.kit import assert_refused
 
 
 @pytest.fixture
@@ -93,9 +94,10 @@ def test_one_with_no_real_target_is_refused_and_can_be_written_again(project, sn
     assert project.run("snapshot").code == 0
 
 
-def test_one_with_a_release_that_is_no_version_is_refused(project, snapshot):
-    snapshot.write_text(snapshot.read_text().replace('"1.3"', '"one"'))
-    assert "is damaged" in project.check("--offline").stderr
+@pytest.mark.parametrize(("old", "new"), [('"1.3"', '"one"'), ('"step": 0', '"step": 7'), ('"kit.gone"', '""')])
+def test_one_with_an_entry_that_cannot_be_true_is_refused(project, snapshot, old, new):
+    snapshot.write_text(snapshot.read_text().replace(old, new))
+    assert_refused(project.check("--offline"), ".compatcheck-snapshot.json")
 
 
 def test_one_for_a_python_older_than_the_setting_takes_still_opens(project):
