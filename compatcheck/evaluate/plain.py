@@ -78,8 +78,8 @@ def _bounded(machine: Machine, result: Value) -> Value:
         check_length(machine, len(result))
     elif isinstance(result, int) and result.bit_length() > limits.INTEGER_BITS:
         raise LimitError("computes too large a number")
-    elif isinstance(result, (list, tuple)):
-        check_count(machine, len(result))
+    elif isinstance(result, (list, tuple, range)):
+        check_count(machine, len(result[: limits.ITEMS + 1]))  # a huge range is free to make, but not to go through
     return result
 
 

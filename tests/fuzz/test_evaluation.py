@@ -18,7 +18,7 @@ class C:
 ATOMS = [
     *("x", "y", "z", "f", "C", "C()", "0", "-1", "10**9", "None", "{1, 'a'}"),
     *("''", "'a==1'", "'\\0'", "'\\ud800'", "b'a'"),
-    *("vendor.gpu", "(x if vendor.gpu else y)", "sys.modules", "globals()", "ValueError", "range(10**6)", "__file__"),
+    *("vendor.gpu", "(x if vendor.gpu else y)", "sys.modules", "globals()", "ValueError", "range(10**9)", "__file__"),
     *("'gone.txt'", "'**'", "pathlib.Path(z)", "open(z)", "'(a*)*b'", "itertools.count()", "str", "'x; extra == 1'"),
 ]
 FUNCTIONS = """len sorted list dict set tuple str repr int sum max dir vars exec eval open next iter type f C json.loads

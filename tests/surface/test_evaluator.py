@@ -160,6 +160,7 @@ def test_known_values_are_those_of_cpython(expression):
         "value = 9 ** 9 ** 9",
         "value = 'a' * 10 ** 10",
         "value = list(range(10 ** 12))",
+        "value = max(range(10 ** 12))",
         "value = '%999999999d' % 1",
         "value = f'{1:999999999}'",
         "value = 'a'.ljust(10 ** 10)",
