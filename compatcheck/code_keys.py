@@ -1,5 +1,6 @@
 """Cache keys that change when the code behind a cached value does."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -39,12 +40,15 @@ def files_behind(modules: Iterable[str]) -> tuple[str, ...]:
 def files_key(paths: Iterable[str]) -> str:
     hasher = hashlib.sha256()
     for path in paths:
-        try:
-            with open(path, "rb") as file:
-                hasher.update(hashlib.file_digest(file, "sha256").digest())
-        except OSError:
-            hasher.update(b"unreadable")
+        hasher.update(_content_digest(path) or (b"unreadable" if os.path.lexists(path) else b"absent"))
     return hasher.hexdigest()
+
+
+def _content_digest(path: str) -> bytes | None:
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    return None
 
 
 def _distributions() -> list[tuple[str, int]]:

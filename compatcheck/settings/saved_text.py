@@ -1,6 +1,7 @@
 """Our own small files, read as people really save them."""
 
 import codecs
+import os
 
 from compatcheck.errors import CompatcheckError
 
@@ -17,6 +18,8 @@ _MARKS = (
 
 def read_saved_text(path: str) -> str:
     """The text at `path`, less any byte order mark and with `\\n` for line ends."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a named pipe would be waited on for ever
+        raise CompatcheckError(f"can't read {path}: it is not a regular file")
     try:
         with open(path, "rb") as file:
             content = file.read(LARGEST_FILE + 1)

@@ -26,9 +26,11 @@ def test_in_place_of_a_declaration_or_a_gitignore(app, odd):
     assert app.check().places == [*THE_BUG, "requirements-dev.txt:1 unresolved-pin", "uv.lock:1 unresolved-pin"]
 
 
-def test_a_loop_in_place_of_the_snapshot(app):
-    ODD["loop"](app.root / ".compatcheck-snapshot.json")
-    assert_refused(app.check(), ".compatcheck-snapshot.json")
+@pytest.mark.parametrize("odd", ODD)
+@pytest.mark.parametrize("name", [".compatcheck-snapshot.json", ".compatcheck-baseline.json"])
+def test_in_place_of_a_committed_file(app, odd, name):
+    ODD[odd](app.root / name)
+    assert_refused(app.check(), name)
 
 
 def test_a_loop_in_place_of_the_cache(app):
