@@ -2,7 +2,13 @@
 
 import re
 
-_IGNORE = re.compile(r"#\s*compatcheck\s*:\s*ignore\s*\[([^\[\]\n]*)\]")
+_START = r"#\s*compatcheck\s*:\s*ignore\b"
+_IGNORE = re.compile(rf"{_START}\s*\[([^\[\]\n]*)\]")
+
+
+def is_ignore_comment(comment: str) -> bool:
+    """Whether it is meant as one, though it may name no rule."""
+    return re.search(_START, comment) is not None
 
 
 def ignored_rules(comment: str) -> tuple[str, ...]:

@@ -22,6 +22,13 @@ def test_a_comment_accepts_its_statements_finding(project, code):
     assert (run.code, unused(run), run.json["summary"]["accepted"]) == (0, [], 1)
 
 
+@pytest.mark.parametrize("comment", ["# compatcheck: ignore", "# compatcheck: ignore[]"])
+def test_a_comment_with_no_rule_accepts_nothing_and_gets_a_note(project, comment):
+    run = with_dead_guard(project).write({"app.py": f"from kit.layer import magic  {comment}\n"}).check()
+    assert (run.places, unused(run)) == (["app.py:1 missing-import"], ["app.py:1"])
+    assert "names no rule" in run.stdout
+
+
 def test_a_comment_on_a_declaration_accepts_that_rule_against_that_pin(project):
     run = with_dead_guard(project).write({"requirements.txt": f"kit==1.0  {IGNORE}\n", "b.py": MISSING}).check()
     assert (run.places, unused(run)) == (["app.py:4 dead-guard"], [])

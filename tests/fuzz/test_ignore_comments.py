@@ -16,7 +16,7 @@ COMPOUND = [f"try:\n{{1}}\nexcept {{0}}:  {COMMENT}\n{{2}}", "with {0}:\n{1}\n{2
 
 def comments_in(text):
     found = ignore_comments(text, parse(text))
-    assert all(comment.rules and comment.first_line <= comment.line <= comment.last_line for comment in found)
+    assert all(comment.first_line <= comment.line <= comment.last_line for comment in found)
     return found
 
 

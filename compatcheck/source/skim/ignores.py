@@ -6,7 +6,7 @@ import tokenize
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compatcheck.ignore_comments import ignored_rules
+from compatcheck.ignore_comments import ignored_rules, is_ignore_comment
 from compatcheck.source.facts import IgnoreComment
 
 _LAYOUT = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
@@ -17,9 +17,11 @@ def ignore_comments(text: str, tree: ast.Module) -> tuple[IgnoreComment, ...]:
         return ()
     clauses = [node for node in ast.walk(tree) if isinstance(node, (ast.ExceptHandler, ast.With))]
     return tuple(
-        IgnoreComment(comment.start[0], comment.start[1] + 1, rules, _clause_start(clauses, first), last)
+        IgnoreComment(
+            comment.start[0], comment.start[1] + 1, ignored_rules(comment.string), _clause_start(clauses, first), last
+        )
         for comment, first, last in _comments(text)
-        if (rules := ignored_rules(comment.string))
+        if is_ignore_comment(comment.string)
     )
 
 
