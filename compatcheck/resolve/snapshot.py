@@ -20,17 +20,17 @@ from compatcheck.wheels.platforms import platform_target
 T = TypeVar("T")
 
 FORMAT_VERSION = 1
-REFRESH = "run `compatcheck snapshot` and commit the file"
+REFRESH = "run `compatcheck snapshot{}` in its folder, and commit the file"
 
 
 class StaleSnapshotError(CompatcheckError):
-    def __init__(self, why: str) -> None:
-        super().__init__(f"{SNAPSHOT_FILE} is stale, as {why}: {REFRESH}")
+    def __init__(self, why: str, options: str = "") -> None:
+        super().__init__(f"{SNAPSHOT_FILE} is stale, as {why}: {REFRESH.format(options)}")
 
 
 class DamagedSnapshotError(CompatcheckError):
     def __init__(self, why: str) -> None:
-        super().__init__(f"{SNAPSHOT_FILE} is damaged ({why}): {REFRESH}")
+        super().__init__(f"{SNAPSHOT_FILE} is damaged ({why}): {REFRESH.format('')}")
 
 
 @record
@@ -43,7 +43,9 @@ class Snapshot:
 
     def require_target(self, target: Target) -> None:
         if (self.python, self.platform) != (target.python_version, target.platform):
-            raise StaleSnapshotError(f"it is for Python {self.python} on {self.platform}")
+            options = f" --python-version {target.python_version}" * (self.python != target.python_version)
+            options += f" --platform {target.platform}" * (self.platform != target.platform)
+            raise StaleSnapshotError(f"it is for Python {self.python} on {self.platform}", options)
 
     def recall(
         self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""

@@ -115,3 +115,9 @@ def test_format_1_as_it_was_released_still_opens(project):
     """Never write this file again: a change that fails here needs a new format version and a migration."""
     stored = Path(__file__).with_name("snapshot-format-1.json").read_bytes()
     project.write({**FILES, ".compatcheck-snapshot.json": stored}).assert_as_marked("--offline")
+
+
+def test_for_another_target_it_names_the_command_that_moves_it(project, snapshot):
+    run = project.check("--offline", "--python-version", "3.12")
+    assert run.code == 2
+    assert "`compatcheck snapshot --python-version 3.12`" in run.stderr
