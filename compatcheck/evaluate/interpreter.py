@@ -1,7 +1,6 @@
-"""The way in: evaluate Python source without running it."""
+"""The way in: a machine that evaluates Python source without running it."""
 
 from compatcheck.evaluate import (
-    loading,
     model_builtins,
     model_files,
     model_iteration,
@@ -9,10 +8,9 @@ from compatcheck.evaluate import (
     model_stdlib,
     model_versions,
 )
-from compatcheck.evaluate.finding import Location
 from compatcheck.evaluate.host import Host
-from compatcheck.evaluate.machine import Machine, room_to_work
-from compatcheck.evaluate.objects import Module, Native
+from compatcheck.evaluate.machine import Machine
+from compatcheck.evaluate.objects import Native
 
 
 def new_machine(host: Host) -> Machine:
@@ -29,9 +27,3 @@ def new_machine(host: Host) -> Machine:
         if type(model) is Native:
             model.name = name
     return Machine(host, models)
-
-
-def run_script(host: Host, path: str) -> Module:
-    """Evaluate a file as `__main__`. If it is certain to raise, it ends there, and `Module.error` says so."""
-    with room_to_work():
-        return loading.load(new_machine(host), "__main__", Location(path))

@@ -33,6 +33,7 @@ from compatcheck.evaluate.objects import (
     RaisedError,
     Super,
 )
+from compatcheck.evaluate.parsing import parse
 from compatcheck.evaluate.values import (
     MISSING,
     SCALARS,
@@ -141,7 +142,7 @@ def _execute(is_expression: bool, machine: Machine, text: Value, globals_: Value
     names = next(table for table in (names, globals_, outer.names) if table is not None)
     globals_ = outer.globals if globals_ is None else globals_
     text = outline.decode(text) if isinstance(text, bytes) else text
-    tree = outline.parse(text.strip() if is_expression else text) if isinstance(text, str) else None
+    tree = parse(text.strip() if is_expression else text) if isinstance(text, str) else None
     if tree is None or not isinstance(names, dict) or not isinstance(globals_, dict):
         for table in () if is_expression else options_of(names):
             containers.blur(machine, table, machine.spread(text))

@@ -25,6 +25,7 @@ from compatcheck.evaluate.objects import (
     Module,
     ModuleTable,
 )
+from compatcheck.evaluate.parsing import parse
 from compatcheck.evaluate.values import MISSING, MORE, Either, Unknown, Value, is_optional, more
 from compatcheck.target import Target
 
@@ -195,7 +196,7 @@ def _visit_children(machine: Machine, visitor: Value, node: ast.AST) -> None:
 
 
 def _parse(text: str | bytes, *_: Value, **__: Value) -> ast.Module:
-    tree = outline.parse(outline.decode(text) if isinstance(text, bytes) else text)
+    tree = parse(outline.decode(text) if isinstance(text, bytes) else text)
     if tree is None:
         raise SyntaxError("invalid syntax")
     return tree

@@ -4,11 +4,11 @@ import ast
 import io
 import re
 import tokenize
-import warnings
 from functools import cached_property
 
 from compatcheck.evaluate.abridging import Abridgement, Span
 from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.parsing import parse
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -26,14 +26,6 @@ def decode(data: bytes) -> str:
     except (SyntaxError, ValueError, LookupError):
         raise LimitError("can't be decoded") from None
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def parse(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _parse_any_version(text: str) -> ast.Module | None:

@@ -5,11 +5,9 @@ from typing import NamedTuple
 from compatcheck.queries import AT_IMPORT, Failure
 from compatcheck.resolve.evidence import Handling
 from compatcheck.source.facts import Context, FileFacts
-from compatcheck.source.guards.model import Guard, GuardForm, GuardId, Handler
+from compatcheck.source.guards.model import BROAD_ERRORS, IMPORT_ERRORS, Guard, GuardForm, GuardId, Handler
 
-IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 ABSENCE_ERRORS = IMPORT_ERRORS | {"AttributeError", "TypeError"}
-BROAD_ERRORS = frozenset({"Exception", "BaseException"})
 
 
 class Catch(NamedTuple):

@@ -9,14 +9,14 @@ from compatcheck.pins.requirement import normalised
 from compatcheck.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
 from compatcheck.records import record
 from compatcheck.resolve.evidence import Handling
-from compatcheck.resolve.handlers import ABSENCE_ERRORS, BROAD_ERRORS, IMPORT_ERRORS, catch_of, guard_at
+from compatcheck.resolve.handlers import ABSENCE_ERRORS, catch_of, guard_at
 from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Condition, ConditionKind, Context, Use
-from compatcheck.source.guards.model import Guard, GuardForm, GuardId
+from compatcheck.source.guards.model import BROAD_ERRORS, IMPORT_ERRORS, Guard, GuardForm, GuardId
 from compatcheck.source.own_imports import OwnImport
 
 

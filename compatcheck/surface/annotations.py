@@ -2,9 +2,10 @@
 
 import ast
 
-from compatcheck.evaluate import attributes, outline, scopes
+from compatcheck.evaluate import attributes, scopes
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import Class, Function
+from compatcheck.evaluate.parsing import parse
 from compatcheck.evaluate.values import MISSING, Deferred, Unknown, Value, if_there
 from compatcheck.surface import declarations
 from compatcheck.surface.library import Library
@@ -37,7 +38,7 @@ def _core(node: ast.expr | None) -> ast.expr | None:
     """The one class in an annotation, without quotes, `None` or type arguments."""
     match node:
         case ast.Constant(str(text)):
-            tree = outline.parse(text.strip())
+            tree = parse(text.strip())
             return _core(getattr(tree.body[0], "value", None)) if tree and tree.body else None
         case ast.BinOp(only, _, ast.Constant(None)) | ast.BinOp(ast.Constant(None), _, only):
             return _core(only)

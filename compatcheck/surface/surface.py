@@ -8,6 +8,7 @@ from typing import TypeVar
 from compatcheck.evaluate import expressions, limits, outline, statements
 from compatcheck.evaluate.machine import Frame, room_to_work
 from compatcheck.evaluate.objects import Module
+from compatcheck.evaluate.parsing import parse
 from compatcheck.queries import Answer, Query, Verdict, unknown
 from compatcheck.surface import names, steps
 from compatcheck.surface.children import Children
@@ -41,7 +42,7 @@ class Surface:
 
     def holds(self, program: str) -> bool | None:
         """The truth of a program's last expression with these wheels installed, or None if it can't be told."""
-        tree, machine = outline.parse(program), self._library.machine
+        tree, machine = parse(program), self._library.machine
         last = tree.body.pop() if tree and tree.body else None
         if tree is None or not isinstance(last, ast.Expr):
             return None

@@ -21,7 +21,9 @@ needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="
 def start(project, *options, **streams):
     command = [sys.executable, "-P", "-m", "compatcheck", "check", "--index-url", project.index.url, *options]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    return subprocess.Popen(command, cwd=project.root, env=project.environment(TERM="xterm"), text=True, **streams)
+    # Python would keep bytecode that a full disk cut short.
+    environment = project.environment(TERM="xterm", PYTHONDONTWRITEBYTECODE="1")
+    return subprocess.Popen(command, cwd=project.root, env=environment, text=True, **streams)
 
 
 def test_ctrl_c_during_a_stalled_download(project):

@@ -5,8 +5,10 @@ import random
 
 import pytest
 
-from compatcheck.evaluate import limits, plain
-from compatcheck.evaluate.interpreter import run_script
+from compatcheck.evaluate import limits, loading, plain
+from compatcheck.evaluate.finding import Location
+from compatcheck.evaluate.interpreter import new_machine
+from compatcheck.evaluate.machine import room_to_work
 from compatcheck.surface.site import ROOT, Site
 from tests.support.surfaces import TARGET, kit
 
@@ -123,7 +125,8 @@ def program_of(seed):
 def run_eagerly(source):
     site = Site(kit(source), TARGET, lambda _: None)
     site.is_eager = True
-    return run_script(site, f"{ROOT}/kit/__init__.py")
+    with room_to_work():
+        return loading.load(new_machine(site), "__main__", Location(f"{ROOT}/kit/__init__.py"))
 
 
 def test_no_program_crashes_it(monkeypatch):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from compatcheck.evaluate.parsing import parse
 from compatcheck.pins.documents import Document, Site, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import logical_lines
 from compatcheck.pins.formats.requirements_file import read_requirements_file
@@ -62,7 +63,7 @@ def read_hatch_hook(sheet: Sheet, path: str, settled: set[PinKind]) -> bool:
 
 def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evaluation:
     text = document.text.encode(errors="replace").decode()
-    tree = script.parse(text)
+    tree = parse(text)
     if tree is not None and is_build_script and (call := script.literal_call(tree)):
         return Evaluation(call, [], None)
     # Loading the evaluator takes longer than all the rest.

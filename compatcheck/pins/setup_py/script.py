@@ -2,9 +2,9 @@
 
 import ast
 import re
-import warnings
 from typing import Any, NamedTuple
 
+from compatcheck.evaluate.parsing import parse
 from compatcheck.pins.documents import Document
 
 WANTED = ("name", "install_requires", "extras_require", "python_requires", "package_dir", "pbr")
@@ -38,14 +38,6 @@ class Evaluation(NamedTuple):
     documents: list[Document]  # the other files that the script read
     failure: Gap | None  # the first statement that is certain to raise
     missing: tuple[MissingFile, ...] = ()
-
-
-def parse(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def literal_call(tree: ast.Module) -> SetupCall | None:

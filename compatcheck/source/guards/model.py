@@ -10,6 +10,9 @@ from compatcheck.records import record
 GuardId = tuple[int, int]  # the line and column of the `try`, the `with` or the probing call
 Span = tuple[int, int, int]  # a line, a column and an end column
 
+IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+BROAD_ERRORS = frozenset({"Exception", "BaseException"})
+
 
 class GuardForm(StrEnum):
     TRY = "try"

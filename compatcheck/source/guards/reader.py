@@ -2,18 +2,26 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from compatcheck import codec
 from compatcheck.source.guards.attempts import Attempt
 from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.model import Conduct, Guard, GuardForm, GuardId, GuardSite, Handler, top_level_names
+from compatcheck.source.guards.model import (
+    IMPORT_ERRORS,
+    Conduct,
+    Guard,
+    GuardForm,
+    GuardId,
+    GuardSite,
+    Handler,
+    top_level_names,
+)
 from compatcheck.source.guards.outline import Memo, bare_outline, outline_of, really_caught
 from compatcheck.source.guards.probes import probe_conduct, probed
 from compatcheck.source.guards.syntax import TRIES, FileSyntax, Statement
 from compatcheck.source.guards.work import is_optional
 
-_IMPORT_ERRORS = ("ModuleNotFoundError", "ImportError")
 _PROBES_ABSORB = {GuardForm.HASATTR: ("AttributeError",), GuardForm.GETATTR: ("AttributeError",)}
 _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|legacy|deprecated)\b|\d\.\d", re.I)
 _UNREAD = Conduct(replaced=True)  # of a guard that can't be judged, no fault is claimed
@@ -86,8 +94,8 @@ def _with_gate_placed(conduct: Conduct, guard: Statement | ast.Call, syntax: Fil
 
 def _taker(handlers: Sequence[Handler], has_import: bool) -> int | None:
     """The position of the handler that a missing API leads to."""
-    failures = [_IMPORT_ERRORS, ("AttributeError",), ("TypeError",)]
-    for failure in failures if has_import else [*failures[1:], _IMPORT_ERRORS]:
+    failures: list[Collection[str]] = [IMPORT_ERRORS, ("AttributeError",), ("TypeError",)]
+    for failure in failures if has_import else [*failures[1:], IMPORT_ERRORS]:
         for position, handler in enumerate(handlers):
             if handler.takes(*failure):
                 return position

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from compatcheck.source.facts import Slice
+from compatcheck.source.guards.model import IMPORT_ERRORS
 from compatcheck.source.skim.chains import Follower
 from compatcheck.source.skim.clauses import (
     ALWAYS,
@@ -34,7 +35,6 @@ from compatcheck.source.skim.regions import (
 from compatcheck.source.skim.relevance import Judge, Relevance
 from compatcheck.source.skim.slices import cut
 from compatcheck.source.skim.syntax import Columns, dotted_name, is_none
-from compatcheck.source.skim.vocabulary import IMPORT_ERRORS
 from compatcheck.source.standard_library import is_standard
 
 MOST_CALLERS = 6

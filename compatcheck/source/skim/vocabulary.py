@@ -3,8 +3,8 @@
 import functools
 import re
 
-IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
-BROAD_ERRORS = frozenset({"Exception", "BaseException"})
+from compatcheck.source.guards.model import BROAD_ERRORS, IMPORT_ERRORS
+
 # What a missing module, name or parameter raises.
 MISSING_API_ERRORS = IMPORT_ERRORS | BROAD_ERRORS | {"AttributeError", "TypeError", "NameError"}
 
