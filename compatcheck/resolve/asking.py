@@ -1,4 +1,4 @@
-"""Puts many queries to one surface, with a partner process where there are enough of them."""
+"""Puts many queries to one set of wheels, with a partner process where there are enough of them."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
@@ -16,37 +16,43 @@ if TYPE_CHECKING:
 MANY_QUERIES = 300  # fewer are answered sooner than a second process has read the libraries that all share
 
 
-def ask_all(
-    owners: Mapping[str, str],
-    surface: "Surface",
-    assignment: Callable[[], "Assignment"],
-    progress: Progress,
-) -> Reply:
-    """`owners` maps the text of each query to its distribution."""
-    backlog = Backlog(owners)
+class Inquiry:
+    """`owners` map the text of each query to its distribution."""
 
-    def announced(batch: Batch) -> Iterator[str]:
-        for number, text in enumerate(batch, len(backlog.reply.answers) + 1):
-            progress(f"checking {owners[text]}: {number}/{len(owners)}")
-            yield text
+    def __init__(self, assignment: Callable[[], "Assignment"]) -> None:
+        self._assignment = assignment
+        self._backlog = Backlog()
+        self._partner: Partner | None = None
 
-    partner = _partner(assignment, backlog, surface) if len(owners) >= MANY_QUERIES else None
-    with contextlib.closing(partner) if partner else contextlib.nullcontext():
-        while batch := backlog.take(surface.distributions_read, partner.distributions_read if partner else ()):
+    def expect(self, owners: Mapping[str, str]) -> None:
+        """Returns at once. The partner begins on these as soon as there are enough."""
+        self._backlog.add(owners)
+        is_large = len(self._backlog.owners) >= MANY_QUERIES and self._backlog.distributions > 1
+        if is_large and self._partner is None and usable_cores() > 1:
+            from compatcheck.resolve.partner import Partner
+
+            with contextlib.suppress(OSError):
+                self._partner = Partner(self._assignment(), self._backlog)
+
+    def ask(self, owners: Mapping[str, str], surface: "Surface", progress: Progress) -> Reply:
+        """Call it once, and then `close`."""
+        backlog = self._backlog
+
+        def announced(batch: Batch) -> Iterator[str]:
+            for number, text in enumerate(batch, len(backlog.reply.answers) + 1):
+                progress(f"checking {backlog.owners[text]}: {number}/{len(backlog.owners)}")
+                if text in owners:
+                    yield text
+
+        self.expect(owners)
+        backlog.seal(surface.distributions_read)
+        while batch := backlog.take_for_parent():
             backlog.settle(reply_to(announced(batch), surface))
-        if partner:
-            partner.finish()
-    for batch in backlog.unanswered():
-        backlog.settle(reply_to(announced(batch), surface))
-    return backlog.reply
+        if self._partner:
+            self._partner.finish()
+        backlog.settle(reply_to(announced(backlog.unanswered(owners)), surface))
+        return Reply({text: backlog.reply.answers[text] for text in owners}, backlog.reply.children)
 
-
-def _partner(assignment: Callable[[], "Assignment"], backlog: Backlog, surface: "Surface") -> "Partner | None":
-    if len(backlog.batches) == 1 or usable_cores() == 1:
-        return None
-    from compatcheck.resolve.partner import Partner
-
-    try:
-        return Partner(assignment(), backlog, surface.distributions_read)
-    except OSError:
-        return None
+    def close(self) -> None:
+        if self._partner:
+            self._partner.close()

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compatcheck.pins.model import Declarations
-from compatcheck.queries import AT_IMPORT, Answer, Query, Verdict, unknown
+from compatcheck.queries import Answer, Query, Verdict, unknown
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.patches import Patches
 from compatcheck.resolve.requests import Wheels
@@ -37,6 +37,7 @@ class Lookups:
         self.scope_of = functools.cache(declarations.scope_of)
         self._supplies: dict[str, Supplies] = {}
         self._tables: dict[str, dict[str, Lookup]] = {}
+        self._expected: dict[str, set[str]] = {}
         self._patches = Patches()
 
     def supplies(self, path: str) -> Supplies:
@@ -47,9 +48,11 @@ class Lookups:
         return self._supplies[scope.path]
 
     def expect(self, path: str, uses: Iterable[Use]) -> None:
-        """Resolve a file's pins and start to fetch the modules that it imports, ahead of need."""
-        if texts := [use.query for use in uses if use.first_step == AT_IMPORT]:
-            self._oracle.expect(self.supplies(path).base, texts)
+        """Resolve a file's pins and get the work on its queries going, ahead of need."""
+        expected = self._expected.setdefault(self.scope_of(path).path, set())
+        if texts := {use[0] for use in uses} - expected:
+            expected.update(texts)
+            self._oracle.expect(self.supplies(path).base, sorted(texts))
 
     def ask_all(self, codebase: Codebase) -> None:
         """Put the queries to one set of wheels after another, so that each set is read once."""

@@ -38,7 +38,7 @@ class Oracle:
         return self._memory.recall(knowledge.CLAIMS, wheels.key, top_levels, learn)
 
     def expect(self, wheels: Together, texts: Iterable[str]) -> None:
-        """Start to fetch what these queries will need."""
+        """Start on these queries in the background."""
         self._wheelhouse().expect(wheels, texts)
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> Mapping[str, Answer]:

@@ -46,9 +46,8 @@ class _Message:
 class Partner:
     """If it fails in any way, it answers less, and this process meets the fault by itself."""
 
-    def __init__(self, assignment: Assignment, backlog: Backlog, read_by_parent: set[str]) -> None:
-        self.distributions_read: set[str] = set()
-        self._backlog, self._read_by_parent = backlog, read_by_parent
+    def __init__(self, assignment: Assignment, backlog: Backlog) -> None:
+        self._backlog = backlog
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
         self._process = subprocess.Popen(
             child_command(serve),
@@ -66,6 +65,7 @@ class Partner:
 
     def close(self) -> None:
         self._process.kill()
+        self._backlog.seal(set())  # the listener may be waiting for queries
         self._listener.join()
         with contextlib.suppress(OSError):
             self._process.__exit__(None, None, None)
@@ -78,11 +78,10 @@ class Partner:
             for line in self._process.stdout:
                 message = codec.loads(_Message, line)
                 if message.reply is None:
-                    self.distributions_read.add(message.reads)
+                    self._backlog.read_by_partner.add(message.reads)
                     continue
                 self._backlog.settle(message.reply)
-                # What both have read is the parent's: it may import the most used library, which only the parent has.
-                batch = self._backlog.take(self.distributions_read - self._read_by_parent, self._read_by_parent)
+                batch = self._backlog.take_for_partner()
                 if batch is None:
                     return
                 _send(batch, self._process.stdin)

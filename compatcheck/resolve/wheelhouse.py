@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.progress import Progress
 from compatcheck.queries import Answer, FailureKind, Query, unknown
-from compatcheck.resolve.asking import ask_all
+from compatcheck.resolve.asking import Inquiry
 from compatcheck.resolve.import_names import prefixes
 from compatcheck.resolve.install_model import Install
 from compatcheck.resolve.installed import InstalledSet
@@ -45,10 +46,13 @@ class Wheelhouse:
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
         self._surfaces = OpenSurfaces()
+        self._head_start: dict[str, Inquiry] = {}  # for one set of wheels at most, as a partner takes much memory
         self._home_finder: tuple[Release, HomeFinder] | None = None
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
+        for inquiry in self._head_start.values():
+            inquiry.close()
         self._surfaces.close()
         for catalog in self._catalogs.values():
             catalog.close()
@@ -88,8 +92,14 @@ class Wheelhouse:
         return self._set(wheels).claims(top_level)
 
     def expect(self, wheels: Together, texts: Iterable[str]) -> None:
-        known = self._memory.known(ANSWERS, wheels.key)
-        prefetch_modules(self._set(wheels), [Query.parse(text).module for text in texts if text not in known])
+        known, installed = self._memory.known(ANSWERS, wheels.key), self._set(wheels)
+        modules = {text: Query.parse(text).module for text in texts if text not in known}
+        prefetch_modules(installed, set(modules.values()))
+        if not self._head_start:
+            self._head_start[wheels.key] = Inquiry(partial(self._assignment, wheels))
+        if inquiry := self._head_start.get(wheels.key):
+            holders = {text: installed.wheels_with(module.partition(".")[0]) for text, module in modules.items()}
+            inquiry.expect({text: found[0].release.name for text, found in holders.items() if found})
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
@@ -100,7 +110,9 @@ class Wheelhouse:
         rest = {text: owner for text, owner in owners.items() if text not in answers}
         if not rest:
             return answers
-        reply = ask_all(rest, self._surface(wheels), partial(self._assignment, wheels), self._progress)
+        begun = self._head_start.pop(wheels.key, None)
+        with closing(begun or Inquiry(partial(self._assignment, wheels))) as inquiry:
+            reply = inquiry.ask(rest, self._surface(wheels), self._progress)
         self._memory.recall(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
         return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
 

@@ -45,11 +45,12 @@ elif is_partner:
 """
 
 
-@pytest.fixture
-def busy(project):
+@pytest.fixture(params=[0, 200_000], ids=["after parsing", "while workers parse"])
+def busy(project, request):
     for library in ("kit", "web"):
         project.publish(f"{library}==1.0", {f"{library}.py": "".join(f"{name} = 1\n" for name in NAMES[1:])})
-        project.write({f"use_{library}.py": "".join(f"from {library} import {name}\n" for name in NAMES)})
+        imports = "".join(f"from {library} import {name}\n" for name in NAMES)
+        project.write({f"use_{library}.py": imports + "#" * request.param})
     return project.write({"requirements.txt": "kit==1.0\nweb==1.0"})
 
 
@@ -98,7 +99,11 @@ def test_no_partner_outlives_the_run(busy, ending, code):
 
 
 def test_a_library_is_left_to_the_process_that_reads_it():
-    backlog = Backlog({"kit:a": "kit", "kit:b": "kit", "web": "web", "zip": "zip"})
-    taken = [backlog.take(read_here={"kit"}, read_elsewhere={"web"}) for _ in range(3)]
-    assert taken == [("zip",), ("kit:a", "kit:b"), None]
-    assert backlog.take(read_here={"web"}, read_elsewhere={"kit"}) == ("web",)
+    backlog = Backlog()
+    backlog.add({"kit:a": "kit", "kit:b": "kit", "web": "web"})
+    assert backlog.take_for_partner() == ("web",)
+    backlog.read_by_partner.update({"web", "zip", "log"})
+    backlog.add({"web": "web", "web:a": "web", "zip": "zip", "log": "log", "new": "new"})
+    backlog.seal({"log"})
+    assert list(iter(backlog.take_for_parent, None)) == [("kit:a", "kit:b"), ("new",), ("log",)]
+    assert list(iter(backlog.take_for_partner, None)) == [("web:a",), ("zip",)]
