@@ -1,5 +1,6 @@
 """One requirement as pip takes it: a PEP 508 string, a path or a URL."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -48,6 +49,7 @@ def parse_requirement(text: str, folders: tuple[str, ...]) -> Parsed:
     return found
 
 
+@functools.cache
 def normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 

@@ -58,6 +58,7 @@ class Supplies:
         for need in sorted(scope.needs, key=lambda need: (need.name, not need.outright)):
             self._needs.setdefault(need.name, []).append(need)
         self._unchecked = {normalised(name) for name in settings.unchecked}
+        self._declared = self._needs.keys() | self._unchecked | set(scope.own_distributions)
         self._config = index_config(settings, scope.indexes)
         self._requests: dict[str | None, InstallRequest] = {}
         self._claims: dict[str, Claims] = {}
@@ -123,8 +124,7 @@ class Supplies:
 
     def _unlisted(self, query: Query, dotted: str, packages: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]]:
         """No wheel holds a package along the name: it is a bare namespace, or it is gone, or it is undeclared."""
-        declared = self._needs.keys() | self._unchecked | set(self._scope.own_distributions)
-        if named := named_distribution(dotted, declared, self._settings.import_names):
+        if named := named_distribution(dotted, self._declared, self._settings.import_names):
             return named[0], (named[1],)
         below = [name for name in packages if name.startswith(f"{query.module}.")]
         if below and (query.name is None or "." in query.module):
