@@ -4,6 +4,7 @@
 """
 
 import dataclasses
+import functools
 from operator import attrgetter
 from typing import Any, NoReturn, TypeVar, dataclass_transform
 
@@ -23,22 +24,29 @@ def record(cls: type[T]) -> type[T]:
 
 
 def _initialise(self: Any, /, *values: Any, **named: Any) -> None:
-    fields, state = self.__dataclass_fields__, self.__dict__
-    state.update(zip(fields, values, strict=False))
-    for name in self.__match_args__[len(values) :]:
-        state[name] = named.pop(name) if name in named else _default(self, fields[name])
-    if named:
-        raise TypeError(f"{type(self).__name__}() got an unexpected or repeated argument '{next(iter(named))}'")
-    if len(values) > len(fields):
-        raise TypeError(f"{type(self).__name__}() takes at most {len(fields)} arguments")
+    defaults, factories = _plan(self.__class__, len(values), *named)
+    state = self.__dict__
+    state.update(defaults)
+    state.update(zip(defaults, values, strict=False), **named)
+    for name, factory in factories:
+        state[name] = factory()
 
 
-def _default(self: Any, field: dataclasses.Field[Any]) -> Any:
-    if field.default is not dataclasses.MISSING:
-        return field.default
-    if field.default_factory is dataclasses.MISSING:
-        raise TypeError(f"{type(self).__name__}() is missing the argument '{field.name}'")
-    return field.default_factory()
+@functools.cache
+def _plan(cls: Any, count: int, *names: str) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
+    """For one shape of call: every field in order with its default, and the defaults that must be made anew."""
+    fields = dataclasses.fields(cls)
+    if count > len(fields):
+        raise TypeError(f"{cls.__name__}() takes at most {len(fields)} arguments")
+    rest = {field.name: field for field in fields[count:]}
+    for name in names:
+        if rest.pop(name, None) is None:
+            raise TypeError(f"{cls.__name__}() got an unexpected or repeated argument '{name}'")
+    factories = [(name, field.default_factory) for name, field in rest.items() if field.default is dataclasses.MISSING]
+    for name, factory in factories:
+        if factory is dataclasses.MISSING:
+            raise TypeError(f"{cls.__name__}() is missing the argument '{name}'")
+    return {field.name: field.default for field in fields}, factories
 
 
 def _refuse(self: Any, name: str, *_: Any) -> NoReturn:

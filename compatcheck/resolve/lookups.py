@@ -39,6 +39,7 @@ class Lookups:
         self._tables: dict[str, dict[str, Lookup]] = {}
         self._expected: dict[str, set[str]] = {}
         self._patches = Patches()
+        self._patched = functools.cache(self._with_patches)
 
     def supplies(self, path: str) -> Supplies:
         """The libraries of the scope that governs `path`."""
@@ -99,7 +100,10 @@ class Lookups:
             answers = self._oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
             lookup.answers[view.wheels.key] = answers[lookup.text]
         answer = lookup.answers[view.wheels.key]
-        return self._patches.applied_to(answer, lookup.query) if answer.failure else answer
+        return self._patched(lookup, view.wheels.key) if answer.failure else answer
+
+    def _with_patches(self, lookup: Lookup, wheels_key: str) -> Answer:
+        return self._patches.applied_to(lookup.answers[wheels_key], lookup.query)
 
 
 def _table(supplies: Supplies, texts: set[str]) -> dict[str, Lookup]:

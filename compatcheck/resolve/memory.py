@@ -33,7 +33,8 @@ class _Page:
     values: dict[str, Any] = field(default_factory=dict)
     valid_until: float = math.inf
     notices: list[str] = field(default_factory=list)
-    changed: bool = False
+    stored: list[bytes] = field(default_factory=list)  # a line for each run that has added to it
+    learnt: dict[str, Any] = field(default_factory=dict)  # in this run
 
 
 class CachedMemory:
@@ -51,8 +52,9 @@ class CachedMemory:
     ) -> Mapping[str, T]:
         page, wanted = self._page(table, section, source), set(keys)
         if unknown := sorted(wanted - page.values.keys()):
-            page.values.update(learn(unknown))
-            page.changed = True
+            learnt = learn(unknown)
+            page.values.update(learnt)
+            page.learnt.update(learnt)
         found = {key: page.values[key] for key in wanted if key in page.values}
         self.complete &= len(found) == len(wanted)
         self.recalled.setdefault(table.name, {}).setdefault(section, {}).update(found)
@@ -75,10 +77,11 @@ class CachedMemory:
         """Store what was learnt from index pages of `generation`, which are fresh until `valid_until`."""
         entries = {}
         for (table, section, source), page in self._pages.items():
-            if page.changed:
+            if page.learnt:
                 dates = [min(page.valid_until, valid_until), generation, sorted({*page.notices, *notices})]
                 stamp = dates if table.dated else [math.inf, "", []]
-                entries[self._key(table, section, source)] = b"%s\n%s" % (codec.dumps(stamp), codec.dumps(page.values))
+                lines = [codec.dumps(stamp), *page.stored, codec.dumps(page.learnt)]
+                entries[self._key(table, section, source)] = b"\n".join(lines)
         self._store.put_many(KIND, entries)
 
     def _page(self, table: Table[Any], section: str, source: str) -> _Page:
@@ -91,10 +94,13 @@ class CachedMemory:
         return codec.digest(self._salt, table.name, section, source)
 
     def _load(self, table: Table[Any], section: str, source: str) -> _Page:
-        stamp, _, values = (self._store.get(KIND, self._key(table, section, source)) or b"").partition(b"\n")
-        if not values:
+        stamp, *lines = (self._store.get(KIND, self._key(table, section, source)) or b"").split(b"\n")
+        if not lines:
             return _Page()
         valid_until, generation, notices = json.loads(stamp)
         if table.dated and (generation != self._generation or valid_until <= time.time()):
             return _Page()
-        return _Page(codec.loads(dict[str, table.kind], values), valid_until, notices)  # type: ignore[name-defined]
+        values: dict[str, Any] = {}
+        for line in lines:
+            values.update(codec.loads(dict[str, table.kind], line))  # type: ignore[name-defined]
+        return _Page(values, valid_until, notices, lines)

@@ -93,6 +93,8 @@ class Codebase:
         uses = tuple([use for use in others if RESULT not in use[0] or not self._is_own_attribute(use[0])])
         if self._python >= LAZY_ANNOTATIONS:
             uses = tuple(use for use in uses if not file.contexts[use.context].annotation)
+        if not file.tests and len(uses) == len(file.uses):
+            return file
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
         return dataclasses.replace(file, uses=uses, contexts=contexts, tests=())
 
