@@ -1,9 +1,10 @@
 """One file's bytes to its facts, in a form that is ready for the cache."""
 
+import ast
 import dataclasses
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -38,23 +39,28 @@ class _Notes:
         self.written[kind, key] = value
 
 
-def extract(root: str, path: str, store: Store) -> Extract:
-    try:
-        content = read_content(root, path)
-    except UnreadableSourceError as error:
-        return failed(path, error.reason)
-    notes, digest = _Notes(store), content_digest(path, content)
-    borrowings = codec.loads(tuple[Borrowing, ...], store.get(LAST_ASKED, last_asked_key(root, path)) or b"[]")
-    with _room_to_work():
-        facts = _facts(path, content, notes, {trail_key(digest, borrowing): borrowing for borrowing in borrowings})
-    return Extract(path, digest, codec.dumps(facts), notes.written)
+def extract(root: str, paths: Iterable[str], store: Store) -> Iterator[Extract]:
+    for path in paths:
+        try:
+            content = read_content(root, path)
+        except UnreadableSourceError as error:
+            yield failed(path, error.reason)
+            continue
+        notes, digest = _Notes(store), content_digest(path, content)
+        borrowings = codec.loads(tuple[Borrowing, ...], store.get(LAST_ASKED, last_asked_key(root, path)) or b"[]")
+        with _room_to_work():
+            facts, tree = _facts(path, content, notes, {trail_key(digest, each): each for each in borrowings})
+        yield Extract(path, digest, codec.dumps(facts), notes.written)
+        del tree  # only now, since freeing a large one would delay its facts
 
 
 def failed(path: str, reason: str) -> Extract:
     return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason, lasting=False))), {})
 
 
-def _facts(path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowing]) -> FileFacts:
+def _facts(
+    path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowing]
+) -> tuple[FileFacts, ast.Module | None]:
     """`expected` is what the file was last asked about flags that it imports. An answer now spares a second parse."""
     # Imported here, so that a process which leaves all the parsing to workers never loads them.
     from compatcheck.source.skim.file import skim
@@ -67,11 +73,13 @@ def _facts(path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowi
         tree = parse(source.text)
         facts, sites = skim(source.text, tree, cell_starts)
     except UnreadableSourceError as error:
-        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason))
+        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason)), None
     except RecursionError:
-        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed"))
+        return FileFacts(
+            cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed")
+        ), None
     if not sites and not expected:
-        return facts
+        return facts, tree
     from compatcheck.source.guards.borrowed import trails_in
     from compatcheck.source.guards.reader import read_guards
     from compatcheck.source.guards.syntax import FileSyntax
@@ -79,12 +87,12 @@ def _facts(path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowi
     syntax = FileSyntax(source.text, tree)
     for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):
         notes.put(TRAILS, key, codec.dumps(trail))
-    return dataclasses.replace(facts, guards=read_guards(syntax, sites, notes))
+    return dataclasses.replace(facts, guards=read_guards(syntax, sites, notes)), tree
 
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
-    """Collecting while a tree grows frees nothing and doubles the time. One pass frees all of the last one."""
+    """Collecting while a tree grows frees nothing and doubles the time. One pass frees what the last one left."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     gc.collect(0)
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))

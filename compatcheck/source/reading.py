@@ -85,7 +85,7 @@ class Reading:
         elif self._unread:
             from compatcheck.source.extraction import extract
 
-            yield from (extract(self._root, path, self._store) for path in self._unread)
+            yield from extract(self._root, self._unread, self._store)
 
 
 def start_reading(root: str, digests: dict[str, str], store: Store, code_key: str) -> Reading:

@@ -75,7 +75,7 @@ def extract_carefully(root: str, paths: list[str], store: Store) -> Iterator[Ext
         workers = Workers()
         try:
             if not workers.start([Job(root, paths[done:], store.folder)], may_fork=False):
-                yield from (extract(root, path, store) for path in paths[done:])
+                yield from extract(root, paths[done:], store)
                 return
             for result in workers.results():
                 done += 1
@@ -131,9 +131,8 @@ def _work(job: Job, parent: int, results: IO[bytes]) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-        store = Store(job.cache_folder, quiet=True)
-        for path in job.paths:
-            marshal.dump(tuple(extract(job.root, path, store)), results)
+        for result in extract(job.root, job.paths, Store(job.cache_folder, quiet=True)):
+            marshal.dump(tuple(result), results)
             results.flush()
     except (OSError, MemoryError):
         pass  # the parent is gone, or will try again

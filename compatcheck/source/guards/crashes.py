@@ -1,7 +1,6 @@
 """Whether a name that is unbound or None is used with no check."""
 
 import ast
-import functools
 import itertools
 from collections.abc import Iterator
 
@@ -71,7 +70,7 @@ class Checks:
         self._libraries = [words for library in libraries if (words := words_of(library))]
         self._guard = guard
         self._covered: dict[ast.AST, bool] = {}
-        self._stops_unless_present = functools.cache(self._is_checking_statement)
+        self._checking: dict[ast.stmt, bool] = {}  # `functools.cache` on a method would keep the tree in a cycle
 
     def cover(self, use: ast.AST) -> bool:
         for child, parent in self._syntax.lineage(use):
@@ -108,6 +107,11 @@ class Checks:
             if isinstance(parent, ast.With) and any(last_name(i.context_expr) == "suppress" for i in parent.items):
                 return True
         return False
+
+    def _stops_unless_present(self, statement: ast.stmt) -> bool:
+        if statement not in self._checking:
+            self._checking[statement] = self._is_checking_statement(statement)
+        return self._checking[statement]
 
     def _is_checking_statement(self, statement: ast.stmt) -> bool:
         """At module level, a check is taken to be about this library only if it says so."""
