@@ -35,9 +35,10 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
     with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
-        codebase = _codebase(inputs, reading, session.oracle)
+        lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
+        codebase = _codebase(inputs, reading, lookups)
         resolve = functools.partial(_resolution, inputs, codebase, judge_fallbacks(codebase, store))
-        resolution = _by_snapshot(inputs, session, resolve) or resolve(session.oracle)
+        resolution = _by_snapshot(inputs, session, resolve) or resolve(lookups)
         comments = list(_ignore_comments(codebase, declarations))
         validate_rule_names(settings, load_rules(), comments)
         found = run_rules(resolution.evidence)
@@ -52,19 +53,20 @@ def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress:
     from compatcheck.resolve.snapshot import snapshot_text
 
     with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
-        codebase = _codebase(inputs, reading, session.oracle)
-        _resolution(inputs, codebase, judge_fallbacks(codebase, store), session.oracle)
+        lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
+        codebase = _codebase(inputs, reading, lookups)
+        _resolution(inputs, codebase, judge_fallbacks(codebase, store), lookups)
     if not session.memory.complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.oracle.notices)}")
     return snapshot_text(inputs.target, session.memory.recalled)
 
 
-def _codebase(inputs: Inputs, reading: Reading, oracle: Oracle) -> Codebase:
+def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
     root, declarations = inputs.settings.root, inputs.declarations
     splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
     # While workers parse, this process has time to load and fetch what it will need next.
     looks_ahead = reading.has_workers and inputs.snapshot is None
-    lookups, files = Lookups(declarations, inputs.settings, oracle), {}
+    files = {}
     for path, facts in reading.arrivals():
         files[path], split = facts, splitter.split(path, facts)
         if looks_ahead:
@@ -72,14 +74,13 @@ def _codebase(inputs: Inputs, reading: Reading, oracle: Oracle) -> Codebase:
     return Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
 
 
-def _resolution(inputs: Inputs, codebase: Codebase, fallbacks: Fallbacks, oracle: Oracle) -> Resolution:
-    lookups = Lookups(inputs.declarations, inputs.settings, oracle)
+def _resolution(inputs: Inputs, codebase: Codebase, fallbacks: Fallbacks, lookups: Lookups) -> Resolution:
     lookups.ask_all(codebase)
-    gatherer = Gatherer(codebase, lookups, oracle, fallbacks)
+    gatherer = Gatherer(codebase, lookups, fallbacks)
     return gatherer.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
 
 
-def _by_snapshot(inputs: Inputs, session: Session, resolve: Callable[[Oracle], Resolution]) -> Resolution | None:
+def _by_snapshot(inputs: Inputs, session: Session, resolve: Callable[[Lookups], Resolution]) -> Resolution | None:
     """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
     if inputs.snapshot is None:
         return None
@@ -87,7 +88,7 @@ def _by_snapshot(inputs: Inputs, session: Session, resolve: Callable[[Oracle], R
 
     try:
         inputs.snapshot.require_target(inputs.target)
-        return resolve(Oracle(inputs.snapshot, session.wheelhouse))
+        return resolve(Lookups(inputs.declarations, inputs.settings, Oracle(inputs.snapshot, session.wheelhouse)))
     except StaleSnapshotError as error:
         if inputs.settings.offline:
             raise

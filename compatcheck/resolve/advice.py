@@ -10,12 +10,11 @@ from compatcheck.queries import FailureKind, Query
 from compatcheck.resolve.evidence import FailingUse, Handling, NearestRelease, Role
 from compatcheck.resolve.failures import Fault
 from compatcheck.resolve.lookups import Lookups
-from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Search, Together
 from compatcheck.resolve.supply import View, undeclared_need
 
 
-def with_advice(faults: Sequence[Fault], lookups: Lookups, oracle: Oracle) -> list[FailingUse]:
+def with_advice(faults: Sequence[Fault], lookups: Lookups) -> list[FailingUse]:
     """Other releases are opened only for the faults that a rule will report."""
     uses = [fault.use for fault in faults]
     searches: dict[Search, list[tuple[int, str]]] = defaultdict(list)
@@ -30,11 +29,11 @@ def with_advice(faults: Sequence[Fault], lookups: Lookups, oracle: Oracle) -> li
             view, query = culprit, _query_for(failure.missing, failure.owner)
             uses[position] = dataclasses.replace(fault.use, culprit=view.checked)
         elif failure.kind is not FailureKind.CALL and fault.use.fails_where_it_runs:
-            homes = oracle.homes(view.wheels, query, lookups.answer(fault.lookup, view))
+            homes = lookups.oracle.homes(view.wheels, query, lookups.answer(fault.lookup, view))
             uses[position] = dataclasses.replace(fault.use, homes=homes)
         searches[_search(fault.use, view)].append((position, query.text))
     for search, wanted in searches.items():
-        found = oracle.nearest(search, [text for _, text in wanted])
+        found = lookups.oracle.nearest(search, [text for _, text in wanted])
         for position, text in wanted:
             if text in found and (version := found[text].version):
                 nearest = NearestRelease(version, newer=Version(version) > Version(search.start))

@@ -13,7 +13,6 @@ from compatcheck.resolve.evidence import Evidence, LibraryUse, Problem, Undeclar
 from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement
 from compatcheck.resolve.guard_states import checked_guards, features_of
 from compatcheck.resolve.lookups import Lookups
-from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.reach import Reach
 from compatcheck.resolve.unread import pin_problems, wheel_notices
 from compatcheck.source.codebase import Codebase
@@ -29,15 +28,15 @@ class Resolution:
 
 
 class Gatherer:
-    def __init__(self, codebase: Codebase, lookups: Lookups, oracle: Oracle, fallbacks: Fallbacks) -> None:
-        self._codebase, self._lookups, self._oracle, self._fallbacks = codebase, lookups, oracle, fallbacks
-        self._reach = Reach(codebase, lookups, oracle)
+    def __init__(self, codebase: Codebase, lookups: Lookups, fallbacks: Fallbacks) -> None:
+        self._codebase, self._lookups, self._fallbacks = codebase, lookups, fallbacks
+        self._reach = Reach(codebase, lookups)
         judge = Judge(codebase, lookups, self._reach, fallbacks)
         self._judged = {(path, use): judge.judge(path, use) for path, use in self._reach.suspects}
 
     def resolution(self, declarations: Declarations, is_shown: Callable[[str], bool]) -> Resolution:
         """`is_shown` narrows the counts and the lists to some paths. The evidence is always whole."""
-        failing = tuple(with_advice(self._faults(), self._lookups, self._oracle))
+        failing = tuple(with_advice(self._faults(), self._lookups))
         guards = checked_guards(self._codebase, self._lookups, self._reach, self._fallbacks, failing, self._library_use)
         evidence = Evidence(
             failing=failing,
@@ -90,8 +89,9 @@ class Gatherer:
     def _undeclared(self) -> tuple[UndeclaredLibrary, ...]:
         imports: dict[tuple[str, str], list[LibraryUse]] = {}
         for (path, use), judgement in self._judged.items():
-            supply = self._lookups.table(path)[use.query].supply
-            if judgement.verdict and supply.distribution is None and use.first_step == AT_IMPORT:
+            if not judgement.verdict or use.first_step != AT_IMPORT:
+                continue
+            if (supply := self._lookups.table(path)[use.query].supply).distribution is None:
                 imports.setdefault((supply.library, supply.remedy or ""), []).append(self._library_use(path, use))
         return tuple(UndeclaredLibrary(name, tuple(uses), remedy) for (name, remedy), uses in sorted(imports.items()))
 

@@ -1,7 +1,6 @@
 """Each distinct query of the project, with its answer at every version that is checked."""
 
 import functools
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,28 +15,24 @@ from compatcheck.settings.model import Settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Use
 
-_TOP_LEVEL_END = re.compile(r"[.: ]")
-
 
 @dataclass(eq=False, slots=True)
 class Lookup:
     text: str
+    query: Query
     supply: Supply
     answers: dict[str, Answer] = field(default_factory=dict)  # by the key of the wheels
     present: bool = False  # at every version that runs, and at every floor
 
-    @property
-    def query(self) -> Query:
-        return Query.parse(self.text)
-
 
 class Lookups:
     def __init__(self, declarations: Declarations, settings: Settings, oracle: Oracle) -> None:
-        self._settings, self._oracle = settings, oracle
+        self._settings, self.oracle = settings, oracle
         self.scope_of = functools.cache(declarations.scope_of)
         self._supplies: dict[str, Supplies] = {}
         self._tables: dict[str, dict[str, Lookup]] = {}
-        self._expected: dict[str, set[str]] = {}
+        self._used: dict[str, set[Supply]] = {}
+        self._made: dict[str, dict[str, Lookup]] = defaultdict(dict)  # some were only expected, and are in no table
         self._patches = Patches()
         self._patched = functools.cache(self._with_patches)
 
@@ -45,15 +40,19 @@ class Lookups:
         """The libraries of the scope that governs `path`."""
         scope = self.scope_of(path)
         if scope.path not in self._supplies:
-            self._supplies[scope.path] = Supplies(scope, self._settings, self._oracle)
+            self._supplies[scope.path] = Supplies(scope, self._settings, self.oracle)
         return self._supplies[scope.path]
 
     def expect(self, path: str, uses: Iterable[Use]) -> None:
         """Resolve a file's pins and get the work on its queries going, ahead of need."""
-        expected = self._expected.setdefault(self.scope_of(path).path, set())
-        if texts := {use[0] for use in uses} - expected:
-            expected.update(texts)
-            self._oracle.expect(self.supplies(path).base, sorted(texts))
+        texts = {use[0] for use in uses}.difference(self._made[self.scope_of(path).path])
+        if not texts:
+            return
+        base, lookups = self.supplies(path).base, self._look_up(path, texts)
+        views = ((text, view) for text, lookup in lookups.items() for view in lookup.supply.views)
+        self.oracle.expect(
+            base, {text: view.checked.distribution for text, view in views if view.wheels.key == base.key}
+        )
 
     def ask_all(self, codebase: Codebase) -> None:
         """Put the queries to one set of wheels after another, so that each set is read once."""
@@ -64,14 +63,15 @@ class Lookups:
                 scope = self.scope_of(path).path
                 texts[scope].update([use[0] for use in uses])
                 a_file_in[scope] = path
-        self._tables = {scope: _table(self.supplies(a_file_in[scope]), texts[scope]) for scope in texts}
+        self._tables = {scope: self._look_up(a_file_in[scope], texts[scope]) for scope in texts}
+        self._used = {scope: {lookup.supply for lookup in table.values()} for scope, table in self._tables.items()}
         asked: dict[str, tuple[Wheels, list[tuple[Lookup, str]]]] = {}
         for lookup in self.all():
             for view in lookup.supply.views:
                 asked.setdefault(view.wheels.key, (view.wheels, []))[1].append((lookup, view.checked.distribution))
         self._patches.add_from_project(codebase.patches)
         for key, (wheels, lookups) in asked.items():
-            answers = self._oracle.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
+            answers = self.oracle.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
             for lookup, _ in lookups:
                 answer = lookup.answers[key] = answers[lookup.text]
                 if answer.patches:
@@ -85,6 +85,14 @@ class Lookups:
     def asked_supplies(self) -> list[Supplies]:
         return [self._supplies[scope] for scope in self._tables]
 
+    def imported(self) -> list[Supply]:
+        """Each library that the project uses, once for each scope."""
+        return [supply for supplies in self._used.values() for supply in supplies]
+
+    def libraries_of(self, path: str, view: View) -> set[str]:
+        """The import names through which the scope of `path` uses `view`."""
+        return {supply.library for supply in self._used.get(self.scope_of(path).path, ()) if supply.offers(view)}
+
     def table(self, path: str) -> dict[str, Lookup]:
         """The look-up of each use in the file at `path`, by its query."""
         return self._tables.get(self.scope_of(path).path, {})
@@ -97,7 +105,7 @@ class Lookups:
         if view is None or not (view.wheels.key in lookup.answers or lookup.supply.offers(view)):
             view = views[0]
         if view.wheels.key not in lookup.answers:
-            answers = self._oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
+            answers = self.oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
             lookup.answers[view.wheels.key] = answers[lookup.text]
         answer = lookup.answers[view.wheels.key]
         return self._patched(lookup, view.wheels.key) if answer.failure else answer
@@ -105,8 +113,9 @@ class Lookups:
     def _with_patches(self, lookup: Lookup, wheels_key: str) -> Answer:
         return self._patches.applied_to(lookup.answers[wheels_key], lookup.query)
 
-
-def _table(supplies: Supplies, texts: set[str]) -> dict[str, Lookup]:
-    top_levels = {text: _TOP_LEVEL_END.split(text, 1)[0] for text in sorted(texts)}
-    sole = supplies.prepare(set(top_levels.values()))
-    return {text: Lookup(text, sole.get(top) or supplies.of(Query.parse(text))) for text, top in top_levels.items()}
+    def _look_up(self, path: str, texts: set[str]) -> dict[str, Lookup]:
+        made, supplies = self._made[self.scope_of(path).path], self.supplies(path)
+        for text in sorted(texts - made.keys()):
+            query = Query.parse(text)
+            made[text] = Lookup(text, query, supplies.of(query))
+        return {text: made[text] for text in sorted(texts)}

@@ -1,6 +1,6 @@
 """Every question that `resolve` puts to indexes and wheels, answered from memory where it can be."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from compatcheck.pins.model import Need
@@ -31,15 +31,12 @@ class Oracle:
     def newest(self, request: InstallRequest, need: Need) -> Alone | None:
         return self._bound(knowledge.NEWEST, -1, request, need)
 
-    def claims(self, wheels: Together, top_levels: Iterable[str]) -> Mapping[str, Claims]:
-        def learn(names: list[str]) -> dict[str, Claims]:
-            return {name: self._wheelhouse().claims(wheels, name) for name in names}
+    def claims(self, wheels: Together, top_level: str) -> Claims:
+        return self._one(knowledge.CLAIMS, wheels.key, top_level, lambda: self._wheelhouse().claims(wheels, top_level))
 
-        return self._memory.recall(knowledge.CLAIMS, wheels.key, top_levels, learn)
-
-    def expect(self, wheels: Together, texts: Iterable[str]) -> None:
+    def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
         """Start on these queries in the background."""
-        self._wheelhouse().expect(wheels, texts)
+        self._wheelhouse().expect(wheels, owners)
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> Mapping[str, Answer]:
         """The answer to each query in `owners`, which maps its text to the distribution that it belongs to."""

@@ -11,7 +11,6 @@ from compatcheck.records import record
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, catch_of, guard_at
 from compatcheck.resolve.lookups import Lookup, Lookups
-from compatcheck.resolve.oracle import Oracle
 from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
 from compatcheck.source.codebase import Codebase
@@ -40,8 +39,8 @@ class Attempt:
 
 
 class Reach:
-    def __init__(self, codebase: Codebase, lookups: Lookups, oracle: Oracle) -> None:
-        self._codebase, self._lookups, self._oracle = codebase, lookups, oracle
+    def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
+        self._codebase, self._lookups = codebase, lookups
         self._attempts: dict[tuple[str, GuardId, View | None], Attempt] = {}
         self._failing_files: dict[View | None, dict[str, Failure]] = {}
         self.guarded_uses = functools.cache(self._uses_by_guard)
@@ -171,13 +170,13 @@ class Reach:
         if wheels is None or (isinstance(wheels, Alone) and not self._asks_about(path, condition, view)):
             wheels = self._lookups.supplies(path).base
         return {True: Reached.YES, False: Reached.NO, None: Reached.MAYBE}[
-            self._oracle.holds(wheels, condition.program)
+            self._lookups.oracle.holds(wheels, condition.program)
         ]
 
     def _asks_about(self, path: str, condition: Condition, view: View | None) -> bool:
         if view is None:
             return False
-        names = (view.checked.distribution, *self._lookups.supplies(path).libraries_of(view))
+        names = (view.checked.distribution, *self._lookups.libraries_of(path, view))
         program = normalised(condition.program)
         return any(normalised(name) in program for name in names)
 

@@ -71,15 +71,12 @@ class Supplies:
         request = self._request(None)
         return Together(self._oracle.lineup(request).key, request)
 
-    def prepare(self, top_levels: Iterable[str]) -> dict[str, Supply]:
-        """Learn who holds the names that `of` will be asked about. Gives the supply of those that have only one."""
-        self._claims.update(self._oracle.claims(self.base, top_levels))
-        return {
-            top: self.of(Query(top)) for top, claims in sorted(self._claims.items()) if list(claims.packages) == [top]
-        }
-
     def of(self, query: Query) -> Supply:
-        dotted, packages = query.api.partition("(")[0], self._claims[query.module.partition(".")[0]].packages
+        top_level = query.module.partition(".")[0]
+        if top_level not in self._claims:
+            self._claims[top_level] = self._oracle.claims(self.base, top_level)
+        packages = self._claims[top_level].packages
+        dotted = top_level if len(packages) == 1 and top_level in packages else query.api.partition("(")[0]
         library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
         key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
         if key not in self._supplies:
@@ -110,13 +107,6 @@ class Supplies:
             locked=bool(need and need.locked),
         )
         return View(checked, wheels, need, lineup.notices.get(distribution))
-
-    def imported(self) -> Iterable[Supply]:
-        return self._supplies.values()
-
-    def libraries_of(self, view: View) -> list[str]:
-        """The import names through which the project uses `view`."""
-        return [supply.library for supply in self.imported() if supply.offers(view)]
 
     def unread(self) -> dict[str, Missing]:
         """The declared distributions that have no wheel to read."""

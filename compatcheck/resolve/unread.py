@@ -4,7 +4,6 @@ from compatcheck.pins.model import Declarations
 from compatcheck.resolve.evidence import Problem
 from compatcheck.resolve.install_model import MissingKind
 from compatcheck.resolve.lookups import Lookups
-from compatcheck.resolve.supply import Supply
 
 # The user of an sdist or a git URL can't mend it, so those are merely unverified.
 MENDABLE = (MissingKind.NAME, MissingKind.VERSION, MissingKind.WHEEL)
@@ -14,7 +13,7 @@ MOST_NAMED = 8
 
 def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem, ...]:
     problems = [Problem(problem.place, problem.message, problem.help) for problem in declarations.problems]
-    for supply in _supplies(lookups):
+    for supply in lookups.imported():
         problems += [
             Problem(need.winner.place, missing.message, missing.help, need.name, CAUSES.get(missing.kind))
             for need, missing in supply.missing
@@ -24,7 +23,7 @@ def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem,
 
 
 def wheel_notices(lookups: Lookups) -> tuple[str, ...]:
-    supplies = _supplies(lookups)
+    supplies = lookups.imported()
     notices = sorted({view.notice for supply in supplies for view in supply.views if view.notice})
     unread = {name for scope in lookups.asked_supplies() for name in scope.unread()}
     unmatched = sorted(unread - {need.name for supply in supplies for need, _ in supply.missing})
@@ -33,7 +32,3 @@ def wheel_notices(lookups: Lookups) -> tuple[str, ...]:
         names = ", ".join(unmatched[:MOST_NAMED]) + (", and others" if len(unmatched) > MOST_NAMED else "")
         notices.append(f"no wheel could be read for {names}; if one is imported by another name, set `import-names`")
     return tuple(notices)
-
-
-def _supplies(lookups: Lookups) -> list[Supply]:
-    return [supply for scope in lookups.asked_supplies() for supply in scope.imported()]

@@ -1,7 +1,7 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
@@ -91,15 +91,14 @@ class Wheelhouse:
     def claims(self, wheels: Together, top_level: str) -> Claims:
         return self._set(wheels).claims(top_level)
 
-    def expect(self, wheels: Together, texts: Iterable[str]) -> None:
-        known, installed = self._memory.known(ANSWERS, wheels.key), self._set(wheels)
-        modules = {text: Query.parse(text).module for text in texts if text not in known}
-        prefetch_modules(installed, set(modules.values()))
+    def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
+        known = self._memory.known(ANSWERS, wheels.key)
+        new = {text: owner for text, owner in owners.items() if text not in known}
+        prefetch_modules(self._set(wheels), [Query.parse(text).module for text in new])
         if not self._head_start:
             self._head_start[wheels.key] = Inquiry(partial(self._assignment, wheels))
-        if inquiry := self._head_start.get(wheels.key):
-            holders = {text: installed.wheels_with(module.partition(".")[0]) for text, module in modules.items()}
-            inquiry.expect({text: found[0].release.name for text, found in holders.items() if found})
+        if wheels.key in self._head_start:
+            self._head_start[wheels.key].expect(new)
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
