@@ -35,7 +35,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
     with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
-        lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
+        lookups = Lookups(declarations, settings, session.oracle)
         codebase = _codebase(inputs, reading, lookups)
         resolve = functools.partial(_resolution, inputs, codebase, judge_fallbacks(codebase, store))
         resolution = _by_snapshot(inputs, session, resolve) or resolve(lookups)
