@@ -40,7 +40,9 @@ def connect(path: str) -> sqlite3.Connection:
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:
-            return _prepared(sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False))
+            return _prepared(
+                sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+            )
         except sqlite3.OperationalError as error:
             # SQLite does not wait for the lock that a change of journal mode needs.
             if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
