@@ -45,14 +45,15 @@ class Backlog:
             self._changed.notify_all()
 
     def take_for_parent(self) -> Batch | None:
+        """The most used library is the parent's even if the partner has read it, as its many queries take long too."""
         with self._changed:
-            return self._take(self._read_by_parent or set(), self.read_by_partner)
+            return self._take(self._read_by_parent or set(), self.read_by_partner - self._most_used())
 
     def take_for_partner(self) -> Batch | None:
-        """Waits while more may come. The most used library is the parent's, and so is any that both have read."""
+        """Waits while more may come. A library that both have read is the parent's."""
         with self._changed:
             while True:
-                parents = {*(self._read_by_parent or ()), *(owner for owner, _ in self._counts.most_common(1))}
+                parents = self._most_used().union(self._read_by_parent or ())
                 batch = self._take(self.read_by_partner - parents, parents)
                 if batch or self._read_by_parent is not None:
                     return batch
@@ -65,6 +66,9 @@ class Backlog:
 
     def unanswered(self, texts: Iterable[str]) -> Batch:
         return tuple(text for text in texts if text not in self.reply.answers)
+
+    def _most_used(self) -> set[str]:
+        return {owner for owner, _ in self._counts.most_common(1)}
 
     def _take(self, own: Set[str], others: Set[str]) -> Batch | None:
         """Libraries that nobody has read come first, so that the cheap batches are left to even out the end."""

@@ -98,12 +98,12 @@ def test_no_partner_outlives_the_run(busy, ending, code):
         time.sleep(0.05)
 
 
-def test_a_library_is_left_to_the_process_that_reads_it():
+def test_a_library_is_left_to_the_process_that_reads_it_but_for_the_most_used():
     backlog = Backlog()
-    backlog.add({"kit:a": "kit", "kit:b": "kit", "web": "web"})
+    backlog.add({"kit:a": "kit", "kit:b": "kit", "kit:c": "kit", "web": "web"})
     assert backlog.take_for_partner() == ("web",)
-    backlog.read_by_partner.update({"web", "zip", "log"})
+    backlog.read_by_partner.update({"web", "kit", "zip", "log"})
     backlog.add({"web": "web", "web:a": "web", "zip": "zip", "log": "log", "new": "new"})
     backlog.seal({"log"})
-    assert list(iter(backlog.take_for_parent, None)) == [("kit:a", "kit:b"), ("new",), ("log",)]
+    assert list(iter(backlog.take_for_parent, None)) == [("kit:a", "kit:b", "kit:c"), ("new",), ("log",)]
     assert list(iter(backlog.take_for_partner, None)) == [("web:a",), ("zip",)]
