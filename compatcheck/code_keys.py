@@ -16,7 +16,7 @@ _LIBRARIES = ("libcst-", "packaging-", "resolvelib-", "stdlibs-", "unearth-")
 @functools.cache
 def code_key() -> str:
     """By content, so that a cache kept between CI runs survives a fresh install of the same code."""
-    hasher = hashlib.sha256(sys.version.encode())
+    hasher = hashlib.sha256(sys.version.encode())  # what `ast` accepts depends on the running Python
     for folder, subfolders, names in os.walk(os.path.dirname(__file__)):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
         for name in sorted(name for name in names if name.endswith(".py")):

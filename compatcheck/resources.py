@@ -36,6 +36,20 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+@contextlib.contextmanager
+def room_for_trees(depth: int) -> Iterator[None]:
+    """A recursion limit of at least `depth`, and no garbage collection, which would only rescan live syntax trees."""
+    limit, collects = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, depth))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collects:
+            gc.enable()
+
+
 def on_a_deep_stack(function: Callable[P, T]) -> Callable[P, T]:
     """CPython keeps frames in chunks of 16 KiB, and maps and unmaps one whenever a call crosses the end of the last.
 

@@ -55,7 +55,7 @@ def invocation(
     settings, preferences = load(folder, given, paths)
     if preferences.format not in formats:
         preferences = replace(preferences, format="text")
-    if given.get("output-file") == "-" or not (is_check or "output-file" in given):
+    if not (is_check or "output-file" in given):
         preferences = replace(preferences, output_file=None)
     return Invocation(settings, preferences)
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import posixpath
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from compatcheck.evaluate import limits
@@ -27,6 +26,7 @@ from compatcheck.evaluate.objects import (
 )
 from compatcheck.evaluate.outline import Source
 from compatcheck.evaluate.values import MISSING, MORE, Deferred, Either, Text, Unknown, Value, either, vague
+from compatcheck.resources import room_for_trees
 
 if TYPE_CHECKING:
     from compatcheck.evaluate.reading import Effects
@@ -274,15 +274,6 @@ class Machine:
             self.doubts, self.misses, self.sees, self.rules_out, self.is_skimming = view
 
 
-@contextmanager
-def room_to_work() -> Iterator[None]:
-    """A deep stack for nested imports, and no garbage collection, which would only rescan live syntax trees."""
-    depth, collects = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(depth, limits.PYTHON_DEPTH))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(depth)
-        if collects:
-            gc.enable()
+def room_to_work() -> AbstractContextManager[None]:
+    """Nested imports need a deep stack."""
+    return room_for_trees(limits.PYTHON_DEPTH)

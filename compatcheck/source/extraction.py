@@ -3,13 +3,12 @@
 import ast
 import dataclasses
 import gc
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
+from compatcheck.resources import room_for_trees
 from compatcheck.source.content import UnreadableSourceError, read_content
 from compatcheck.source.digests import content_digest
 from compatcheck.source.facts import FileFacts, Unreadable
@@ -48,7 +47,8 @@ def extract(root: str, paths: Iterable[str], store: Store) -> Iterator[Extract]:
             continue
         notes, digest = _Notes(store), content_digest(path, content)
         borrowings = codec.loads(tuple[Borrowing, ...], store.get(LAST_ASKED, last_asked_key(root, path)) or b"[]")
-        with _room_to_work():
+        gc.collect(0)  # what the last file left
+        with room_for_trees(_RECURSION_LIMIT):
             facts, tree = _facts(path, content, notes, {trail_key(digest, each): each for each in borrowings})
         yield Extract(path, digest, codec.dumps(facts), notes.written)
         del tree  # only now, since freeing a large one would delay its facts
@@ -88,18 +88,3 @@ def _facts(
     for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):
         notes.put(TRAILS, key, codec.dumps(trail))
     return dataclasses.replace(facts, guards=read_guards(syntax, sites, notes)), tree
-
-
-@contextmanager
-def _room_to_work() -> Iterator[None]:
-    """Collecting while a tree grows frees nothing and doubles the time. One pass frees what the last one left."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    gc.collect(0)
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()

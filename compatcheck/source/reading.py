@@ -1,7 +1,6 @@
 """The facts of all source files: from the cache, or read anew on every core."""
 
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -70,8 +69,7 @@ class Reading:
             self._workers.stop()
 
     def _key(self, digest: str) -> str:
-        """What `ast` accepts depends on the running Python."""
-        return f"{digest} {self._code_key} {sys.version_info.minor}"
+        return f"{digest} {self._code_key}"
 
     def _extracts(self) -> Iterator["Extract"]:
         if self._workers:
