@@ -134,3 +134,6 @@ PRESENT = Answer(Verdict.PRESENT)
 
 def unknown(reason: str) -> Answer:
     return Answer(Verdict.UNKNOWN, reason)
+
+
+INTERNAL_ERROR = unknown("internal error")  # a bug of ours may have affected the answer, so it is never cached
