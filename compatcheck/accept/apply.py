@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from compatcheck.accept.baseline import entry_filter
 from compatcheck.accept.fingerprints import fingerprinted, stable_order
 from compatcheck.accept.model import Baseline, BaselineEntry, InlineIgnore
-from compatcheck.accept.selection import concerns_paths, rule_filter
+from compatcheck.accept.selection import concerns_paths, is_ignored_api, rule_filter
 from compatcheck.findings import Finding, Place, Severity, Unverified
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE
@@ -21,11 +21,12 @@ def accept(
     comments: Sequence[InlineIgnore],
     baseline: Baseline | None,
 ) -> tuple[tuple[Finding, ...], int]:
-    """The findings to report, in their stable order, and how many more a comment or the baseline accepts."""
+    """The findings to report, in their stable order, and how many more a comment, a setting or the baseline accepts."""
     is_on = rule_filter(settings)
     named = fingerprinted(findings)
     by_comment, used = _covered(named, comments)
     accepted = by_comment | {entry.fingerprint for entry in (baseline.entries if baseline else ())}
+    accepted |= {finding.fingerprint for finding in named if is_ignored_api(settings.ignore_api, finding.api)}
     wanted = [f for f in named if is_on(f.rule, f.place.path) and concerns_paths(settings.paths, f)]
     reported = [finding for finding in wanted if finding.fingerprint not in accepted]
 

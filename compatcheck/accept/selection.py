@@ -22,6 +22,11 @@ def is_selected(settings: Settings, rule: str) -> bool:
     return rule not in settings.ignore and (not settings.select or rule in settings.select)
 
 
+def is_ignored_api(patterns: Sequence[str], api: str | None) -> bool:
+    name = (api or "").replace("()", "")
+    return any(f"{name}.".startswith(each[:-1]) if each.endswith(".*") else name == each for each in patterns)
+
+
 def in_paths(paths: Sequence[str], path: str) -> bool:
     """Whether `path` is within what the PATH arguments narrow the report to."""
     return not paths or any(f"{path}/".startswith(f"{chosen}/") for chosen in paths)

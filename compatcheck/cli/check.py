@@ -21,6 +21,7 @@ _OPTIONS = [
     click.Argument(["paths"], nargs=-1, metavar="[PATH]..."),
     repeated("--select", "RULES", "Report only these rules, parted by commas."),
     repeated("--ignore", "RULES", "Never report these rules."),
+    repeated("--ignore-api", "NAMES", "Accept every finding about these APIs. A trailing .* covers what is below."),
     flag("--all", "Show notes too, and every place of a folded entry."),
     single("--fail-on", f"[{'|'.join(FAIL_LEVELS)}]", "The least severity that exits with 1. Default: warning."),
     flag("--strict/--no-strict", "Fail on unverified APIs too."),

@@ -56,7 +56,7 @@ def remarks(result: Result, view: View) -> Iterator[str]:
     if hidden := len(result.findings) - len(shown):
         yield f"{counted(hidden, 'note')} not shown: use `--all`."
     if result.summary.accepted:
-        yield f"{counted(result.summary.accepted, 'finding')} accepted by a comment or the baseline."
+        yield f"{counted(result.summary.accepted, 'finding')} accepted by a comment, `ignore-api` or the baseline."
     if view.strict and result.unverified:
         yield f"Under `--strict`, {counted(len(result.unverified), 'unverified use')} will fail the check too."
 

@@ -47,6 +47,7 @@ KEYS = {
     "import-names": Key("import_names", Shape.TABLE, values.distribution, values.import_name),
     "select": Key("select", Shape.NAMES, replaces=True),
     "ignore": Key("ignore", Shape.NAMES),
+    "ignore-api": Key("ignore_api", Shape.NAMES, values.api_pattern),
     "per-file-ignores": Key("per_file_ignores", Shape.TABLE_OF_NAMES, values.word, values.pattern),
     "format": Key("format", Shape.TEXT, values.one_of(*CHECK_FORMATS, "html")),
     "color": Key("color", Shape.TEXT, values.one_of(*COLORS)),

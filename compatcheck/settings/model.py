@@ -31,6 +31,7 @@ class Settings:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     per_file_ignores: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ignore_api: tuple[str, ...] = ()  # dotted names, some with a trailing `.*`
     rule_mentions: tuple[tuple[str, str], ...] = ()  # each rule name above, and where it was given, for errors
     settings_files: tuple[str, ...] = ()  # those that were read
 

@@ -114,6 +114,14 @@ def import_name(value: str, base: Base) -> str:
     return value
 
 
+def api_pattern(value: str, base: Base) -> str:
+    """A report writes an instance's member as `kit.Client().send`, which is the same API as `kit.Client.send`."""
+    name = value.replace("()", "")
+    if not all(part.isidentifier() for part in name.removesuffix(".*").split(".")):
+        raise BadValueError(f"expected a dotted name such as `kit.outbox` or `kit.fast.*`, not `{value}`")
+    return name
+
+
 def requirement(value: str, base: Base) -> str:
     if value.endswith(".whl") and "://" not in value and "@" not in value:
         from pathlib import Path
