@@ -1,8 +1,6 @@
 """What is to be installed, and the sets of wheels that questions are put to."""
 
-import contextlib
 import functools
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -12,6 +10,7 @@ from compatcheck.pins.model import Need, Pin
 from compatcheck.records import record
 from compatcheck.wheels.addresses import local_path
 from compatcheck.wheels.config import IndexConfig
+from compatcheck.wheels.local import wheel_digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +81,13 @@ class Search:
 
 def wheel_sources(pins: Iterable[Pin]) -> str:
     """Identifies what the pins that name their own file, index or hashes stand for."""
-    return codec.digest([(p.url, p.index, p.hashes, _stamp(p.url)) for p in pins if p.url or p.index or p.hashes])
+    return codec.digest([(p.url, p.index, p.hashes, _content(p.url)) for p in pins if p.url or p.index or p.hashes])
 
 
 def _file_name(need: Need) -> str:
     return urlsplit(need.winner.url or "").path.rpartition("/")[2]
 
 
-def _stamp(url: str | None) -> tuple[int, int]:
+def _content(url: str | None) -> str:
     """A wheel on disk may be rebuilt under the same name."""
-    if url and url.startswith("file:") and (path := local_path(url)):
-        with contextlib.suppress(OSError):
-            status = os.stat(path)
-            return status.st_size, status.st_mtime_ns
-    return 0, 0
+    return wheel_digest(local_path(url) or "") if url and url.startswith("file:") else ""

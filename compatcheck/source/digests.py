@@ -3,27 +3,24 @@
 import hashlib
 import json
 import os
-import time
 from collections.abc import Iterable
 
+from compatcheck.cache.stamps import stamp_of
 from compatcheck.cache.store import Store
 from compatcheck.source.content import UnreadableSourceError, read_content
 from compatcheck.walk import SOURCE_SUFFIXES
 
-# A file system's clock may tick this slowly, so a younger file could change again and keep its times.
-_SETTLED_NANOSECONDS = 2_500_000_000
 _KIND = "source-digests"
 
 
 def source_digests(root: str, files: Iterable[str], store: Store) -> dict[str, str]:
     key = os.path.abspath(root)
     known = json.loads(store.get(_KIND, key) or b"{}")
-    settled_before = time.time_ns() - _SETTLED_NANOSECONDS
     digests, remembered = {}, {}
     for path in files:
         if not path.endswith(SOURCE_SUFFIXES):
             continue
-        stamp = _stamp(f"{root}/{path}", settled_before)
+        stamp = stamp_of(f"{root}/{path}")
         old_stamp, digest = known.get(path, ("", ""))
         try:
             digests[path] = digest if stamp and stamp == old_stamp else content_digest(path, read_content(root, path))
@@ -40,14 +37,3 @@ def source_digests(root: str, files: Iterable[str], store: Store) -> dict[str, s
 def content_digest(path: str, content: bytes) -> str:
     """The suffix counts, since the same bytes are read in another way as a notebook."""
     return hashlib.sha256(content).hexdigest()[:32] + os.path.splitext(path)[1]
-
-
-def _stamp(path: str, settled_before: int) -> str:
-    """What changes whenever the file does. Empty where that can't be relied on."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    if status.st_mtime_ns > settled_before or status.st_ctime_ns > settled_before:
-        return ""
-    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"

@@ -1,6 +1,7 @@
 """A wheel file, read a block at a time."""
 
 import functools
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
@@ -26,6 +27,8 @@ _DIRECTORIES = "directories/1"
 _BLOCKS = "blocks/1"
 # Once this share of a wheel's blocks has been asked for, the rest of its sources is likely to be.
 _READ_AHEAD_SHARE = 0.5
+
+log = logging.getLogger(__name__)
 
 
 class Archive:
@@ -79,7 +82,10 @@ class Archive:
         return self._contents.result()[0]
 
     def _open(self) -> tuple[Directory, File]:
-        if stored := self._session.store.get(_DIRECTORIES, self.release.identity):
+        stored = self._session.store.get(_DIRECTORIES, self.release.identity)
+        place = "the cache" if stored else shown(self.release.location)
+        log.debug("wheel: reading %s from %s", self.release.filename, place)
+        if stored:
             directory = Directory.decode(stored)
             return directory, self._file_of(directory.file_size)
         file = self._file_of(self.release.size)

@@ -11,6 +11,7 @@ from compatcheck.records import record
 from compatcheck.settings.model import Settings
 from compatcheck.wheels.addresses import local_path, without_login
 from compatcheck.wheels.installer_settings import Layer, named_index_logins, pip_layers, uv_layers
+from compatcheck.wheels.local import find_links_digests
 from compatcheck.wheels.site_folders import site_folders
 
 T = TypeVar("T")
@@ -56,13 +57,15 @@ class IndexConfig:
     proxy: str | None = field(default=None, repr=False)
     timeout: float = TIMEOUT_SECONDS
     retries: int = RETRIES
+    cache_dir: str | None = None  # where the digests of local wheels are remembered
 
     @functools.cached_property
     def key(self) -> str:
         """Changes with all that can change which wheels are found, but for the content of index pages."""
         groups = ((self.index_url or "",), self.extra_index_urls, self.find_links)
         addresses = [[without_login(address) for address in group] for group in groups]
-        folders = [_contents(path) for path in (*map(local_path, self.find_links), *self.site_folders) if path]
+        local = [find_links_digests(path, self.cache_dir) for path in map(local_path, self.find_links) if path]
+        folders = (local, [_installed(folder) for folder in self.site_folders])
         facts = (addresses, folders, self.site_folders, self.no_index, self.prereleases, self.exclude_newer)
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40]
 
@@ -100,6 +103,7 @@ def index_config(settings: Settings, declared: Declared) -> IndexConfig:
         proxy=_first((layer.proxy for layer in layers), None),
         timeout=_first((layer.timeout or None for layer in layers), TIMEOUT_SECONDS),
         retries=int(_first((layer.retries for layer in layers), RETRIES)),
+        cache_dir=settings.cache_dir,
     )
 
 
@@ -111,13 +115,12 @@ def _joined(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group))
 
 
-def _contents(path: str) -> list[tuple[str, int, int]]:
-    """The name, size and time of each distribution in a folder, or of a single file."""
-    kinds = (".whl", ".gz", ".zip", ".html", ".dist-info", ".egg-info")
+def _installed(folder: str) -> list[tuple[str, int, int]]:
+    """The name, size and time of each distribution in an environment's folder."""
     try:
-        paths = [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(kinds)]
+        names = [name for name in sorted(os.listdir(folder)) if name.endswith((".dist-info", ".egg-info"))]
     except OSError:
-        paths = [path]
-    # An installed distribution's RECORD is rewritten whenever its files are.
-    paths += [os.path.join(path, "RECORD") for path in paths if path.endswith(".dist-info")]
+        return []
+    # A distribution's RECORD is rewritten whenever its files are.
+    paths = [os.path.join(folder, name, *inner) for name in names for inner in ((), ("RECORD",))]
     return [(path, (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in paths if os.path.exists(path)]

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from compatcheck.wheels.failures import MalformedError
 from compatcheck.wheels.files import File
+from compatcheck.wheels.local import DIRECTORY_LIMIT
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo
 
 MEMBER_LIMIT = 16 << 20
-DIRECTORY_LIMIT = 32 << 20
 BLOCK_BYTES = 256 << 10
 _GAP_BYTES = 24 << 10  # other files between two sources are fetched too, if that is cheaper than a request
 _HEADER_ROOM = 30 + 2 * 0xFFFF

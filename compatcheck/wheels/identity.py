@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from compatcheck import codec
 from compatcheck.errors import CompatcheckError
-from compatcheck.wheels.addresses import is_remote, shown
-from compatcheck.wheels.files import File, LocalFile, RemoteFile
+from compatcheck.wheels.addresses import is_remote, local_path, shown
+from compatcheck.wheels.files import File, RemoteFile
 from compatcheck.wheels.generation import PAGES, doubted_since, put_page
 from compatcheck.wheels.jobs import Memo
 from compatcheck.wheels.links import Link, wheel_name
+from compatcheck.wheels.local import wheel_digest
 from compatcheck.wheels.model import Release
 from compatcheck.wheels.session import FRESH_SECONDS, Session, is_fresh
 
@@ -75,10 +76,7 @@ class Identities:
 
 def _of_local(link: Link) -> str:
     """By content, so that two checkouts agree. A file that can't be read is reported only if it is needed."""
-    try:
-        return _fingerprint(LocalFile(link.url))
-    except CompatcheckError:
-        return codec.digest(link.url)
+    return wheel_digest(local_path(link.url) or link.url) or codec.digest(link.url)
 
 
 def _fingerprint(file: File) -> str:

@@ -47,6 +47,7 @@ class Pages:
         self._stored: Memo[Page | None] = Memo()
         self._renewed: Memo[Page] = Memo()
         self._whole: Memo[list[Link]] = Memo()
+        self._plain_folders: Memo[bool] = Memo()
         self._default: Memo[str] = Memo()
         self._open_to_us: Memo[bool] = Memo()
 
@@ -149,7 +150,7 @@ class Pages:
         return len(self.sources(None)) > 1 and self._open_to_us.get(source, probe)
 
     def _read_local(self, source: Source, path: str, name: str) -> Page:
-        if not (source.flat and os.path.isdir(path)):
+        if not (source.flat and self._plain_folders.get(path, lambda: _is_plain_folder(path))):
             self._session.expires(0)  # the configuration's key doesn't cover what is in it
         try:
             os.stat(path)
@@ -163,6 +164,14 @@ class Pages:
         except OSError as error:
             raise CompatcheckError(f"can't read {error.filename or path}: {error.strerror}") from None
         return Page(reduced(name, links, self._target), time.time(), current=True)
+
+
+def _is_plain_folder(path: str) -> bool:
+    """Whether it has no page, which may link to wheels elsewhere."""
+    try:
+        return not any(name.endswith((".html", ".htm")) for name in os.listdir(path))
+    except OSError:
+        return False
 
 
 def _local_links(path: str) -> list[Link]:
