@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable, Iterator
 
 from compatcheck.accept.apply import accept
@@ -28,6 +29,8 @@ from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.modules import OwnModules
 from compatcheck.source.own_imports import Splitter
 from compatcheck.source.reading import Reading
+
+log = logging.getLogger(__name__)
 
 
 def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, *, baseline: bool) -> Analysis:
@@ -56,8 +59,8 @@ def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress:
         lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
         codebase = _codebase(inputs, reading, lookups)
         _resolution(inputs, codebase, judge_fallbacks(codebase, store), lookups)
-    if not session.memory.complete:
-        raise CompatcheckError(f"no snapshot was written: {'; '.join(session.oracle.notices)}")
+    if not session.is_complete:
+        raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
     return snapshot_text(inputs.target, session.memory.recalled)
 
 
@@ -66,6 +69,7 @@ def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
     splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
     # While workers parse, this process has time to load and fetch what it will need next.
     looks_ahead = reading.has_workers and inputs.snapshot is None
+    log.debug("cache: source files: %d hit, %d missed", len(reading.digests) - len(reading.unread), len(reading.unread))
     files = {}
     for path, facts in reading.arrivals():
         files[path], split = facts, splitter.split(path, facts)

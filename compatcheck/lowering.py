@@ -8,6 +8,8 @@ from itertools import accumulate
 import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
+from compatcheck.errors import is_debugging
+
 # Not far beyond these, libcst's parser overflows its stack, which ends the process.
 MOST_BRACKETS = 200  # CPython's own limit
 MOST_DEPTH = 2_000
@@ -28,9 +30,19 @@ def lower(text: str) -> str | None:
         wrapper = MetadataWrapper(cst.parse_module(text), unsafe_skip_copy=True)
         lowerer = _Lowerer(text, wrapper.module)
         wrapper.visit(lowerer)
-    except Exception:  # on a deep tree, libcst's own clean-up turns a RecursionError into others
+    except Exception as error:
+        if is_debugging() and not _is_about_the_text(error):
+            raise
         return None
     return "".join(lowerer.cells)
+
+
+def _is_about_the_text(error: BaseException | None) -> bool:
+    """On a deep tree, libcst's own clean-up turns a RecursionError into others."""
+    expected = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, RecursionError, UnicodeError)
+    while error is not None and not isinstance(error, expected):
+        error = error.__context__
+    return error is not None
 
 
 def _is_too_deep(text: str) -> bool:

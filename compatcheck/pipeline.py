@@ -1,6 +1,7 @@
 """What each command does. Each stage is imported only once it is needed, since most runs need few of them."""
 
 import os
+import sys
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
@@ -32,14 +33,22 @@ def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> R
         reading = None if last.has_same_sources else stack.enter_context(_reading(settings, digests, store))
         inputs = _inputs(settings, files)
         key = inputs.key()
-        if not settings.refresh and (result := last.recall(key)):
-            return result
-        reading = reading or stack.enter_context(_reading(settings, digests, store))
-        from compatcheck.analysis import analyse
+        result = None if settings.refresh else last.recall(key)
+        if result and "logging" not in sys.modules:
+            return result  # nobody listens, so a warm run needn't import `logging`
+        from compatcheck.report import decisions
 
-        analysis = analyse(inputs, reading, store, progress, baseline=baseline)
-        last.replace(key, analysis)
-        return analysis.result
+        decisions.log_pins(inputs.target, inputs.declarations)
+        decisions.log_reuse(result is not None)
+        if result is None:
+            reading = reading or stack.enter_context(_reading(settings, digests, store))
+            from compatcheck.analysis import analyse
+
+            analysis = analyse(inputs, reading, store, progress, baseline=baseline)
+            last.replace(key, analysis)
+            result = analysis.result
+        decisions.log_unverified(result.unverified)
+        return result
 
 
 def unaccepted(settings: Settings, progress: Progress) -> Result:
@@ -56,8 +65,10 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
     """Returns the path that it wrote."""
     from compatcheck.analysis import learn_for_snapshot
     from compatcheck.atomic import write_atomically
+    from compatcheck.report.decisions import log_pins
 
     inputs, path = _inputs(settings, replacing_snapshot=True), os.path.join(settings.root, SNAPSHOT_FILE)
+    log_pins(inputs.target, inputs.declarations)
     with (
         Store(settings.cache_dir) as store,
         _reading(settings, source_digests(settings.root, inputs.files, store), store) as reading,

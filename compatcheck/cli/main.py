@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from compatcheck.cli import exit_codes
 from compatcheck.cli.streams import say
-from compatcheck.errors import CompatcheckError
+from compatcheck.errors import CompatcheckError, is_debugging
 from compatcheck.resources import RARE_COLLECTIONS
 
 
@@ -68,7 +68,7 @@ def _refuse(message: str) -> int:
 def _bug_report(error: Exception) -> str:
     import traceback
 
-    if os.environ.get("COMPATCHECK_DEBUG"):
+    if is_debugging():
         return "a bug in compatcheck\n" + "".join(traceback.format_exception(error)).rstrip()
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return (

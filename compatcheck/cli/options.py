@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from compatcheck.cli.verbose import verbose_option
 from compatcheck.settings.keys import COLORS
 
 
@@ -51,4 +52,5 @@ def project_options(formats: Sequence[str]) -> list[click.Parameter]:
         flag("--refresh", "Fetch index pages again, however fresh."),
         single("--exclude-newer", "DATE", "Leave out releases uploaded after this date."),
         *cache_options(),
+        verbose_option(),
     ]

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from compatcheck.cli.streams import is_terminal
+from compatcheck.cli.verbose import is_verbose
 from compatcheck.report.plain import printable, without_credentials
 
 _QUIET_SECONDS = 0.25
@@ -21,7 +22,7 @@ _ERASE_LINE = "\r\x1b[K"
 def progress_bar() -> Iterator[Callable[[str], None]]:
     """A callback for status lines, which any thread may call."""
     # pre-commit lends a hook a terminal, but prints all that was drawn on it at the end.
-    if not is_terminal(sys.stderr) or os.environ.get("PRE_COMMIT"):
+    if not is_terminal(sys.stderr) or os.environ.get("PRE_COMMIT") or is_verbose():
         yield lambda status: None
         return
     bar = _Bar()

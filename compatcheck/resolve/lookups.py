@@ -1,6 +1,7 @@
 """Each distinct query of the project, with its answer at every version that is checked."""
 
 import functools
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from compatcheck.resolve.supply import Supplies, Supply, View
 from compatcheck.settings.model import Settings
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Use
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False, slots=True)
@@ -65,6 +68,11 @@ class Lookups:
                 a_file_in[scope] = path
         self._tables = {scope: self._look_up(a_file_in[scope], texts[scope]) for scope in texts}
         self._used = {scope: {lookup.supply for lookup in table.values()} for scope, table in self._tables.items()}
+        for supply in sorted(self.imported(), key=lambda supply: supply.library):
+            for checked in (view.checked for view in supply.views):
+                log.debug(
+                    "import: %s is %s %s (%s)", supply.library, checked.distribution, checked.version, checked.role
+                )
         asked: dict[str, tuple[Wheels, list[tuple[Lookup, str]]]] = {}
         for lookup in self.all():
             for view in lookup.supply.views:

@@ -1,6 +1,7 @@
 """Remembers what was learnt from indexes and wheels, so that nothing is worked out twice."""
 
 import json
+import logging
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 from compatcheck import codec
 from compatcheck.cache.store import Store
+from compatcheck.queries import INTERNAL_ERROR
 from compatcheck.resolve.knowledge import Table
 
 T = TypeVar("T")
@@ -16,6 +18,8 @@ Learn = Callable[[list[str]], Mapping[str, T]]
 Entries = dict[str, dict[str, dict[str, Any]]]  # by table, section and key
 
 KIND = "knowledge"
+
+log = logging.getLogger(__name__)
 
 
 class Memory(Protocol):
@@ -35,6 +39,7 @@ class _Page:
     notices: list[str] = field(default_factory=list)
     stored: list[bytes] = field(default_factory=list)  # a line for each run that has added to it
     learnt: dict[str, Any] = field(default_factory=dict)  # in this run
+    tainted: set[str] = field(default_factory=set)  # keys whose values rest on an internal error, and aren't stored
 
 
 class CachedMemory:
@@ -46,15 +51,19 @@ class CachedMemory:
         self._pages: dict[tuple[Table[Any], str, str], _Page] = {}
         self.recalled: Entries = {}
         self.complete = True  # nothing failed to be learnt
+        self.internal_errors: list[str] = []  # the key of each value with one, every time that it is recalled
 
     def recall(
         self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
     ) -> Mapping[str, T]:
         page, wanted = self._page(table, section, source), set(keys)
-        if unknown := sorted(wanted - page.values.keys()):
-            learnt = learn(unknown)
-            page.values.update(learnt)
-            page.learnt.update(learnt)
+        unknown = sorted(wanted - page.values.keys())
+        if unasked := wanted - self.recalled.get(table.name, {}).get(section, {}).keys():
+            hits = len(unasked.difference(unknown))
+            log.debug("cache: %s: %d hit, %d missed", f"{table.name} {section}".strip(), hits, len(unasked) - hits)
+        if unknown:
+            self._learn(page, unknown, learn)
+        self.internal_errors += sorted(wanted & page.tainted)
         found = {key: page.values[key] for key in wanted if key in page.values}
         self.complete &= len(found) == len(wanted)
         self.recalled.setdefault(table.name, {}).setdefault(section, {}).update(found)
@@ -83,6 +92,18 @@ class CachedMemory:
                 lines = [codec.dumps(stamp), *page.stored, codec.dumps(page.learnt)]
                 entries[self._key(table, section, source)] = b"\n".join(lines)
         self._store.put_many(KIND, entries)
+
+    def _learn(self, page: _Page, keys: list[str], learn: Learn[T]) -> None:
+        errors_before = len(self.internal_errors)
+        learnt = learn(keys)
+        page.values.update(learnt)
+        # A search of releases recalls answers on its way, and is only as good as they are.
+        met_error = len(self.internal_errors) > errors_before
+        for key, value in learnt.items():
+            if met_error or value == INTERNAL_ERROR:
+                page.tainted.add(key)
+            else:
+                page.learnt[key] = value
 
     def _page(self, table: Table[Any], section: str, source: str) -> _Page:
         address = (table, section, source)

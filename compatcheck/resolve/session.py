@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.progress import Progress
+from compatcheck.queries import Query
 from compatcheck.resolve.memory import CachedMemory
 from compatcheck.resolve.oracle import Oracle
 from compatcheck.settings.model import Settings
@@ -43,12 +44,27 @@ class Session:
     @property
     def notices(self) -> list[str]:
         of_pages = self.memory.notices.union(self._wheelhouse.notices if self._wheelhouse else ())
-        return [*self.oracle.notices, *sorted(of_pages)]
+        return [*self._internal_errors(), *self.oracle.notices, *sorted(of_pages)]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all that was asked could be learnt, with no failure and no internal error."""
+        return self.memory.complete and not self.memory.internal_errors
+
+    def _internal_errors(self) -> list[str]:
+        apis = sorted({Query.parse(text).api for text in self.memory.internal_errors})
+        if not apis:
+            return []
+        others = f" and {len(apis) - 1} more" if len(apis) > 1 else ""
+        return [
+            f"an internal error of compatcheck left `{apis[0]}`{others} unknown in at least one release: "
+            "set COMPATCHECK_DEBUG=1 for the details, and please report it"
+        ]
 
     @property
     def valid_until(self) -> float:
         """Until when a result from this session may be given again. One with a failure in it never is."""
-        if not self.memory.complete:
+        if not self.is_complete:
             return 0
         return (
             min(self.memory.valid_until, self._wheelhouse.valid_until) if self._wheelhouse else self.memory.valid_until

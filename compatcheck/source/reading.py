@@ -29,11 +29,11 @@ class Reading:
         self._code_key = code_key
         cached = store.get_many(_KIND, [self._key(digest) for digest in digests.values()])
         self._cached = {path: cached[key] for path, digest in digests.items() if (key := self._key(digest)) in cached}
-        self._unread = sorted(digests.keys() - self._cached.keys())
+        self.unread = sorted(digests.keys() - self._cached.keys())
         self._workers: Workers | None = None
 
     def start(self) -> None:
-        sizes = {path: _size(self._root, path) for path in self._unread}
+        sizes = {path: _size(self._root, path) for path in self.unread}
         count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), usable_cores(), MOST_WORKERS)
         # Even one worker pays, since this process has the rest of the check to load meanwhile.
         if count == 0 or usable_cores() == 1:
@@ -75,15 +75,15 @@ class Reading:
         if self._workers:
             from compatcheck.source.workers import extract_carefully
 
-            undone = dict.fromkeys(self._unread)
+            undone = dict.fromkeys(self.unread)
             for result in self._workers.results():
                 del undone[result.path]
                 yield result
             yield from extract_carefully(self._root, list(undone), self._store)
-        elif self._unread:
+        elif self.unread:
             from compatcheck.source.extraction import extract
 
-            yield from extract(self._root, self._unread, self._store)
+            yield from extract(self._root, self.unread, self._store)
 
 
 def start_reading(root: str, digests: dict[str, str], store: Store, code_key: str) -> Reading:
