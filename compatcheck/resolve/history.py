@@ -19,6 +19,7 @@ from compatcheck.wheels.model import Release
 
 # Apart from the answers of a check, so that a snapshot holds a search's result and not its steps.
 PROBES = Table("probes", Answer)
+VETTED = Table("vetted probes", Answer)
 SAMPLES = 17
 
 
@@ -76,7 +77,7 @@ class Releases:
         )
         name, *steps = parts[length:] or [""]
         text = Query(modules[length - 1], name or None, tuple(f".{step}" for step in steps)).text
-        answer = self._answers(release, [text])[text]
+        answer = self._vetted(release, text)
         deeper = imports[modules[min(length, len(modules) - 1)]]
         return deeper if answer.verdict is Verdict.ABSENT and deeper.verdict is Verdict.UNKNOWN else answer
 
@@ -88,12 +89,22 @@ class Releases:
         older = [r for version, r in others if version < start and not search.end]
         return [*older, None, *newer], len(older)
 
+    def _vetted(self, release: Release, text: str) -> Answer:
+        wheels = Alone(wheel_key(release), self._request, self._need, release.version)
+
+        def learn(_: list[str]) -> dict[str, Answer]:
+            answers = self._wheelhouse.vetted(wheels, dict(self._answers(release, [text])))
+            self._wheelhouse.forget(wheels)
+            return answers
+
+        return self._memory.recall(VETTED, wheels.key, [text], learn)[text]
+
     def _answers(self, release: Release | None, texts: Sequence[str]) -> Mapping[str, Answer]:
         assert release is not None
         wheels = Alone(wheel_key(release), self._request, self._need, release.version)
 
         def learn(unknown: list[str]) -> dict[str, Answer]:
-            answers = self._wheelhouse.answers(wheels, dict.fromkeys(unknown, release.name))
+            answers = self._wheelhouse.probes(wheels, dict.fromkeys(unknown, release.name))
             self._wheelhouse.forget(wheels)
             return answers
 

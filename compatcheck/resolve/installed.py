@@ -30,6 +30,13 @@ class InstalledSet:
             self._wheels[top_level] = [wheel for wheel in wheels if wheel.release.name not in hidden]
         return self._wheels[top_level]
 
+    @functools.cached_property
+    def by_distribution(self) -> dict[str, Wheel]:
+        return {name: self._catalog.open(release) for name, release in self._releases.items()}
+
+    def top_levels_of(self, distribution: str) -> tuple[str, ...]:
+        return self._catalog.top_levels(self._releases[distribution]) if distribution in self._releases else ()
+
     def claims(self, top_level: str) -> Claims:
         return claims_of(top_level, self._holders(top_level))
 

@@ -23,6 +23,7 @@ from compatcheck.surface.children import Children, absent_child
 from compatcheck.surface.moved import HomeFinder
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.target import Target
+from compatcheck.veto.model import AbsentName
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release
 
@@ -102,6 +103,20 @@ class Wheelhouse:
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
+        return self.vetted(wheels, self.probes(wheels, owners))
+
+    def vetted(self, wheels: Wheels, answers: dict[str, Answer]) -> dict[str, Answer]:
+        """The same answers, with the absences that the veto doubts turned into unknown."""
+        if not any(answer.failure and AbsentName.of(answer.failure) for answer in answers.values()):
+            return answers
+        from compatcheck.resolve.vetoes import SetSurroundings, with_vetoes
+
+        requires = {} if isinstance(wheels, Alone) else self._install(wheels.request).requires
+        surroundings = SetSurroundings(self._set(wheels), requires)
+        return with_vetoes(answers, surroundings, lambda query: self._surface(wheels).ask(query))
+
+    def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+        """As `answers`, where only "present" matters: an absence is not confirmed."""
         packages, answers = self._memory.known(CHILDREN, wheels.key), {}
         for text, owner in owners.items():
             if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):

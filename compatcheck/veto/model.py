@@ -1,0 +1,71 @@
+"""What the veto looks for, where it looks, and what it finds."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Protocol
+
+from compatcheck.queries import RESULT, Failure, FailureKind
+from compatcheck.records import record
+from compatcheck.wheels.model import Wheel
+
+
+class Relation(Enum):
+    """Why a wheel's code could add to a library."""
+
+    OWN = auto()  # it holds the library
+    EXTENDS = auto()  # it depends on the library, or is a plug-in of it
+    UNRELATED = auto()  # only the project can hand it one of the library's objects
+
+
+class Surroundings(Protocol):
+    def wheels_with(self, top_level: str) -> Sequence[Wheel]:
+        """The wheels that hold this top-level module."""
+
+    def wheels_around(self, distribution: str) -> Sequence[tuple[Wheel, Relation]]:
+        """The other wheels of the set that could add to this distribution's objects."""
+
+
+@record
+class AbsentName:
+    """A name that the evaluator did not find on a module, a class or an instance."""
+
+    name: str
+    owner: str  # the module or the class, by the dotted name of its definition
+    accessed_as: str  # the path by which the code reaches the owner
+    distribution: str
+
+    @classmethod
+    def of(cls, failure: Failure) -> "AbsentName | None":
+        """None for a missing module or a rejected call, which no assignment supplies."""
+        accessed_as, _, name = failure.missing.rpartition(".")
+        if failure.kind in (FailureKind.MODULE, FailureKind.CALL) or "ModuleNotFoundError" in failure.raises:
+            return None
+        if not failure.owner or (failure.kind is FailureKind.BROKEN and failure.missing == failure.owner):
+            return None
+        return cls(name, failure.owner, accessed_as, failure.distribution)
+
+    @property
+    def top_level(self) -> str:
+        return self.owner.partition(".")[0]
+
+    @property
+    def owner_name(self) -> str:
+        return self.owner.rpartition(".")[2]
+
+    @property
+    def may_be_on_instance(self) -> bool:
+        return self.accessed_as.endswith(RESULT) or self.accessed_as.rpartition(".")[2] != self.owner_name
+
+
+@record
+class Trace:
+    """A place in a wheel that may supply an absent name."""
+
+    distribution: str
+    path: str
+    line: int
+    what: str  # what the line does, such as "sets `outbox`"
+
+    @property
+    def reason(self) -> str:
+        return f"it may exist at run time: {self.path}:{self.line} in {self.distribution} {self.what}"
