@@ -9,6 +9,7 @@ from compatcheck.evaluate.parsing import parse
 from compatcheck.evaluate.values import MISSING, Deferred, Unknown, Value, if_there
 from compatcheck.surface import declarations
 from compatcheck.surface.library import Library
+from compatcheck.surface.nodes import last_name
 from compatcheck.surface.subjects import Typed
 
 UNTYPED = Unknown("the type of this value is not declared")
@@ -24,25 +25,31 @@ def result_of(library: Library, function: Function, receiver: Value) -> Typed | 
 
 def instance_of(library: Library, annotation: ast.expr | None, scope: Frame, receiver: Value) -> Typed | Unknown:
     node = _core(annotation)
-    if _last_name(node) == "Self" and isinstance(receiver, (Typed, Class)):
+    if last_name(node) == "Self" and isinstance(receiver, (Typed, Class)):
         return Typed(receiver.cls if isinstance(receiver, Typed) else receiver, False, maker=scope.module)
     cls = resolve(library, node, scope)
     return Typed(cls, False, maker=scope.module) if type(cls) is Class else UNTYPED
 
 
-def _last_name(node: ast.expr | None) -> str:
-    return getattr(node, "id", None) or getattr(node, "attr", "")
+def outermost_name(annotation: ast.expr | None) -> str:
+    """`ClassVar` for `"typing.ClassVar[int]"`."""
+    node = _unquoted(annotation)
+    return last_name(node.value if isinstance(node, ast.Subscript) else node)
+
+
+def _unquoted(node: ast.expr | None) -> ast.expr | None:
+    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+        return node
+    tree = parse(f"({node.value}\n)")
+    return _unquoted(getattr(tree.body[0], "value", None)) if tree and tree.body else None
 
 
 def _core(node: ast.expr | None) -> ast.expr | None:
     """The one class in an annotation, without quotes, `None` or type arguments."""
-    match node:
-        case ast.Constant(str(text)):
-            tree = parse(text.strip())
-            return _core(getattr(tree.body[0], "value", None)) if tree and tree.body else None
+    match node := _unquoted(node):
         case ast.BinOp(only, _, ast.Constant(None)) | ast.BinOp(ast.Constant(None), _, only):
             return _core(only)
-        case ast.Subscript(generic, inner) if _last_name(generic) in ("Optional", "Final", "ClassVar"):
+        case ast.Subscript(generic, inner) if last_name(generic) in ("Optional", "Final", "ClassVar"):
             return _core(inner)
         case ast.Subscript(generic):
             return generic

@@ -4,15 +4,24 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate import attributes
+from compatcheck.evaluate import attributes, finding
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Function
 from compatcheck.evaluate.outline import Definition, Source
+from compatcheck.surface.nodes import edges, is_name, receiver_of
 
 
 def classes_of(machine: Machine, cls: Class) -> list[Class]:
     """A class and those of its bases whose source we have."""
     return [base for base in attributes.order_of(machine, cls) if type(base) is Class]
+
+
+def is_compiled(machine: Machine, cls: Class) -> bool:
+    """Whether what runs is a compiled form of its source, as mypyc and Cython make."""
+    folder, _, file = cls.module.path.rpartition("/")
+    stem = file.partition(".")[0]
+    beside = machine.host.entries_for(folder, stem)
+    return any(entry.startswith(f"{stem}.") and entry.endswith(finding.COMPILED_SUFFIXES) for entry in beside)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
@@ -30,11 +39,30 @@ def outlines_of(cls: Class) -> list[tuple[Source, Definition]]:
     return [(source, node) for node, source in found.items()]
 
 
-def methods_of(cls: Class, pattern: str) -> list[Definition]:
-    """The methods in whose text a pattern is found, parsed."""
-    search = re.compile(pattern).search
-    found = (source.definition(node) for source, node in outlines_of(cls) if search(source.text_of(node)))
-    return [method for method in found if method]
+def methods_with(cls: Class, *words: str) -> list[Definition]:
+    """The methods whose text holds one of the words, parsed. A word may be in a comment: only the tree can decide."""
+    chosen = (
+        (source, node) for source, node in outlines_of(cls) if any(word in source.text_of(node) for word in words)
+    )
+    return [method for source, node in chosen if (method := source.definition(node))]
+
+
+def methods_named(cls: Class, name: str) -> list[Definition]:
+    chosen = ((source, node) for source, node in outlines_of(cls) if getattr(node, "name", "") == name)
+    return [method for source, node in chosen if (method := source.definition(node))]
+
+
+def stores_of(cls: Class, name: str) -> list[ast.AST]:
+    """The statements of a class's methods that set an attribute of `self`."""
+    may_store = re.compile(rf"{re.escape(name)}(?![\w(.\[])").search
+    methods = (source.definition(node) for source, node in outlines_of(cls) if may_store(source.text_of(node)))
+    return [
+        parent
+        for method in filter(None, methods)
+        for parent, node in edges(method)
+        if isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+        if is_name(node.value, receiver_of(method))
+    ]
 
 
 def fields_of(cls: Class) -> dict[str, ast.AnnAssign]:

@@ -6,8 +6,8 @@ from compatcheck.evaluate import attributes, finding
 from compatcheck.evaluate.objects import Cause, Class, Instance, RaisedError
 from compatcheck.queries import AT_IMPORT, Failure, FailureKind, Link, Query
 from compatcheck.surface import members, names
+from compatcheck.surface.binding import Rejection
 from compatcheck.surface.library import Library
-from compatcheck.surface.signatures import Rejection
 from compatcheck.surface.site import relative
 from compatcheck.surface.spelling import closest
 from compatcheck.surface.subjects import Callee, Typed

@@ -1,13 +1,13 @@
 """Where a function is certain to hand its `**kwargs` on."""
 
 import ast
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from compatcheck.evaluate import effects
 from compatcheck.evaluate.outline import Definition
 from compatcheck.queries import CallShape
+from compatcheck.surface.nodes import is_name, own_nodes, root_name, strings_in
 
 
 class Forward(NamedTuple):
@@ -22,10 +22,10 @@ class Forwarding:
     def __init__(self, function: Definition) -> None:
         self._function, name = function, function.args.kwarg.arg if function.args.kwarg else ""
         body: list[ast.stmt] = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
-        calls = _final_calls(body, name) if name else None
+        self._body, calls = body, _final_calls(body, name) if name else None
         self._nodes = nodes = [node for statement in body for node in ast.walk(statement)] if calls else []
         self._literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
-        reads, looks = sum(_is_name(node, name) for node in nodes), sum(_looks_at(node, name) for node in nodes)
+        reads, looks = sum(is_name(node, name) for node in nodes), sum(_looks_at(node, name) for node in nodes)
         self._calls = calls if calls and reads == looks + len(self._literal_keys) else []
 
     def forwards(self, rest: CallShape) -> list[Forward]:
@@ -35,14 +35,14 @@ class Forwarding:
         forwards = []
         for call in self._calls:
             shape = None if self._literal_keys else _exact_shape(self._function, call, rest, self._nodes)
-            root = ast.unparse(call.func).partition(".")[0]
+            root = root_name(call.func)
             shape = shape or CallShape(0, rest.keywords, True, True)
             forwards.append(Forward(call.func, None if root in self._variables else root, shape))
         return forwards
 
     @cached_property
-    def _literals(self) -> set[object]:
-        return {node.value for node in self._nodes if isinstance(node, ast.Constant)}
+    def _literals(self) -> set[str]:
+        return {text for statement in self._body for text in strings_in(statement)}
 
     @cached_property
     def _variables(self) -> set[str | None]:
@@ -50,15 +50,11 @@ class Forwarding:
         return {*map(effects.bound_name, self._nodes), *parameters}
 
 
-def _is_name(node: ast.AST | None, name: str) -> bool:
-    return isinstance(node, ast.Name) and node.id == name
-
-
 def _looks_at(node: ast.AST, name: str) -> bool:
     """Whether a node reads the keywords in a way that can't change them."""
     match node:
         case ast.keyword(None, table) | ast.Call(ast.Attribute(table, "keys" | "values" | "items")) | ast.For(_, table):
-            return _is_name(table, name)
+            return is_name(table, name)
     return False
 
 
@@ -69,7 +65,7 @@ def _literal_key(node: ast.AST, name: str) -> str | None:
             ast.Call(ast.Attribute(table, "get" | "pop" | "setdefault"), [ast.Constant(str(key)), *_])
             | ast.Subscript(table, ast.Constant(str(key)))
             | ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()], [table])
-        ) if _is_name(table, name):
+        ) if is_name(table, name):
             return key
     return None
 
@@ -85,14 +81,14 @@ def _final_calls(body: list[ast.stmt], name: str) -> list[ast.Call] | None:
             if not (calls := _final_calls(statement.body, name)):
                 return None
             found += calls
-        elif any(isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) for node in _own_nodes(statement)):
+        elif any(isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) for node in own_nodes(statement)):
             return None
     return None
 
 
 def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
     if isinstance(statement, ast.Try) and all(isinstance(clause.body[-1], ast.Raise) for clause in statement.handlers):
-        is_plain = not any(isinstance(node, ast.Return) for clause in statement.handlers for node in _own_nodes(clause))
+        is_plain = not any(isinstance(node, ast.Return) for clause in statement.handlers for node in own_nodes(clause))
         return _final_calls(statement.body, name) if is_plain else None
     if isinstance(statement, ast.With):
         return _final_calls(statement.body, name)
@@ -101,15 +97,9 @@ def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
         return sides[0] + sides[1] if sides[0] and sides[1] else None
     value = statement.value if isinstance(statement, (ast.Expr, ast.Return, ast.Assign, ast.AnnAssign)) else None
     is_forward = isinstance(value, ast.Call) and any(
-        one.arg is None and _is_name(one.value, name) for one in value.keywords
+        one.arg is None and is_name(one.value, name) for one in value.keywords
     )
     return [value] if is_forward and isinstance(value, ast.Call) else None
-
-
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in () if isinstance(node, Definition) else ast.iter_child_nodes(node):
-        yield from _own_nodes(child)
 
 
 def _exact_shape(function: Definition, call: ast.Call, rest: CallShape, nodes: list[ast.AST]) -> CallShape | None:
@@ -117,8 +107,8 @@ def _exact_shape(function: Definition, call: ast.Call, rest: CallShape, nodes: l
     name = function.args.vararg and function.args.vararg.arg
     starred = [argument.value for argument in call.args if isinstance(argument, ast.Starred)]
     named = [keyword.arg for keyword in call.keywords if keyword.arg]
-    if not name or len(starred) != 1 or not _is_name(starred[0], name) or len(call.keywords) != len(named) + 1:
+    if not name or len(starred) != 1 or not is_name(starred[0], name) or len(call.keywords) != len(named) + 1:
         return None
-    if named or sum(_is_name(node, name) for node in nodes) != 1:
+    if named or sum(is_name(node, name) for node in nodes) != 1:
         return None
     return rest._replace(positional=rest.positional + len(call.args) - 1)

@@ -9,8 +9,10 @@ from compatcheck.evaluate.objects import Class, Descriptor, Function, Instance
 from compatcheck.evaluate.values import MISSING, Compiled, Deferred, Unknown, Value, if_there, may_be_missing, maybe
 from compatcheck.surface import annotations, declarations, openness
 from compatcheck.surface.annotations import UNTYPED
-from compatcheck.surface.bodies import classes_of, fields_of, methods_of
+from compatcheck.surface.bodies import classes_of, fields_of, methods_named, stores_of
 from compatcheck.surface.library import Library
+from compatcheck.surface.nodes import last_name, root_name
+from compatcheck.surface.served import always_served
 from compatcheck.surface.subjects import Callee, Typed
 
 _NOT_FOLLOWED = Unknown("it is an attribute whose value is not followed")
@@ -33,6 +35,8 @@ def member(library: Library, owner: Typed | Class, name: str) -> Value:
     bases = attributes.order_of(machine, cls)
     if any(type(base) is Compiled and declarations.stub_class_has(library, base, name) for base in bases):
         return _NOT_FOLLOWED
+    if isinstance(owner, Typed) and (served := always_served(library, owner, name)) is not MISSING:
+        return served if shared is MISSING else _NOT_FOLLOWED
     reason = openness.why_open(library, owner, name)
     return maybe(Unknown(reason)) if reason else MISSING
 
@@ -49,7 +53,7 @@ def _metaclass_has(machine: Machine, cls: Class, name: str) -> bool:
 def _instance_attribute(library: Library, owner: Typed, name: str, is_shared: bool) -> Value:
     machine = library.machine
     classes = classes_of(machine, owner.cls)
-    stores = [(cls, store) for cls in classes for store in library.remember((cls, name), partial(_stores, cls, name))]
+    stores = [(cls, store) for cls in classes for store in library.remember((cls, name), partial(stores_of, cls, name))]
     declaring = next((cls for cls in classes if name in fields_of(cls)), None)
     is_field = declaring is not None and (declaring.dataclass_options is not None or is_shared)
     if stores or is_field:
@@ -62,21 +66,6 @@ def _instance_attribute(library: Library, owner: Typed, name: str, is_shared: bo
 def _is_slot(machine: Machine, cls: Class, name: str) -> bool:
     listed = [base.names["__slots__"] for base in classes_of(machine, cls) if "__slots__" in base.names]
     return any(slots == name or name in containers.items_of(machine, slots) for slots in listed)
-
-
-def _stores(cls: Class, name: str) -> list[ast.AST]:
-    """The statements of a class's methods that set an attribute of `self`."""
-    stores = []
-    for method in methods_of(cls, rf"\.{name}\b(?![(.\[])"):
-        receiver = next((parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)), None)
-        for node in ast.walk(method):
-            parts = (
-                part for part in ast.iter_child_nodes(node) if isinstance(part, ast.Attribute) and part.attr == name
-            )
-            stores += [
-                node for part in parts if isinstance(part.ctx, ast.Store) and getattr(part.value, "id", "") == receiver
-            ]
-    return stores
 
 
 def _stored_value(library: Library, cls: Class, store: ast.AST, owner: Typed) -> Value:
@@ -116,14 +105,16 @@ def _bound(library: Library, value: Value, owner: Typed | Class, cls: Class) -> 
 
 
 def _is_decorated_as_property(function: Function) -> bool:
-    return any("property" in ast.unparse(node).lower() for node in getattr(function.node, "decorator_list", ()))
+    decorators = getattr(function.node, "decorator_list", ())
+    callees = (node.func if isinstance(node, ast.Call) else node for node in decorators)
+    return any("property" in f"{root_name(node)}.{last_name(node)}".lower() for node in callees)
 
 
 def member_names(library: Library, owner: Typed | Class) -> list[str]:
     classes = classes_of(library.machine, owner.cls if isinstance(owner, Typed) else owner)
     names = [name for cls in classes for name in cls.names if isinstance(name, str) and name not in cls.names.patches]
     if isinstance(owner, Typed):
-        nodes = (node for cls in classes for method in methods_of(cls, "def __init__") for node in ast.walk(method))
+        nodes = (node for cls in classes for method in methods_named(cls, "__init__") for node in ast.walk(method))
         names += [node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
         names += [name for cls in classes for name in fields_of(cls)]
     return [name for name in names if not name.startswith("__")]

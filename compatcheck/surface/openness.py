@@ -7,22 +7,19 @@ from collections.abc import Iterator
 from compatcheck.evaluate import attributes, containers, scopes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Function, Module
+from compatcheck.evaluate.outline import Definition
 from compatcheck.evaluate.values import MISSING, MORE, External, Unknown, Value, is_sure
 from compatcheck.surface import annotations
-from compatcheck.surface.bodies import classes_of, fields_of, methods_of, outlines_of
+from compatcheck.surface.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
 from compatcheck.surface.library import Library
+from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
 from compatcheck.surface.subjects import Typed
+from compatcheck.surface.writes import SIGNS, Write, writes_in
 
-_COMPUTED = r"""\s*+(?!["']\w+["']\s*[,\]])"""
-_SETS_ANY = re.compile(
-    rf"setattr_*\((?:[^,()]|\([^()]*\))++,{_COMPUTED}"
-    rf"|(?:__dict__|vars\(\w+\))(?:\.update|\.setdefault| *\|?=[^=]|\[{_COMPUTED}[^\n]*\] *=[^=])"
-    r"|= *[\w.]+\.__dict__\s*\n|__class__ *=[^=]|update_wrapper\(\s*self|wraps\(\w+\)\(self|exec\("
+# Handing a class to one of these doesn't change it.
+_READERS = frozenset(
+    {"__init_subclass__", "super", "getattr", "hasattr", "issubclass", "isinstance", "vars", "dir", "append", "add"}
 )
-_SETS_ANY_ON_CLASS = re.compile(
-    rf"setattr\(\s*(?:\w*(?:cls|lass)\w*|owner|type\(\w+\)|\w+\.__class__|[A-Z]\w*),{_COMPUTED}"
-)
-_SETS_ANY_ON_OTHER = re.compile(rf"setattr\(\s*(?!self\b|cls\b)[\w.]++,{_COMPUTED}|\b(?!self\b)\w+\.__dict__\.update")
 # These only pass on what was set elsewhere.
 _COPYING = frozenset({"__setattr__", "__delattr__", "__setstate__", "__getstate__", "__copy__", "__deepcopy__", "copy"})
 _METACLASS_HOOKS = ("__new__", "__init__", "__prepare__", "__call__", "__getattr__", "__getattribute__", "mro")
@@ -40,7 +37,7 @@ def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]
         yield "Python itself may provide it"
     yield from _from_bases(machine, cls, name, isinstance(owner, Typed))
     for base in classes_of(machine, cls):
-        yield from _from_body(base, name, isinstance(owner, Typed))
+        yield from _from_body(library, base, name, isinstance(owner, Typed))
     if isinstance(owner, Typed):
         yield from _from_creation(library, owner)
     for base in classes_of(machine, cls):
@@ -66,38 +63,52 @@ def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> I
         yield f"the metaclass of `{cls.name}` may add members"
 
 
-def _from_body(cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
     if is_instance and ("__getattr__" in cls.names or "__getattribute__" in cls.names):
         yield f"`{cls.name}` computes attributes in `__getattr__`"
-    receiver = "" if is_instance else r"(?<!self)"
-    mention = re.compile(
-        rf"""(?:setattr|__dict__|vars\()[^\n]*["']{name}["']|{receiver}\.{name}\b(?: *[,:][^\n=(]*)? *=[^=]"""
-    )
-    for source, node in outlines_of(cls):
-        text, method = source.text_of(node), getattr(node, "name", "")
-        if method == "__init_subclass__" and _hands_class_on(text):
-            yield f"`{cls.name}.__init_subclass__` hands each subclass to code that may add to it"
-        if mention.search(text) or (
-            method not in _COPYING and (_SETS_ANY if is_instance else _SETS_ANY_ON_CLASS).search(text)
-        ):
-            yield f"`{cls.name}.{method}` may set it"
+    if any(_calls_given_receiver(hook, _READERS) for hook in methods_named(cls, "__init_subclass__")):
+        yield f"`{cls.name}.__init_subclass__` hands each subclass to code that may add to it"
+    has_descriptors = is_compiled(library.machine, cls)  # such a class has one for each attribute of its instances
+    for method in methods_with(cls, name, *SIGNS):
+        label = getattr(method, "name", "<lambda>")
+        for owner, written in _writes(library, method):
+            if written is None:
+                may_set = label not in _COPYING and (is_instance or _may_be_class(owner))
+            else:
+                may_set = written == name and (is_instance or not is_name(owner, "self") or has_descriptors)
+            if may_set:
+                yield f"`{cls.name}.{label}` may set it"
 
 
-def _hands_class_on(text: str) -> bool:
-    """Whether a function passes `cls` to code that may do more than look at it."""
-    readers = (
-        "__init_subclass__",
-        "super",
-        "getattr",
-        "hasattr",
-        "issubclass",
-        "isinstance",
-        "vars",
-        "dir",
-        "append",
-        "add",
-    )
-    return any(callee not in readers for callee in re.findall(r"(\w+)\((?:[^()]*[\s,=])?cls\s*[,)]", text))
+def _writes(library: Library, function: Definition) -> list[Write]:
+    return library.remember((Write, function), lambda: writes_in(function))
+
+
+def _may_be_class(owner: ast.expr | None) -> bool:
+    name = last_name(owner.func if isinstance(owner, ast.Call) else owner)
+    return name in ("owner", "type") or "cls" in name or "lass" in name or name[:1].isupper()
+
+
+def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozenset()) -> list[ast.Call]:
+    """The calls to which a method passes its `self` or `cls`."""
+    calls = (node for node in ast.walk(method) if isinstance(node, ast.Call) and last_name(node.func) not in harmless)
+    return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
+
+
+def _is_computed_on_other(write: Write) -> bool:
+    return write.name is None and write.owner is not None and last_name(write.owner) not in ("self", "cls")
+
+
+def _computed_writes(library: Library, module: Module) -> list[Write]:
+    """Where a file sets attributes by computed names, other than on a method's own object."""
+
+    def read() -> list[Write]:
+        if module.source is None or not any(sign in module.source.text for sign in SIGNS):
+            return []
+        trees = trees_in(module.path, module.source.text, SIGNS)
+        return [write for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
+
+    return library.remember((Write, module), read)
 
 
 def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
@@ -109,51 +120,34 @@ def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
         yield f"`{cls.name}.__new__` may give another kind of object"
     if owner.instance and MORE in owner.instance.names:
         yield "the object gains attributes at run time"
-    source = owner.maker.source if owner.maker else None
-    if (
-        owner.maker
-        and source
-        and library.remember(("sets any", source), lambda: _SETS_ANY_ON_OTHER.search(source.text))
-    ):
+    if owner.maker and _computed_writes(library, owner.maker):
         yield f"`{owner.maker.name}` sets attributes by computed names"
     for base in classes:
         for helper in _given_self(library, base):
-            if _may_set_any(machine, helper):
+            if _may_set_any(library, helper):
                 yield f"`{base.name}.__init__` hands the object to code that may add to it"
 
 
 def _given_self(library: Library, cls: Class) -> Iterator[Value]:
     """The functions and classes to which a constructor passes the new object."""
-    for method in methods_of(cls, "def __init__"):
-        for node in ast.walk(method):
-            if isinstance(node, ast.Call) and any(getattr(argument, "id", "") == "self" for argument in node.args):
-                root = ast.unparse(node.func).partition(".")[0]
-                if cls.scope and scopes.peek(cls.scope, root) is not MISSING:
-                    yield annotations.resolve(library, node.func, cls.scope)
+    for method in methods_named(cls, "__init__"):
+        for call in _calls_given_receiver(method):
+            if cls.scope and scopes.peek(cls.scope, root_name(call.func)) is not MISSING:
+                yield annotations.resolve(library, call.func, cls.scope)
 
 
-def _may_set_any(machine: Machine, helper: Value) -> bool:
+def _may_set_any(library: Library, helper: Value) -> bool:
     if type(helper) is Function:
-        return bool(_SETS_ANY.search(helper.text))
+        return helper.definition is None or any(write.name is None for write in _writes(library, helper.definition))
     if type(helper) is Class:
-        texts = (source.text_of(node) for base in classes_of(machine, helper) for source, node in outlines_of(base))
-        return any(map(_SETS_ANY_ON_OTHER.search, texts))
+        methods = (method for base in classes_of(library.machine, helper) for method in methods_with(base, *SIGNS))
+        return any(_is_computed_on_other(write) for method in methods for write in _writes(library, method))
     return not (type(helper) is External and helper.is_standard)
 
 
 def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
-    """Code elsewhere in the library that sets the member on something whose type we don't know."""
+    """Code beside the class that may set the member."""
     if name in cls.module.strays:
-        yield "the library sets it on an object that can't be told"
-    if _is_set_by_others(library, cls.module, name):
-        yield "code elsewhere in the library may set it"
-    by_name = re.compile(rf"setattr\(\s*[\w.]*\b{cls.name},{_COMPUTED}")
-    if any(map(by_name.search, library.lines_near(cls.module, cls.name))):
+        yield "the library sets it on an object that can't be determined"
+    if any(last_name(write.owner) == cls.name for write in _computed_writes(library, cls.module)):
         yield f"the library sets members of `{cls.name}` by computed names"
-
-
-def _is_set_by_others(library: Library, module: Module, name: str) -> bool:
-    pattern = re.compile(
-        rf"""\.{name}\b(?<!\bself\.{name})(?: *[,:][^\n=(]*)? *=[^=]|setattr\([^,\n]+,\s*["']{name}["']"""
-    )
-    return any(map(pattern.search, library.lines_near(module, name)))

@@ -1,189 +1,161 @@
 """Whether a callable accepts the arguments of a call. It rejects them only where its whole signature is known."""
 
 import ast
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from compatcheck.evaluate import attributes, definitions, reading, scopes
+from compatcheck.evaluate import attributes, scopes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function
-from compatcheck.evaluate.outline import Definition
-from compatcheck.evaluate.values import MISSING, MORE, External, Value
+from compatcheck.evaluate.values import MISSING, MORE, Either, External, Unknown, Value, cause_in
 from compatcheck.queries import CallShape
-from compatcheck.records import record
-from compatcheck.surface import annotations
-from compatcheck.surface.bodies import classes_of, fields_of
+from compatcheck.surface import annotations, constructors
+from compatcheck.surface.binding import (
+    Objection,
+    Rejection,
+    Signature,
+    bind,
+    signature_of,
+    unless_rejected,
+    with_receiver,
+)
+from compatcheck.surface.bodies import classes_of, is_compiled, stores_of
 from compatcheck.surface.forwarding import Forward, Forwarding
 from compatcheck.surface.library import Library
+from compatcheck.surface.nodes import is_name, last_name
 from compatcheck.surface.subjects import Callee, Typed
 
 _FORWARD_DEPTH = 12
-_MAKES_CONSTRUCTOR = re.compile(
-    r"""\.__(?:init|new)__ *=|["']__(?:init|new)__["']|dataclass\(|\battrs?\.(?:s|define|frozen)\b"""
-)
+_KEEP_SIGNATURE = ("contextlib.contextmanager", "contextlib.asynccontextmanager")
 
 
-@record
-class Rejection:
-    message: str
-    keyword: str | None = None
-    accepted: tuple[str, ...] = ()  # the keywords that it does take
+def objection(library: Library, callee: Value, shape: CallShape) -> Objection:
+    is_renamed = any(keyword.startswith("_") and "__" in keyword for keyword in shape.keywords)
+    return unless_rejected(
+        _of_any(library, callee, shape, 0), "Python renames private keywords" if is_renamed else None
+    )
 
 
-@record
-class _Signature:
-    name: str
-    positional: list[str]
-    keywords: list[str]
-    required: list[str]
-    has_more_positional: bool = False
-    has_more_keywords: bool = False
-
-
-def rejection(library: Library, callee: Value, shape: CallShape, depth: int = 0) -> Rejection | None:
+def _of_any(library: Library, callee: Value, shape: CallShape, depth: int) -> Objection:
     machine = library.machine
-    if depth > _FORWARD_DEPTH or any("__" in keyword for keyword in shape.keywords):  # Python renames `__private` ones
-        return None
     if type(callee) is Class:
         return _of_class(library, callee, shape, depth)
     if isinstance(callee, Typed):
-        callee = Callee(attributes.inherited(machine, callee.cls, "__call__"), None, callee)
+        callee = _method(machine, attributes.inherited(machine, callee.cls, "__call__"), callee, callee.cls)
     if not isinstance(callee, Callee):
-        return None
+        return _not_a_function(callee)
     target = machine.force(callee.target)
-    shape = shape if callee.receiver is MISSING else shape._replace(positional=shape.positional + 1)
+    if type(target) is Either:
+        found = [_of_any(library, Callee(option, None, callee.receiver), shape, depth) for option in target.options]
+        return _not_a_function(target) if any(found) else None
+    shape = shape if callee.receiver is MISSING else with_receiver(shape)
     if type(target) is External and target.name == "object.__init__":
-        return _check(_Signature("object.__init__", ["self"], [], []), shape)
-    return _of_function(library, target, callee.receiver, shape, depth) if type(target) is Function else None
+        return bind(Signature("object.__init__", ["self"], [], []), shape)
+    if type(target) is not Function and callee.declared:
+        if not _keeps_signature(library, callee.declared):
+            return Unknown(f"a decorator of `{callee.declared.name}` could not be followed")
+        target = callee.declared
+    if type(target) is not Function:
+        return _not_a_function(target)
+    return _of_function(library, target, callee.receiver, shape, depth)
 
 
-def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Rejection | None:
+def _not_a_function(value: Value) -> Unknown:
+    return cause_in(value) or Unknown("it is not known to be one function or class")
+
+
+def _keeps_signature(library: Library, function: Function) -> bool:
+    """Whether all its decorators are of the standard library's, and hand each argument on."""
+    decorators = getattr(function.node, "decorator_list", ())
+    others = [node for node in decorators if last_name(node) not in ("staticmethod", "classmethod", "abstractmethod")]
+    found = [annotations.resolve(library, node, function.scope) for node in others]
+    return bool(found) and all(type(one) is External and one.name in _KEEP_SIGNATURE for one in found)
+
+
+def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Objection:
     machine = library.machine
-    classes, order = classes_of(machine, cls), attributes.order_of(machine, cls)
+    order = attributes.order_of(machine, cls)
+    if enumeration := next(filter(constructors.is_enum, order), None):
+        return constructors.of_foreign_base(cls, enumeration, shape)  # its own constructors only make the members
+    maker = next((base for base in order if type(base) is Class and "__new__" in base.names), None)
+    found = _of_initialiser(library, cls, shape, depth, maker is not None)
+    if maker:
+        new = machine.force(maker.names["__new__"])
+        by_new = _of_any(library, Callee(new.function if type(new) is Descriptor else new, None, cls), shape, depth)
+        found = by_new or found
+        if not by_new or any(type(base) is not Class for base in order[:-1]):
+            found = unless_rejected(found, f"`{maker.name}.__new__` may give another kind of object")
+    if found is None and any(type(meta) is not Class for meta in attributes.metaclasses_of(machine, cls)):
+        return Unknown(f"the metaclass of `{cls.name}` could not be followed")
+    return unless_rejected(found, _why_replaced(machine, cls)) if found else None
+
+
+def _why_replaced(machine: Machine, cls: Class) -> str | None:
+    """Why the constructor that a class shows may not be the one that is called."""
     if any(attributes.metaclass_defines(machine, cls, hook) for hook in ("__call__", "__new__", "__init__")):
-        return None
-    if any(MORE in base.names or "__new__" in base.names or _replaces_constructors(base) for base in classes):
-        return None
-    for base in order[:-1]:
+        return f"the metaclass of `{cls.name}` may change its constructor"
+    for base in classes_of(machine, cls):
+        if MORE in base.names or constructors.replaces_constructors(base):
+            return f"`{base.name}` may be given another constructor at run time"
+    return None
+
+
+def _of_initialiser(library: Library, cls: Class, shape: CallShape, depth: int, has_new: bool) -> Objection:
+    machine = library.machine
+    for base in attributes.order_of(machine, cls)[:-1]:
         if type(base) is not Class:
-            return None
-        if "__init__" in base.names:
-            break
-        if base.dataclass_options is not None:
-            signature = _of_dataclass(machine, base)
-            return _check(signature, shape) if signature else None
-    else:
-        return _check(_Signature(cls.name, [], [], []), shape)
-    return rejection(
-        library, Callee(attributes.inherited(machine, cls, "__init__"), None, Typed(cls, True)), shape, depth
-    )
-
-
-def _replaces_constructors(cls: Class) -> bool:
-    if "__init_subclass__" not in cls.names:
-        return False
-    hooks = reading.functions_behind(cls.names["__init_subclass__"])
-    functions = [*hooks, *(callee for hook in hooks for callee, _ in reading.callees(hook))]
-    return not hooks or any(_MAKES_CONSTRUCTOR.search(function.text) for function in functions)
-
-
-def _of_dataclass(machine: Machine, cls: Class) -> _Signature | None:
-    bases = [base for base in reversed(classes_of(machine, cls)) if base.dataclass_options is not None]
-    if (
-        len(classes_of(machine, cls)) + 1 != len(attributes.order_of(machine, cls))
-        or (cls.dataclass_options or {}).get("init", True) is not True
-    ):
+            if has_new and isinstance(base, type) and "__init__" not in vars(base):
+                continue  # an immutable type, which is set up by `__new__` alone
+            if constructors.has_constructor(base):
+                return constructors.of_foreign_base(cls, base, shape)
+        elif "__init__" in base.names:
+            initialiser = attributes.inherited(machine, cls, "__init__")
+            return _of_any(library, Callee(initialiser, None, Typed(cls, True)), shape, depth)
+        elif base.dataclass_options is not None:
+            return constructors.of_dataclass(machine, base, shape)
+        elif base.node is None and MORE in base.names:
+            return Unknown(f"a decorator of `{base.name}` could not be followed")
+    if has_new:
         return None
-    fields = {name: node for base in bases for name, node in fields_of(base).items()}
-    names = [
-        name
-        for name, node in fields.items()
-        if not any(word in ast.unparse(node.annotation) for word in ("ClassVar", "KW_ONLY"))
-    ]
-    required = [name for name in names if attributes.inherited(machine, cls, name) is MISSING]
-    is_by_position = not any("kw_only" in (base.dataclass_options or {}) for base in bases) and not any(
-        word in ast.unparse(node) for node in fields.values() for word in ("KW_ONLY", "kw_only", "init=")
-    )
-    return _Signature(
-        cls.name, names if is_by_position else [], names, required if is_by_position else [], not is_by_position
-    )
+    if doubt := _why_replaced(machine, cls):
+        return Unknown(doubt)
+    found = bind(Signature(cls.name, [], [], []), shape)
+    is_lenient = found and any(is_compiled(machine, base) for base in classes_of(machine, cls))
+    return Unknown(f"`{cls.name}` is compiled, and may ignore its arguments") if is_lenient else found
 
 
-def _of_function(
-    library: Library, function: Function, receiver: Value, shape: CallShape, depth: int
-) -> Rejection | None:
-    node = function.definition
-    if node is None or {"__code__", "__defaults__", "__kwdefaults__"} & (function.attributes or {}).keys():
-        return None
-    signature = _signature_of(function, node)
-    if found := _check(signature, shape):
+def _of_function(library: Library, function: Function, receiver: Value, shape: CallShape, depth: int) -> Objection:
+    node, owner = function.definition, function.scope.cls
+    if node is None:
+        return Unknown(f"`{function.name}` can't be parsed")
+    if {"__code__", "__defaults__", "__kwdefaults__"} & (function.attributes or {}).keys():
+        return Unknown(f"the parameters of `{function.name}` are changed at run time")
+    signature = signature_of(f"{owner.name}.{function.name}" if owner else function.name, node)
+    if found := bind(signature, shape):
         return found
     extra = tuple(keyword for keyword in shape.keywords if keyword not in signature.keywords)
     rest = shape._replace(positional=max(shape.positional - len(signature.positional), 0), keywords=extra)
-    if not signature.has_more_keywords or not (extra or signature.has_more_positional):
+    if not signature.has_more_keywords or not (extra or signature.has_more_positional) or depth >= _FORWARD_DEPTH:
         return None
     forwards = library.remember((Forwarding, node), lambda: Forwarding(node)).forwards(rest)
-    found_in_each = [_forwarded(library, function, receiver, forward, depth) for forward in forwards]
-    if not found_in_each or not all(found_in_each) or found_in_each[0] is None:
+    objections = [_forwarded(library, function, receiver, forward, depth + 1) for forward in forwards]
+    rejections = [one for one in objections if isinstance(one, Rejection)]
+    if not rejections or len(rejections) < len(objections) or rejections[0].keyword not in (None, *shape.keywords):
         return None
-    found = found_in_each[0]
-    return (
-        replace(found, accepted=(*signature.keywords, *found.accepted))
-        if found.keyword in (None, *shape.keywords)
-        else None
-    )
+    return replace(rejections[0], accepted=(*signature.keywords, *rejections[0].accepted))
 
 
-def _signature_of(function: Function, node: Definition) -> _Signature:
-    parameters, owner = node.args, function.scope.cls
-    positional = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
-    keywords = [parameter.arg for parameter in (*parameters.args, *parameters.kwonlyargs)]
-    defaults = definitions.defaults_of(parameters)
-    required = [name for name in dict.fromkeys([*positional, *keywords]) if name not in defaults]
-    name = f"{owner.name}.{function.name}" if owner else function.name
-    return _Signature(name, positional, keywords, required, bool(parameters.vararg), bool(parameters.kwarg))
-
-
-def _check(signature: _Signature, shape: CallShape) -> Rejection | None:
-    return next(_complaints(signature, shape), None)
-
-
-def _complaints(signature: _Signature, shape: CallShape) -> Iterator[Rejection]:
-    """What CPython would say."""
-    name, filled = f"{signature.name}()", signature.positional[: shape.positional]
-    for keyword in shape.keywords:
-        if keyword not in signature.keywords and not signature.has_more_keywords:
-            yield Rejection(
-                f"{name} got an unexpected keyword argument '{keyword}'", keyword, tuple(signature.keywords)
-            )
-        if keyword in filled and keyword in signature.keywords:
-            yield Rejection(f"{name} got multiple values for argument '{keyword}'", keyword)
-    if shape.positional > len(signature.positional) and not signature.has_more_positional:
-        most = len(signature.positional)
-        yield Rejection(
-            f"{name} takes at most {most} positional argument{'s' * (most != 1)} but {shape.positional} were given"
-        )
-    missing = [parameter for parameter in signature.required if parameter not in (*filled, *shape.keywords)]
-    if missing and not shape.unpacks_positional and not shape.unpacks_keywords:
-        listed = ", ".join(f"'{parameter}'" for parameter in missing)
-        yield Rejection(f"{name} is missing {len(missing)} required argument{'s' * (len(missing) != 1)}: {listed}")
-
-
-def _forwarded(library: Library, function: Function, receiver: Value, forward: Forward, depth: int) -> Rejection | None:
+def _forwarded(library: Library, function: Function, receiver: Value, forward: Forward, depth: int) -> Objection:
     """Follow arguments that a function hands on."""
     machine, owner = library.machine, function.scope.cls
     cls = receiver.cls if isinstance(receiver, Typed) else receiver
     callee: Value
     match forward.callee:
         case ast.Attribute(ast.Call(ast.Name("super"), arguments), name) if owner and type(cls) is Class:
-            if arguments and getattr(arguments[0], "id", "") != owner.name:
+            if name == "__new__" or (arguments and not is_name(arguments[0], owner.name)):
                 return None
             callee = _method(machine, attributes.inherited(machine, cls, name, owner), receiver, cls)
         case ast.Attribute(ast.Name("self"), name) if isinstance(receiver, Typed) and receiver.is_exact and owner:
-            is_replaced = any(
-                f"self.{name} =" in base.module.source.text for base in classes_of(machine, cls) if base.module.source
-            )
+            is_replaced = any(stores_of(base, name) for base in classes_of(machine, cls))
             callee = None if is_replaced else _method(machine, attributes.inherited(machine, cls, name), receiver, cls)
         case ast.Name("cls") if type(receiver) is Class:
             callee = receiver
@@ -191,14 +163,10 @@ def _forwarded(library: Library, function: Function, receiver: Value, forward: F
             callee = annotations.resolve(library, forward.callee, function.scope)
             if type(callee) is Function:
                 # The receiver is among the arguments now, but a method under a decorator still has its `super()`.
-                return (
-                    _of_function(library, callee, receiver if callee.scope.cls else MISSING, forward.shape, depth + 1)
-                    if depth < _FORWARD_DEPTH
-                    else None
-                )
+                return _of_function(library, callee, receiver if callee.scope.cls else MISSING, forward.shape, depth)
         case _:
             return None
-    return rejection(library, callee, forward.shape, depth + 1)
+    return _of_any(library, callee, forward.shape, depth)
 
 
 def _method(machine: Machine, value: Value, receiver: Value, cls: Class) -> Callee:

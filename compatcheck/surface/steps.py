@@ -121,8 +121,7 @@ class _Walk:
         if step == RESULT:
             return self.go(self._result(subject), position + 1)
         if not step.startswith("."):
-            rejection = signatures.rejection(self._library, subject, CallShape.parse(step))
-            return _absent(failures.of_call(self._library, self._query, subject, rejection)) if rejection else PRESENT
+            return self._call(subject, CallShape.parse(step))
         try:
             value = self._attribute(subject, step[1:])
         except RaisedError as error:
@@ -130,6 +129,12 @@ class _Walk:
         if value is MISSING:
             return _absent(failures.of_member(self._library, self._query, position, subject))
         return self.go(value, position + 1)
+
+    def _call(self, subject: Value, shape: CallShape) -> Answer:
+        objection = signatures.objection(self._library, subject, shape)
+        if isinstance(objection, Unknown):
+            return unknown(f"its signature could not be determined: {objection.reason}")
+        return _absent(failures.of_call(self._library, self._query, subject, objection)) if objection else PRESENT
 
     def _attribute(self, subject: Value, name: str) -> Value:
         if type(subject) is Module:

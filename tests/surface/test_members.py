@@ -8,7 +8,7 @@ from tests.support.surfaces import kit
 @pytest.mark.parametrize(
     "source",
     [
-        pytest.param("class A:\n    def __getattr__(self, name): ...", id="__getattr__"),
+        pytest.param("class A:\n    def __getattr__(self, name):\n        return self.row[name]", id="__getattr__"),
         pytest.param("import elsewhere\nclass A(elsewhere.Base): ...", id="a base that isn't checked"),
         pytest.param("import elsewhere\n@elsewhere.extend\nclass A: ...", id="a decorator that isn't checked"),
         pytest.param("class A:\n    def __init__(self, **o):\n        self.__dict__.update(o)", id="__dict__"),
@@ -22,7 +22,7 @@ from tests.support.surfaces import kit
         pytest.param(
             "class B:\n    def __init_subclass__(cls):\n        fill(cls)\nclass A(B): ...", id="a base's hook"
         ),
-        pytest.param("class A: ...\ndef finish(a):\n    a.size = 1", id="other code"),
+        pytest.param("class A: ...\ndef finish(k):\n    setattr(A, k, 1)", id="a function beside the class"),
         pytest.param("class A:\n    size: int", id="a bare annotation"),
         pytest.param("class B: ...\nclass C(B):\n    size = 1\ndef A() -> B: ...", id="a subclass"),
         pytest.param("import typing\nclass B(typing.Protocol): ...\ndef A() -> B: ...", id="a protocol"),
@@ -73,7 +73,7 @@ def test_members_are_followed_through_properties_and_constructors():
 
 
 CALLABLES = """
-    import dataclasses, functools, elsewhere
+    import dataclasses, functools
 
     def logged(function):
         @functools.wraps(function)
@@ -85,8 +85,6 @@ CALLABLES = """
     def plain(a, /, b=1, *, c=2): ...
     @logged
     def wrapped(a): ...
-    @elsewhere.rename
-    def renamed(a): ...
     def pops(**options):
         options.pop("old", None)
         plain(1, **options)
@@ -122,7 +120,7 @@ CALLABLES = """
 @pytest.mark.parametrize(
     "call",
     [
-        *("plain (2,c)", "plain (0,*)", "wrapped (0,a)", "renamed (0,old)", "pops (0,old)", "sometimes (0,z)"),
+        *("plain (2,c)", "plain (0,*)", "wrapped (0,a)", "pops (0,old)", "sometimes (0,z)"),
         *("filters (0,z)", "retries (0,z)", "Child (1,size)", "Base .make (1)", "Base () .tool (1)", "Error (3)"),
         *("Point (1)", "Point (0,**)"),
     ],
@@ -147,3 +145,10 @@ def test_a_call_that_may_be_accepted(call):
 )
 def test_a_call_that_is_rejected(call, message):
     assert kit(CALLABLES).ask(f"kit:{call}").failure.message == message
+
+
+@pytest.mark.parametrize("query", ["kit.fast:A .size", "kit.fast:B (0,size)"])
+def test_a_compiled_class_has_more_than_its_source_shows(query):
+    files = {"kit/fast.py": "class A:\n    def __init__(self):\n        self.size = 1\nclass B: ..."}
+    assert kit("", files).ask(query).verdict == "absent"
+    assert kit("", {**files, "kit/fast.cpython-311-x86_64-linux-gnu.so": b""}).ask(query).verdict == "unknown"

@@ -1,0 +1,66 @@
+"""Questions about syntax trees, to which comments and layout make no difference."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.outline import Definition, Source
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `a.b.c`, and nothing for what is not a name."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def root_name(node: ast.AST) -> str:
+    """`a` for `a.b.c`, and nothing for what is not a dotted name."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return last_name(node)
+
+
+def is_name(node: ast.AST | None, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def parameters_of(function: Definition) -> list[str]:
+    """Those that may be given by position."""
+    return [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+
+
+def receiver_of(function: Definition) -> str:
+    return next(iter(parameters_of(function)), "")
+
+
+def arguments_of(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def edges(tree: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+    """Each node below the root, after its parent."""
+    return ((parent, child) for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent))
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """A node and those below it, less the insides of functions."""
+    yield node
+    for child in () if isinstance(node, Definition) else ast.iter_child_nodes(node):
+        yield from own_nodes(child)
+
+
+def strings_in(tree: ast.AST) -> set[str]:
+    """Those that the code uses, which a docstring is not."""
+    used = (node for parent, node in edges(tree) if isinstance(node, ast.Constant) and type(parent) is not ast.Expr)
+    return {node.value for node in used if isinstance(node.value, str)}
+
+
+def trees_in(path: str, text: str, words: Iterable[str]) -> list[ast.AST]:
+    """A file's statements, with empty functions. Then, in full, the functions whose text holds one of the words."""
+    source = Source(path, text)
+    try:
+        statements = source.statements()
+    except LimitError:
+        return []
+    functions = (node for statement in statements for node in own_nodes(statement) if isinstance(node, Definition))
+    chosen = (source.definition(node) for node in functions if any(word in source.text_of(node) for word in words))
+    return [*statements, *filter(None, chosen)]
