@@ -7,7 +7,7 @@ from compatcheck.evaluate import attributes, containers
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function, Instance
 from compatcheck.evaluate.values import MISSING, Compiled, Deferred, Unknown, Value, if_there, may_be_missing, maybe
-from compatcheck.surface import annotations, declarations, openness
+from compatcheck.surface import annotations, compiled, declarations, openness
 from compatcheck.surface.annotations import UNTYPED
 from compatcheck.surface.bodies import classes_of, fields_of, methods_named, stores_of
 from compatcheck.surface.library import Library
@@ -29,12 +29,13 @@ def member(library: Library, owner: Typed | Class, name: str) -> Value:
         if own is not MISSING:
             return own
     if is_shared:
-        return _bound(library, shared, owner, cls)
+        built_in = compiled.built_in_method(library, cls, name) if isinstance(owner, Typed) else None
+        return built_in or _bound(library, shared, owner, cls)
     if _is_slot(machine, cls, name) or (isinstance(owner, Class) and _metaclass_has(machine, cls, name)):
         return _NOT_FOLLOWED
-    bases = attributes.order_of(machine, cls)
-    if any(type(base) is Compiled and declarations.stub_class_has(library, base, name) for base in bases):
-        return _NOT_FOLLOWED
+    for base in attributes.order_of(machine, cls):
+        if type(base) is Compiled and declarations.stub_class_has(library, base, name):
+            return compiled.stub_method(library, base, name) if isinstance(owner, Typed) else _NOT_FOLLOWED
     if isinstance(owner, Typed) and (served := always_served(library, owner, name)) is not MISSING:
         return served if shared is MISSING else _NOT_FOLLOWED
     reason = openness.why_open(library, owner, name)

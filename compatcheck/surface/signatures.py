@@ -6,9 +6,9 @@ from dataclasses import replace
 from compatcheck.evaluate import attributes, scopes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function
-from compatcheck.evaluate.values import MISSING, MORE, Either, External, Unknown, Value, cause_in
+from compatcheck.evaluate.values import MISSING, MORE, Compiled, Either, External, Unknown, Value, cause_in
 from compatcheck.queries import CallShape
-from compatcheck.surface import annotations, constructors
+from compatcheck.surface import annotations, compiled, constructors
 from compatcheck.surface.binding import (
     Objection,
     Rejection,
@@ -39,6 +39,8 @@ def _of_any(library: Library, callee: Value, shape: CallShape, depth: int) -> Ob
     machine = library.machine
     if type(callee) is Class:
         return _of_class(library, callee, shape, depth)
+    if isinstance(callee, (Compiled, compiled.Described)):
+        return compiled.objection(library, callee, shape)
     if isinstance(callee, Typed):
         callee = _method(machine, attributes.inherited(machine, callee.cls, "__call__"), callee, callee.cls)
     if not isinstance(callee, Callee):

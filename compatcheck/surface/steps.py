@@ -20,7 +20,7 @@ from compatcheck.evaluate.values import (
     vague,
 )
 from compatcheck.queries import AT_IMPORT, PRESENT, RESULT, Answer, CallShape, Failure, Query, Verdict, unknown
-from compatcheck.surface import annotations, declarations, failures, members, names, signatures
+from compatcheck.surface import annotations, compiled, declarations, failures, members, names, signatures
 from compatcheck.surface.library import Library
 from compatcheck.surface.subclasses import subclasses_of
 from compatcheck.surface.subjects import Callee, Typed
@@ -142,7 +142,7 @@ class _Walk:
         if isinstance(subject, (Typed, Class)):
             return members.member(self._library, subject, name)
         if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, name):
-            return vague(subject)
+            return compiled.stub_method(self._library, subject, name)
         if isinstance(subject, Callee):
             subject = self._machine.force(subject.target)
         value = attributes.look_up(self._machine, subject, name)

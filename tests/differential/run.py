@@ -87,7 +87,9 @@ def ask_compatcheck(questions, wheels, command):
         done = subprocess.run([command, "check", *flags, *places], cwd=project, stdout=subprocess.PIPE, check=True)
     result, verdicts = json.loads(done.stdout), [("present", "")] * len(questions)
     for entry in result["unverified"]:
-        verdicts[(entry["line"] - 1) // LINES_OF_A_QUESTION] = ("unknown", entry["reason"])
+        number, line = divmod(entry["line"] - 1, LINES_OF_A_QUESTION)
+        if line == LINES_OF_A_QUESTION - 1 or not questions[number].expression:
+            verdicts[number] = ("unknown", entry["reason"])
     for finding in result["findings"]:
         verdicts[(finding["line"] - 1) // LINES_OF_A_QUESTION] = ("absent", finding["message"])
     return verdicts

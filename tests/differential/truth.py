@@ -103,7 +103,9 @@ class Examiner:
             for one, value in own.items():
                 with contextlib.suppress(Exception):
                     for kind, expression, works in ask(one, value, list(filter(is_public, members))):
-                        yield kind, f"from {name} import {one}", expression, works
+                        is_of_instance = ask == self.about_instance and expression.startswith("instance.")
+                        setup = f"; instance = {one}()" if is_of_instance else ""
+                        yield kind, f"from {name} import {one}{setup}", expression, works
 
     def own(self, value):
         """Raises unless the value is at home here, so that it isn't examined in each module that imports it."""
@@ -121,7 +123,7 @@ class Examiner:
         if inspect.isclass(value):
             instance = value()
             yield "call", f"{expression}()", True
-            yield from self.members(f"{expression}()", instance, others)
+            yield from self.members("instance", instance, others)
             value(**{UNKNOWN_KEYWORD: None})
             yield "call", f"{expression}({UNKNOWN_KEYWORD}=x)", True
 

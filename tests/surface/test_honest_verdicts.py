@@ -124,3 +124,29 @@ def test_a_name_that_getattr_always_serves_is_present(lines):
 
 def test_what_getattr_serves_is_followed():
     assert serving("return Mark()").ask("kit .mark .slow (0,reason)").verdict == "present"
+
+
+STUB = """
+    @overload
+    def pack(text: str) -> bytes: ...
+    @overload
+    def pack(*, size: int) -> bytes: ...
+    class Base:
+        def send(self, data): ...
+    class Link(Base):
+        def __init__(self, host): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "verdict"),
+    [
+        *((call, "unknown") for call in ("pack (0,z)", "Link (0)", "Link () .send (2)", "Table () .get (3)")),
+        *((call, "present") for call in ("pack (1)", "pack (0,size)", "Link (1)", "Link () .send (0,data)")),
+        *((call, "present") for call in ("Own () .send (1)", "Table () .get (2)")),
+    ],
+)
+def test_a_stub_or_a_built_in_base_accepts_a_call_and_never_rejects_one(call, verdict):
+    source = "from ._fast import Link, pack\nclass Own(Link): ...\nclass Table(dict): ..."
+    library = kit(source, {"kit/_fast.abi3.so": b"", "kit/_fast.pyi": STUB})
+    assert library.ask(f"kit:{call}").verdict == verdict
