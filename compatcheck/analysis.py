@@ -40,12 +40,12 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
         lookups = Lookups(declarations, settings, session.oracle)
         codebase = _codebase(inputs, reading, lookups)
-        resolve = functools.partial(_resolution, inputs, codebase, judge_fallbacks(codebase, store))
-        resolution = _by_snapshot(inputs, session, resolve) or resolve(lookups)
+        resolve = functools.partial(_resolution, inputs, judge_fallbacks(codebase, store))
+        resolution = _by_snapshot(inputs, session, codebase, resolve) or resolve(codebase, lookups)
         comments = list(_ignore_comments(codebase, declarations))
         validate_rule_names(settings, load_rules(), comments)
         found = run_rules(resolution.evidence)
-        findings, accepted = accept(found, resolution.unverified, settings, comments, accepted_before)
+        findings, accepted = accept(found, resolution.unanswered, settings, comments, accepted_before)
     notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *inputs.notices]))
     summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
     result = Result(findings, resolution.unverified, summary, resolution.features)
@@ -58,7 +58,7 @@ def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress:
     with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
         lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
         codebase = _codebase(inputs, reading, lookups)
-        _resolution(inputs, codebase, judge_fallbacks(codebase, store), lookups)
+        _resolution(inputs, judge_fallbacks(codebase, store), codebase, lookups)
     if not session.is_complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
     return snapshot_text(inputs.target, session.memory.recalled)
@@ -78,21 +78,35 @@ def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
     return Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
 
 
-def _resolution(inputs: Inputs, codebase: Codebase, fallbacks: Fallbacks, lookups: Lookups) -> Resolution:
+def _resolution(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> Resolution:
     lookups.ask_all(codebase)
     gatherer = Gatherer(codebase, lookups, fallbacks)
     return gatherer.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
 
 
-def _by_snapshot(inputs: Inputs, session: Session, resolve: Callable[[Lookups], Resolution]) -> Resolution | None:
+def _by_snapshot(
+    inputs: Inputs, session: Session, codebase: Codebase, resolve: Callable[[Codebase, Lookups], Resolution]
+) -> Resolution | None:
     """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
     if inputs.snapshot is None:
         return None
     from compatcheck.resolve.snapshot import StaleSnapshotError
 
+    oracle = Oracle(inputs.snapshot, session.wheelhouse)
     try:
         inputs.snapshot.require_target(inputs.target)
-        return resolve(Lookups(inputs.declarations, inputs.settings, Oracle(inputs.snapshot, session.wheelhouse)))
+        try:
+            return resolve(codebase, Lookups(inputs.declarations, inputs.settings, oracle))
+        except StaleSnapshotError:
+            if not any(codebase.temporary_patches()):
+                raise
+        # An earlier release took every patch to last, so its snapshot holds nothing about what a patch hid.
+        resolution = resolve(codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, oracle))
+        session.oracle.notices.append(
+            "the snapshot lacks names that are also patched temporarily, so those are unverified: "
+            "run `compatcheck snapshot` to check them"
+        )
+        return resolution
     except StaleSnapshotError as error:
         if inputs.settings.offline:
             raise

@@ -13,7 +13,7 @@ from compatcheck.resolve.evidence import Catcher, FailingUse, Handling, Outcome,
 from compatcheck.resolve.handlers import Catch, catch_of
 from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.reach import Reach, Reached
-from compatcheck.resolve.supply import View
+from compatcheck.resolve.supply import Supply, View
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Condition, ConditionKind, Use
 from compatcheck.source.guards.model import Fallback, FallbackKind, Guard, GuardId, Handler
@@ -21,8 +21,6 @@ from compatcheck.source.own_imports import OwnImport
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
-# A setup.py gets it from the build environment, which is none of the project's pins.
-BUILD_TOOL = "setuptools"
 UNTOLD = "it is absent, but whether this branch is taken can't be told"
 
 
@@ -60,7 +58,7 @@ class Judge:
     def judge(self, path: str, use: Use) -> Judgement:
         lookup = self._lookups.table(path)[use.query]
         if not lookup.supply.views:
-            if lookup.supply.library == BUILD_TOOL and path.rpartition("/")[2] == "setup.py":
+            if is_build_tool(lookup.supply, path):
                 return Judgement(None)
             return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
         if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.supply.views[0].wheels.key]).failure is None:
@@ -155,6 +153,11 @@ class Judge:
                     return True
                 return self._has_live_forerunner(path, earlier, view)
         return False
+
+
+def is_build_tool(supply: Supply, path: str) -> bool:
+    """A setup.py gets it from the build environment, which is none of the project's pins."""
+    return supply.library == "setuptools" and path.rpartition("/")[2] == "setup.py"
 
 
 def _mark(use: Use, query: Query, failure: Failure) -> tuple[int, int, int]:

@@ -3,6 +3,7 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from compatcheck.findings import Feature, Summary, Unverified, UnverifiedLibrary
 from compatcheck.pins.model import Declarations
@@ -10,10 +11,11 @@ from compatcheck.queries import AT_IMPORT, Query, Verdict
 from compatcheck.records import record
 from compatcheck.resolve.advice import with_advice
 from compatcheck.resolve.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
-from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement
+from compatcheck.resolve.failures import Fallbacks, Fault, Judge, Judgement, is_build_tool
 from compatcheck.resolve.guard_states import checked_guards, features_of
-from compatcheck.resolve.lookups import Lookups
+from compatcheck.resolve.lookups import Lookup, Lookups
 from compatcheck.resolve.reach import Reach
+from compatcheck.resolve.supply import Supply
 from compatcheck.resolve.unread import pin_problems, wheel_notices
 from compatcheck.source.codebase import Codebase
 from compatcheck.source.facts import Use
@@ -23,8 +25,15 @@ from compatcheck.source.facts import Use
 class Resolution:
     evidence: Evidence
     unverified: tuple[Unverified, ...]
+    unanswered: tuple[Unverified, ...]  # those that other pins or wheels might decide
     summary: Summary
     features: tuple[Feature, ...]
+
+
+class _Unknown(NamedTuple):
+    use: Unverified
+    library: str
+    remedy: str | None
 
 
 class Gatherer:
@@ -48,9 +57,12 @@ class Gatherer:
         )
         shown = {path for path in self._codebase.facts if is_shown(path)}
         judged = {site: judgement for site, judgement in self._judged.items() if site[0] in shown}
-        unknown = [(*site, j.reason) for site, j in judged.items() if j.verdict is Verdict.UNKNOWN]
+        unanswered = list(self._unanswered(judged))
+        unknown = [*unanswered, *(each for path in shown for each in self._lost(path))]
+        unknown.sort(key=lambda each: (each.use.path, each.use.cell or 0, each.use.line))
         features = features_of([guard for guard in guards if guard.path in shown])
-        return Resolution(evidence, self._unverified(unknown), self._summary(shown, judged, unknown), features)
+        summary = self._summary(shown, judged, unknown)
+        return Resolution(evidence, tuple(u.use for u in unknown), tuple(u.use for u in unanswered), summary, features)
 
     def _faults(self) -> list[Fault]:
         """One for each place: several uses may share a failing name, and several failures one guarded import."""
@@ -100,22 +112,39 @@ class Gatherer:
             if facts.unreadable:
                 yield Problem(self._codebase.place(path, facts.unreadable.line), facts.unreadable.reason)
 
-    def _unverified(self, unknown: list[tuple[str, Use, str]]) -> tuple[Unverified, ...]:
+    def _unanswered(self, judged: dict[tuple[str, Use], Judgement]) -> Iterator[_Unknown]:
         api_of = functools.cache(lambda text: Query.parse(text).api)
-        return tuple(
-            Unverified(path, *self._codebase.line_and_cell(path, use.line), api_of(use.query), reason)
-            for path, use, reason in unknown
-        )
+        for (path, use), judgement in judged.items():
+            if judgement.verdict is Verdict.UNKNOWN:
+                supply = self._lookups.table(path)[use.query].supply
+                yield self._unknown(path, use.line, api_of(use.query), judgement.reason, supply)
 
-    def _summary(
-        self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[tuple[str, Use, str]]
-    ) -> Summary:
+    def _lost(self, path: str) -> Iterator[_Unknown]:
+        table = self._lookups.table(path)
+        supplies = {lookup.supply.library: lookup.supply for lookup in self._imports(path)}
+        for ((origin, api), *_), line, reason in self._codebase.lost_uses(path):
+            # `import kit.fast` binds `kit`, which need not be in the table itself.
+            library = origin.partition(":")[0].partition(".")[0]
+            supply = (
+                table[origin].supply if origin in table else supplies.get(library) or Supply(library, reason=reason)
+            )
+            if supply.views or not is_build_tool(supply, path):
+                yield self._unknown(path, line, api, reason if supply.views else supply.reason, supply)
+
+    def _imports(self, path: str) -> Iterator[Lookup]:
+        table = self._lookups.table(path)
+        return (table[use.query] for use in self._codebase.library_uses(path) if use.first_step == AT_IMPORT)
+
+    def _unknown(self, path: str, line: int, api: str, reason: str, supply: Supply) -> _Unknown:
+        use = Unverified(path, *self._codebase.line_and_cell(path, line), api, reason)
+        return _Unknown(use, supply.library, None if supply.views else supply.remedy)
+
+    def _summary(self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[_Unknown]) -> Summary:
         verdicts = Counter(judgement.verdict for judgement in judged.values())
         uses = sum(len(self._codebase.library_uses(path)) for path in shown)
         reasons: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
-        for path, use, reason in unknown:
-            supply = self._lookups.table(path)[use.query].supply
-            reasons[supply.library][reason, None if supply.views else supply.remedy] += 1
+        for use, library, remedy in unknown:
+            reasons[library][use.reason, remedy] += 1
         libraries = (UnverifiedLibrary(name, why.total(), *why.most_common(1)[0][0]) for name, why in reasons.items())
         return Summary(
             files=len(shown),

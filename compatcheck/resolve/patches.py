@@ -1,9 +1,13 @@
 """Names that the project, or something that it imports, adds to a library at run time."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from compatcheck.queries import RESULT, Answer, Failure, FailureKind, Query, unknown
 from compatcheck.resolve.import_names import prefixes
+from compatcheck.source.codebase import Codebase
+from compatcheck.source.facts import TemporaryPatch, Use
+from compatcheck.source.temporary_patches import PatchExtents
 
 
 class Patches:
@@ -26,6 +30,28 @@ class Patches:
             for name in _cures(answer.failure, query):
                 if name in self._patchers:
                     return unknown(f"{self._patchers[name]} sets `{name}` at run time")
+        return answer
+
+
+class TemporaryPatches:
+    """Such a patch turns absent into unknown only where it may be on."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._extents = PatchExtents(codebase)
+        self._by_name: dict[str, list[tuple[str, TemporaryPatch]]] = defaultdict(list)
+        for path, patch in codebase.temporary_patches():
+            names = [spelling for name in patch.names for spelling in _spellings(name)]
+            for name in (*names, *(f".{attribute}" for attribute in patch.attributes)):
+                self._by_name[name].append((path, patch))
+
+    def applied_to(self, answer: Answer, query: Query, path: str, use: Use) -> Answer:
+        if answer.failure is None or not self._by_name:
+            return answer
+        members = query.steps[query.steps.index(RESULT) :] if RESULT in query.steps else ()
+        for name in (*_cures(answer.failure, query), *members):
+            for home, patch in self._by_name.get(name, ()):
+                if self._extents.covers(home, patch, path, use):
+                    return unknown(f"{home} patches `{name.lstrip('.')}`, and that may be in effect here")
         return answer
 
 

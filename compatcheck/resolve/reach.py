@@ -11,6 +11,7 @@ from compatcheck.records import record
 from compatcheck.resolve.evidence import Handling
 from compatcheck.resolve.handlers import ABSENCE_ERRORS, catch_of, guard_at
 from compatcheck.resolve.lookups import Lookup, Lookups
+from compatcheck.resolve.patches import TemporaryPatches
 from compatcheck.resolve.requests import Alone
 from compatcheck.resolve.supply import View
 from compatcheck.source.codebase import Codebase
@@ -41,6 +42,7 @@ class Attempt:
 class Reach:
     def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
         self._codebase, self._lookups = codebase, lookups
+        self._patches = TemporaryPatches(codebase)
         self._attempts: dict[tuple[str, GuardId, View | None], Attempt] = {}
         self._failing_files: dict[View | None, dict[str, Failure]] = {}
         self.guarded_uses = functools.cache(self._uses_by_guard)
@@ -69,7 +71,7 @@ class Reach:
                 return PRESENT  # it finds a module without running it
         if failure and failure.kind is FailureKind.ATTRIBUTE and (plug_in := self._unread_plug_in(path, lookup)):
             return unknown(f"this file imports `{plug_in}`, which is unverified and may add it")
-        return answer
+        return self._patches.applied_to(answer, lookup.query, path, use)
 
     def _unread_plug_in(self, path: str, lookup: Lookup) -> str | None:
         """A library named `kit_npu` is, as a rule, imported for what it adds to `kit`."""

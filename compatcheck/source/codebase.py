@@ -2,12 +2,12 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from compatcheck.findings import Place
-from compatcheck.queries import RESULT
-from compatcheck.source.facts import FileFacts, Use
+from compatcheck.queries import RESULT, Query
+from compatcheck.source.facts import FileFacts, LostUse, TemporaryPatch, Use
 from compatcheck.source.linking import Linker
 from compatcheck.source.own_imports import OwnImport, Splitter
 from compatcheck.source.standard_library import is_standard
@@ -35,6 +35,7 @@ class Codebase:
         self.root = root
         self.digests = digests
         self.listings = splitter.modules.listings
+        self._unlinked = facts
         self._splitter = splitter
         self._python = python
         self._linker = Linker(facts, splitter.modules)
@@ -49,6 +50,10 @@ class Codebase:
 
     def library_uses(self, path: str) -> Sequence[Use]:
         return self.facts[path].uses
+
+    def lost_uses(self, path: str) -> Sequence[LostUse]:
+        """The uses of libraries that no wheel is asked about."""
+        return self.facts[path].lost_uses
 
     def own_imports(self, path: str) -> Sequence[OwnImport]:
         return self._splitter.split(path, self.facts[path]).own_imports
@@ -75,8 +80,29 @@ class Codebase:
     @functools.cached_property
     def patches(self) -> frozenset[str]:
         """Dotted names that the project assigns on libraries; `kit.*` where the name can't be told."""
-        names = (self._linker.library_name(path, name) for path, file in self.facts.items() for name in file.patches)
-        return frozenset(filter(None, names))
+        return frozenset(name for path, file in self.facts.items() for name in self._in_libraries(path, file.patches))
+
+    def temporary_patches(self) -> Iterator[tuple[str, TemporaryPatch]]:
+        """Each with its file, and with the names that it has in the libraries."""
+        for path, file in self.facts.items():
+            for patch in file.temporary_patches:
+                yield path, patch._replace(names=self._in_libraries(path, patch.names))
+
+    def with_lasting_patches(self) -> "Codebase":
+        """The project as if no patch were ever undone."""
+        facts = {
+            path: dataclasses.replace(
+                file,
+                patches=(*file.patches, *(name for patch in file.temporary_patches for name in patch.names)),
+                assigned=(*file.assigned, *(name for patch in file.temporary_patches for name in patch.attributes)),
+                temporary_patches=(),
+            )
+            for path, file in self._unlinked.items()
+        }
+        return Codebase(self.root, facts, self.digests, self._splitter, self._python)
+
+    def _in_libraries(self, path: str, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(None, (self._linker.library_name(path, name) for name in names)))
 
     @functools.cached_property
     def _importers(self) -> dict[str, list[OwnImport]]:
@@ -89,15 +115,22 @@ class Codebase:
         return importers
 
     def _link(self, path: str, file: FileFacts) -> FileFacts:
-        others = self._splitter.split(path, file).other_uses
+        _, others, lost = self._splitter.split(path, file)
         uses = tuple([use for use in others if RESULT not in use[0] or not self._is_own_attribute(use[0])])
+        if len(uses) < len(others):
+            lost += tuple([_as_lost(use) for use in others if self._is_own_attribute(use[0])])
         if self._python >= LAZY_ANNOTATIONS:
             uses = tuple(use for use in uses if not file.contexts[use.context].annotation)
-        if not file.tests and len(uses) == len(file.uses):
+        if not file.tests and len(uses) == len(file.uses) and lost == file.lost_uses:
             return file
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
-        return dataclasses.replace(file, uses=uses, contexts=contexts, tests=())
+        return dataclasses.replace(file, uses=uses, contexts=contexts, tests=(), lost_uses=lost)
 
     def _reads_own_attribute(self, query: str) -> bool:
         """Objects get handed around, so an attribute that the project sets anywhere may be on any instance."""
         return not self._assigned.isdisjoint(query.partition(f" {RESULT} ")[2].split(" "))
+
+
+def _as_lost(use: Use) -> LostUse:
+    reason = "the project sets an attribute of this name on some object"
+    return LostUse(((use.query.partition(" ")[0], Query.parse(use.query).api),), use.line, reason)

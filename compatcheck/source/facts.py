@@ -32,6 +32,24 @@ class Use(NamedTuple):
         return line, column, end_column
 
 
+class LostUse(NamedTuple):
+    """A run of attributes or a call on a value that comes from an import, and whose type was lost on the way."""
+
+    # Each import that it may come from, as `Query.text`, with the use's dotted name from there. Some are the project's.
+    origins: tuple[tuple[str, str], ...]
+    line: int
+    reason: str
+
+
+class TemporaryPatch(NamedTuple):
+    """What `mock.patch`, `monkeypatch.setattr` or their like set, to undo it later."""
+
+    names: tuple[str, ...]  # as in `FileFacts.patches`
+    attributes: tuple[str, ...]  # as in `FileFacts.assigned`
+    scope: str
+    lines: tuple[int, int] | None  # the first and last; None where it outlives its function, as a fixture's does
+
+
 class ConditionKind(StrEnum):
     FAILED = "failed"  # in a guard's handler, or in the branch for a probe that said no
     SUCCEEDED = "succeeded"  # in a guard's `else`, or behind its probe or flag
@@ -124,3 +142,5 @@ class FileFacts:
     tests: tuple[Slice, ...] = ()
     definitions: tuple[tuple[str, Slice], ...] = ()  # module-level names that another file's tests may need
     assigned: tuple[str, ...] = ()  # attributes that the file sets on objects other than `self`
+    temporary_patches: tuple[TemporaryPatch, ...] = ()
+    lost_uses: tuple[LostUse, ...] = ()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from compatcheck.source.skim.outline import Outline
-from compatcheck.source.skim.regions import Binding, Position, Region, ScopeKind, Test, end_of
+from compatcheck.source.skim.regions import Binding, Derivation, Position, Region, ScopeKind, Test, end_of
 from compatcheck.source.skim.syntax import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -61,6 +61,8 @@ class ExpressionWalker:
         pending.append(node)
         if type(node) is ast.Name and node.id != "self":
             self.outline.references.append((outermost, node, region))
+        else:
+            self.outline.other_references.append((outermost, node, region))
 
     def bind(self, name: str, binding: Binding) -> None:
         binding.region.scope.bindings.setdefault(name, []).append(binding)
@@ -75,14 +77,12 @@ class ExpressionWalker:
             self.assign(target.value, binding)
         elif isinstance(target, (ast.Tuple, ast.List)):
             for position, element in enumerate(target.elts):
-                self.assign(
-                    element,
-                    Binding(binding.region, binding.node, binding.position, _part(binding, target.elts, position)),
-                )
+                part = _part(binding, target.elts, position)
+                self.assign(element, Binding(binding.region, binding.node, binding.position, part, binding.derivation))
 
-    def forget(self, target: ast.expr, region: Region, position: Position) -> None:
+    def forget(self, target: ast.expr, region: Region, position: Position, derivation: Derivation) -> None:
         """Bind `target` to something that isn't known."""
-        self.assign(target, Binding(region, target, position))
+        self.assign(target, Binding(region, target, position, derivation=derivation))
 
     def enter(self, region: Region, kind: ScopeKind, node: ast.AST, name: str = "") -> Region:
         inner = region.enter(kind, node, name)
@@ -93,7 +93,11 @@ class ExpressionWalker:
         self.scan(region, *arguments.defaults, *arguments.kw_defaults)
         inner = self.enter(region, ScopeKind.FUNCTION, node, name)
         unknown = Binding(inner, node, (0, 0))
-        inner.scope.bindings.update({parameter.arg: [unknown] for parameter in parameters_of(arguments)})
+        for parameter in parameters_of(arguments):
+            binding, annotation = unknown, parameter.annotation
+            if isinstance(annotation, (ast.Name, ast.Attribute, ast.BinOp)):
+                binding = Binding(inner, node, (0, 0), None, Derivation(annotation, region, "()", "a parameter"))
+            inner.scope.bindings[parameter.arg] = [binding]
         return inner
 
     def called(self, node: ast.AST | None) -> str:
@@ -149,8 +153,9 @@ class ExpressionWalker:
     def _comprehension(self, node: _Comprehension, region: Region) -> None:
         inner = self.enter(region, ScopeKind.COMPREHENSION, node)
         for clause in node.generators:
-            self.scan(region if clause is node.generators[0] else inner, clause.iter)
-            self.forget(clause.target, inner, (0, 0))
+            around = region if clause is node.generators[0] else inner
+            self.scan(around, clause.iter)
+            self.forget(clause.target, inner, (0, 0), Derivation(clause.iter, around, "[]", "a loop"))
             passed = self._scan_while(clause.ifs, inner, True)
             if passed is None:
                 return

@@ -10,6 +10,7 @@ from compatcheck.source.skim.chains import Follower
 from compatcheck.source.skim.clauses import Literal
 from compatcheck.source.skim.conditions import Conditions
 from compatcheck.source.skim.ignores import ignore_comments
+from compatcheck.source.skim.lost import lost_uses
 from compatcheck.source.skim.outline import Outline
 from compatcheck.source.skim.patches import PatchFinder
 from compatcheck.source.skim.regions import Attempt, Binding, Imported, Region, Requirement, Scope
@@ -40,13 +41,15 @@ def skim(
     facts = FileFacts(
         uses=uses,
         contexts=tuple(contexts.numbers),
-        patches=tuple(sorted(patches.patches)),
+        patches=tuple(sorted(patches.lasting.names)),
         ignores=ignore_comments(text, tree),
         cell_starts=cell_starts,
         imports=imports,
         tests=tuple(contexts.tests),
         definitions=tuple(_definitions(outline, follower, conditions)),
-        assigned=tuple(sorted(patches.assigned)),
+        assigned=tuple(sorted(patches.lasting.attributes)),
+        temporary_patches=tuple(patches.temporary),
+        lost_uses=lost_uses(found.unfollowed, outline, follower),
     )
     outline.dismantle()
     return facts, _sites([*outline.attempts, *found.probes.values()], columns)

@@ -26,6 +26,10 @@ class Outline:
     stars: list[ImportedName] = field(default_factory=list)
     # Each longest run of attributes and calls, with the name that it starts from.
     references: list[tuple[ast.expr, ast.Name, Region]] = field(default_factory=list)
+    # The runs that start from `self` or from no name, with what they start from.
+    other_references: list[tuple[ast.expr, ast.expr, Region]] = field(default_factory=list)
+    # The statement of each `with` item and decorator.
+    wrapped: dict[ast.expr, ast.stmt] = field(default_factory=dict)
     # Assignments to attributes and items.
     stores: list[tuple[ast.Attribute | ast.Subscript, Binding]] = field(default_factory=list)
     # Where each function's name is read; with a dot before it, where it is read as an attribute.

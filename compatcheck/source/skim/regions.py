@@ -109,6 +109,10 @@ class Region:
             yield region
             region = region.parent
 
+    @property
+    def class_scope(self) -> Scope | None:
+        return next((scope for scope in self.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
+
     def is_within(self, other: "Region") -> bool:
         region: Region | None = self
         while region is not None and region is not other:
@@ -131,12 +135,22 @@ class Imported(NamedTuple):
     name: str | None
 
 
+class Derivation(NamedTuple):
+    """What a value comes from, in a way that isn't followed."""
+
+    source: ast.expr
+    region: Region
+    spelling: str  # what it adds to the source's dotted name
+    cause: str  # completes "it comes from ..."
+
+
 @dataclass(eq=False, slots=True)
 class Binding:
     region: Region
     node: ast.AST  # the statement, where the value is known
     position: Position  # where the name has its value
     value: ast.expr | Imported | Scope | None = None  # a scope stands for its function or class
+    derivation: Derivation | None = None  # where there is no `value`
 
 
 def start_of(node: ast.expr | ast.stmt) -> Position:

@@ -66,8 +66,8 @@ class Judge:
         """What this file assigns to `self.name`, `args.name` and their like."""
         owner = dotted_name(node.value)
         found = self._stores.get((owner, node.attr), [])
-        if owner in ("self", "cls") and (owner_class := _class_around(region)):
-            found = [binding for binding in found if _class_around(binding.region) is owner_class]
+        if owner in ("self", "cls") and (owner_class := region.class_scope):
+            found = [binding for binding in found if binding.region.class_scope is owner_class]
             found += owner_class.bindings.get(node.attr, ())
         return found
 
@@ -217,10 +217,6 @@ def is_helper(scope: Scope) -> bool:
 def _returns_constants(binding: Binding) -> bool:
     returns = binding.value.bindings.get(RETURN) if isinstance(binding.value, Scope) else None
     return returns is not None and all(isinstance(returned.value, ast.Constant) for returned in returns)
-
-
-def _class_around(region: Region) -> Scope | None:
-    return next((scope for scope in region.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
 
 
 def _if_sure(relevance: Relevance) -> Relevance:

@@ -14,6 +14,7 @@ from compatcheck.source.skim.regions import (
     Attempt,
     Binding,
     Demand,
+    Derivation,
     Doubt,
     Imported,
     Outcome,
@@ -123,7 +124,7 @@ class _Walker(ExpressionWalker):
     def _augmented_assign(self, node: ast.AugAssign, region: Region) -> Region:
         self.scan(region, node.target, node.value)
         if isinstance(node.target, ast.Name):
-            self.forget(node.target, region, end_of(node))
+            self.forget(node.target, region, end_of(node), Derivation(node.target, region, "", "an operator"))
         return region
 
     def _delete(self, node: ast.Delete, region: Region) -> Region:
@@ -162,6 +163,7 @@ class _Walker(ExpressionWalker):
     def _define(
         self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, region: Region, inner: Region
     ) -> Region:
+        self.outline.wrapped.update(dict.fromkeys(node.decorator_list, node))
         self.block(node.body, self._marked(node.decorator_list, region, inner))
         self.bind(node.name, Binding(region, node, end_of(node), inner.scope))
         return region
@@ -194,7 +196,7 @@ class _Walker(ExpressionWalker):
             self.block(node.body, self.branch(node.test, inner, True))
         else:
             self.scan(region, node.iter)
-            self.forget(node.target, inner, end_of(node.iter))
+            self.forget(node.target, inner, end_of(node.iter), Derivation(node.iter, region, "[]", "a loop"))
             self.block(node.body, inner)
         self.block(node.orelse, region.child())
         return region
@@ -218,8 +220,11 @@ class _Walker(ExpressionWalker):
         for item in node.items:
             manager = item.context_expr
             self.scan(region, manager)
+            self.outline.wrapped[manager] = node
             if item.optional_vars:
-                self.forget(item.optional_vars, region, end_of(manager))
+                step = ".__aenter__()" if isinstance(node, ast.AsyncWith) else ".__enter__()"
+                entered = Derivation(manager, region, step, "a `with` statement")
+                self.forget(item.optional_vars, region, end_of(manager), entered)
             if isinstance(manager, ast.Call) and self.called(manager) == "suppress":
                 suppressed += manager.args
             elif isinstance(manager, ast.Call) and self.called(manager) in EXPECTS_FAILURE:

@@ -19,6 +19,15 @@ def split_attributes(node: ast.expr) -> tuple[ast.expr, tuple[str, ...]]:
     return node, tuple(reversed(names))
 
 
+def spine(node: ast.expr) -> list[ast.Attribute | ast.Call]:
+    """The attributes and calls of a reference, in the order in which they run."""
+    nodes = []
+    while isinstance(node, (ast.Attribute, ast.Call)):
+        nodes.append(node)
+        node = node.value if isinstance(node, ast.Attribute) else node.func
+    return nodes[::-1]
+
+
 def dotted_name(node: ast.expr) -> str:
     """`a.b.c` as it is written; empty for any other kind of expression."""
     root, names = split_attributes(node)

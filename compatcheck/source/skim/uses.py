@@ -9,7 +9,7 @@ from compatcheck.source.guards.model import GuardForm
 from compatcheck.source.skim.chains import Chain, Follower, is_module_name, module_loaded_by
 from compatcheck.source.skim.outline import Outline
 from compatcheck.source.skim.regions import Attempt, Region, Requirement
-from compatcheck.source.skim.syntax import Columns, string_at
+from compatcheck.source.skim.syntax import Columns, spine, string_at
 from compatcheck.source.standard_library import is_standard
 
 Mark = tuple[int, int, int]
@@ -41,11 +41,14 @@ class UseFinder:
         self.uses: list[FoundUse] = []
         self.imports: list[FoundImport] = []
         self.probes: dict[ast.AST, Attempt] = {}
+        self.unfollowed: list[tuple[ast.expr, ast.expr, Region]] = []  # the references not followed to their end
         for module, name, bound, node, region in outline.imports:
             self._import(FoundImport(columns.word(node, node.name), module, name, bound, region))
         for outermost, root, region in outline.references:
-            if root.id in follower.roots and (chain := follower.follow(root, region)):
-                self._reference(chain, outermost, region)
+            chain = follower.follow(root, region) if root.id in follower.roots else None
+            end = chain and self._reference(chain, outermost, region)
+            if end is None or end.doubted:
+                self.unfollowed.append((outermost, root, region))
 
     def _import(self, found: FoundImport) -> None:
         for attempt in found.region.attempts:
@@ -64,13 +67,13 @@ class UseFinder:
         query = " ".join([f"{chain.module}:{chain.name}" if chain.name else chain.module, *chain.steps])
         self.uses.append(FoundUse(marks, query, first_step, region, chain.requires))
 
-    def _reference(self, start: Chain, outermost: ast.expr, region: Region) -> None:
+    def _reference(self, start: Chain, outermost: ast.expr, region: Region) -> Chain | None:
         """One use for each call in the run of attributes and calls, and one for what follows the last."""
         chain: Chain | None = start
         marks: list[Mark] = []
-        for node in _spine(outermost):
+        for node in spine(outermost):
             if chain is None:
-                return
+                return None
             if isinstance(node, ast.Attribute):
                 chain = self._follower.member(chain, node.attr, region)
                 marks += [self._columns.attribute(node)] if chain and chain.steps else []
@@ -81,6 +84,7 @@ class UseFinder:
             chain = self._follower.result(chain, node, region)
         if chain and marks:
             self._use(chain, marks, len(chain.steps) - len(marks), region)
+        return chain
 
     def _call(self, callee: Chain, call: ast.Call, marks: list[Mark], region: Region) -> None:
         dotted = callee.dotted
@@ -122,12 +126,3 @@ class UseFinder:
         unpacks = len(positional) < len(call.args), any(keyword.arg is None for keyword in call.keywords)
         surplus = self._columns.span(positional[-1]) if positional else self._columns.parentheses(call)
         return CallShape(len(positional), tuple(keywords), *unpacks), [surplus, *keywords.values()]
-
-
-def _spine(node: ast.expr) -> list[ast.Attribute | ast.Call]:
-    """The attributes and calls of a reference, in the order in which they run."""
-    spine = []
-    while isinstance(node, (ast.Attribute, ast.Call)):
-        spine.append(node)
-        node = node.value if isinstance(node, ast.Attribute) else node.func
-    return spine[::-1]
