@@ -1,21 +1,18 @@
 """Searches one wheel for stores of many names at once. A byte search chooses the files, and their trees decide."""
 
 import fnmatch
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from compatcheck.veto.candidates import names_that_may_be_set
 from compatcheck.veto.files import bytes_of, sources_of, tree_of
 from compatcheck.veto.model import AbsentName, Relation, Trace
 from compatcheck.veto.owners import ClassOwner, Owner
 from compatcheck.veto.stores import AttributeStore, stores_in
 from compatcheck.wheels.model import Wheel
 
-# These match every store in any layout, and much else.
-_NAME = rb"([\w\x80-\xff]++)"
-_MAY_BE_STORED = re.compile(rb"\.(?:[\s\\]|#[^\n]*+)*+" + _NAME + rb"(?=[\s\\)\]]*+(?:[#,:]|=(?!=)|in\b))")
-_QUOTED = re.compile(rb"""["']""" + _NAME + rb"""(?=["'])""")
-_SETS_BY_TEXT = (b"setattr", b"__dict__", b"vars")
+# Of a larger wheel that only depends on the library, the deepest folders are left out.
+MOST_BYTES_OF_A_DEPENDENT = 8 << 20
 
 
 def traces_in(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict[AbsentName, Trace]:
@@ -27,31 +24,29 @@ def traces_in(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict
         for name in owner.classes if isinstance(owner, ClassOwner) and relation is Relation.OWN else ():
             by_class[name.encode()].append(owner)
     traces: dict[AbsentName, Trace] = {}
-    wheel.prefetch(paths := sources_of(wheel))
+    wheel.prefetch(paths := _paths(wheel, relation))
     for path in paths:
         data, name_of_wheel = bytes_of(wheel, path), wheel.release.name
         if data is None:
             unread = Trace(name_of_wheel, path, 1, "can't be read")
             traces = {owner.absent: unread for owner in owners if relation is Relation.OWN} | traces
             continue
-        named = [owner for name in _names_in(data, by_name) for owner in by_name[name]]
-        opened = [owner for name in by_class if b"setattr" in data and name in data for owner in by_class[name]]
+        named = [owner for name in names_that_may_be_set(data, by_name.keys()) for owner in by_name[name]]
+        opened = [owner for name in by_class if name in data for owner in by_class[name]] if b"setattr" in data else []
         suspects = [owner for owner in dict.fromkeys([*named, *opened]) if owner.absent not in traces]
         for owner, line, what in _stores_on(suspects, data, path, relation) if suspects else ():
             traces.setdefault(owner.absent, Trace(name_of_wheel, path, line, what))
     return traces
 
 
-def _names_in(data: bytes, wanted: dict[bytes, list[Owner]]) -> set[bytes]:
-    # A few plain searches are quicker than one with a pattern.
-    if len(wanted) < 10 and not any(name in data for name in wanted):
-        return set()
-    names = set(_MAY_BE_STORED.findall(data))
-    if any(word in data for word in _SETS_BY_TEXT):
-        names.update(_QUOTED.findall(data))
-        if b"update" in data:
-            names.update(name for name in wanted if name in data)
-    return names & wanted.keys()
+def _paths(wheel: Wheel, relation: Relation) -> list[str]:
+    paths = sources_of(wheel)
+    while relation is not Relation.OWN and sum(wheel.sizes[path] for path in paths) > MOST_BYTES_OF_A_DEPENDENT:
+        depth = max(path.count("/") for path in paths)
+        if depth <= 1:
+            break
+        paths = [path for path in paths if path.count("/") < depth]
+    return paths
 
 
 def _stores_on(owners: list[Owner], data: bytes, path: str, relation: Relation) -> Iterator[tuple[Owner, int, str]]:
