@@ -30,7 +30,9 @@ def is_enum(base: Value) -> bool:
 def of_foreign_base(cls: Class, base: Value, shape: CallShape) -> Objection:
     name = base.name if type(base) is External else ""
     if isinstance(base, type) and issubclass(base, BaseException):
-        is_plain = not issubclass(base, _ERRORS_WITH_PARAMETERS)
+        # Which built-in errors have an `__init__` of their own, and so hide a later base's, is up to the interpreter.
+        has_other = any(type(one) is Class and "__init__" in one.names for one in cls.order or ())
+        is_plain = not (has_other or issubclass(base, _ERRORS_WITH_PARAMETERS))
         found = bind(Signature(cls.name, [], [], [], True), shape)
         return unless_rejected(found, None if is_plain else f"the keywords of `{base.__name__}` are not known")
     if name.endswith(".NamedTuple") and (owner := _declaring(cls, base)):
