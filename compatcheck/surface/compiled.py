@@ -46,8 +46,8 @@ def stub_method(library: Library, cls: Compiled, name: str) -> Described:
     return Described(cls.reason, stub.method(cls.name, name) if stub else [])
 
 
-def built_in_method(library: Library, cls: Class, name: str) -> Described | None:
-    """As an instance sees it. None unless it comes from a built-in base."""
+def built_in_method(library: Library, cls: Class | type, name: str) -> Described | None:
+    """As an instance sees it. None unless it comes from a built-in type."""
     for base in attributes.order_of(library.machine, cls):
         if isinstance(base, type) and name in vars(base):
             return Described(f"`{base.__name__}.{name}` is built in", _inspected(base, name))

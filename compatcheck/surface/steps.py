@@ -25,6 +25,8 @@ from compatcheck.surface.library import Library
 from compatcheck.surface.subclasses import subclasses_of
 from compatcheck.surface.subjects import Callee, Typed
 
+_DATA = (str, bytes, tuple, list, set, dict)
+
 
 def answer(library: Library, query: Query) -> Answer:
     machine = library.machine
@@ -143,6 +145,8 @@ class _Walk:
             return members.member(self._library, subject, name)
         if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, name):
             return compiled.stub_method(self._library, subject, name)
+        if type(subject) in _DATA and (method := compiled.built_in_method(self._library, type(subject), name)):
+            return method
         if isinstance(subject, Callee):
             subject = self._machine.force(subject.target)
         value = attributes.look_up(self._machine, subject, name)

@@ -147,10 +147,10 @@ STUB = """
     [
         *((call, "unknown") for call in ("pack (0,z)", "Link (0)", "Link () .send (2)", "Table () .get (3)")),
         *((call, "present") for call in ("pack (1)", "pack (0,size)", "Link (1)", "Link () .send (0,data)")),
-        *((call, "present") for call in ("Own () .send (1)", "Table () .get (2)")),
+        *((call, "present") for call in ("Own () .send (1)", "Table () .get (2)", "queue .append (1)")),
     ],
 )
 def test_a_stub_or_a_built_in_base_accepts_a_call_and_never_rejects_one(call, verdict):
-    source = "from ._fast import Link, pack\nclass Own(Link): ...\nclass Table(dict): ..."
+    source = "from ._fast import Link, pack\nclass Own(Link): ...\nclass Table(dict): ...\nqueue = []"
     library = kit(source, {"kit/_fast.abi3.so": b"", "kit/_fast.pyi": STUB})
     assert library.ask(f"kit:{call}").verdict == verdict
