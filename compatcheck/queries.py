@@ -112,7 +112,7 @@ class Failure:
     distribution: str  # the one that lacks it
     owner: str = ""  # the module or class that was asked, by the dotted name of its definition
     message: str = ""  # the library's own words, where it raises by itself; for CALL, what CPython would say
-    offers: tuple[str, ...] = ()  # a few names or keywords that the owner has instead, close spellings first
+    offers: tuple[str, ...] = ()  # what the owner has instead, close spellings first; "..." ends a cut list
     keyword: str | None = None  # for CALL, the rejected keyword; None where the count is wrong
     chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line
 

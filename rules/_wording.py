@@ -1,8 +1,13 @@
 """The sentences that the rules about absent APIs share."""
 
+import re
+
 from compatcheck import CheckedVersion, FailingUse, FailureKind, FallbackKind, Finding, Handling, Label, Place, Severity
 
 LONGEST_QUOTE = 300
+MOST_HOMES = 3
+
+_NAMES_A_REPLACEMENT = re.compile(r"(?i)\b(?:use|instead|moved to|renamed|replaced (?:by|with))\b")
 
 
 def release(checked: CheckedVersion) -> str:
@@ -59,15 +64,38 @@ def has_it(use: FailingUse) -> str:
 
 def ways_to_get_it(use: FailingUse) -> list[str]:
     checked, nearest = use.worst.checked, use.nearest
-    ways = [f"it now lives in {', '.join(f'`{home}`' for home in use.homes)}"] if use.homes else []
+    ways = [*_the_librarys_advice(use), *_new_homes(use)]
     if nearest is None:
-        none = f"no release of {checked.distribution} was found that {has_it(use)}"
-        ways = ways or [f"{none}: pin a build that does, or change the code"]
+        ways += [_what_the_search_found(use)] if use.unverified_release or not ways else []
         return ways + ([other_version_hint(checked)] if checked.chosen else [])
     if nearest.newer:
         return [*ways, f"raise the pin to {nearest.version}, the first release that {has_it(use)}"]
     verb = "cap it with" if checked.chosen else "go back with"
     return [*ways, f"{verb} `{checked.distribution}<={nearest.version}`, the last release that {has_it(use)}"]
+
+
+def _the_librarys_advice(use: FailingUse) -> list[str]:
+    sentences = re.split(r"(?<=[.!])\s+", " ".join(use.failure.message.split()))
+    advice = next(filter(_NAMES_A_REPLACEMENT.search, sentences), None)
+    if advice is None or use.failure.kind is FailureKind.CALL:
+        return []
+    return [f"{use.failure.distribution} says: {advice[:LONGEST_QUOTE]}"]
+
+
+def _new_homes(use: FailingUse) -> list[str]:
+    homes = sorted(use.homes, key=lambda home: "." not in home or home not in use.failure.message)
+    more = f" and {len(homes) - MOST_HOMES} more" if len(homes) > MOST_HOMES else ""
+    return [f"it now lives in {', '.join(f'`{home}`' for home in homes[:MOST_HOMES])}{more}"] if homes else []
+
+
+def _what_the_search_found(use: FailingUse) -> str:
+    distribution = use.worst.checked.distribution
+    if use.unverified_release:
+        return f"try {distribution} {use.unverified_release}: whether it {has_it(use)} could not be determined"
+    caveat = "" if use.no_release_has_it else ", though not all were searched"
+    return (
+        f"no release of {distribution} was found that {has_it(use)}{caveat}: pin a build that does, or change the code"
+    )
 
 
 def other_version_hint(checked: CheckedVersion) -> str:

@@ -1,4 +1,4 @@
-"""Looks up what would mend each fault: the nearest release that has the API, and where a name has moved."""
+"""Looks up what would fix each fault: the nearest release that has the API, and where a name has moved."""
 
 import dataclasses
 from collections import defaultdict
@@ -38,6 +38,12 @@ def with_advice(faults: Sequence[Fault], lookups: Lookups) -> list[FailingUse]:
             if text in found and (version := found[text].version):
                 nearest = NearestRelease(version, newer=Version(version) > Version(search.start))
                 uses[position] = dataclasses.replace(uses[position], nearest=nearest)
+            elif text in found:
+                uses[position] = dataclasses.replace(
+                    uses[position],
+                    unverified_release=found[text].unverified,
+                    no_release_has_it=found[text].is_exhaustive and search.end is None,
+                )
     return uses
 
 

@@ -103,6 +103,8 @@ class FailingUse:
     nearest: NearestRelease | None = None
     homes: tuple[str, ...] = ()  # the modules of that wheel where the name lives now
     culprit: CheckedVersion | None = None  # for a broken dependency, the wheel that lacks something
+    unverified_release: str | None = None  # without `nearest`, the nearest release that may have the API
+    no_release_has_it: bool = False  # every release that the target can install was searched, and lacks it
 
     @property
     def worst(self) -> Outcome:

@@ -13,7 +13,7 @@ from compatcheck.queries import Answer, Query, Verdict
 from compatcheck.resolve.knowledge import Nearest, Table
 from compatcheck.resolve.memory import Memory
 from compatcheck.resolve.requests import Alone, InstallRequest, Search
-from compatcheck.resolve.search import nearest_present, next_for_history
+from compatcheck.resolve.search import Known, nearest_present, next_for_history
 from compatcheck.resolve.wheelhouse import Wheelhouse, wheel_key
 from compatcheck.wheels.model import Release
 
@@ -41,7 +41,7 @@ class Releases:
                     position, done = nearest_present(known[text], start, len(releases))
                     release = None if position is None else releases[position]
                     if done:
-                        found[text] = Nearest(release.version if release else None)
+                        found[text] = Nearest(release.version) if release else _none_found(known[text], releases, start)
                     elif position is not None:
                         wanted[position].append(text)
                 for position, asked in sorted(wanted.items()):
@@ -109,3 +109,10 @@ class Releases:
             return answers
 
         return self._memory.recall(PROBES, wheels.key, texts, learn)
+
+
+def _none_found(known: Known, releases: Sequence[Release | None], start: int) -> Nearest:
+    unverified = [position for position, verdict in known.items() if verdict is Verdict.UNKNOWN]
+    if unverified and (release := releases[min(unverified, key=lambda position: (abs(position - start), position))]):
+        return Nearest(unverified=release.version)
+    return Nearest(is_exhaustive=len(known) == len(releases) - 1)

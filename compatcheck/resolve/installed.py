@@ -7,6 +7,7 @@ from compatcheck.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, 
 from compatcheck.resolve.claims import claims_of
 from compatcheck.resolve.knowledge import Claims
 from compatcheck.surface.children import NO_MODULE
+from compatcheck.surface.spelling import CUT, MOST_OFFERS
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release, Wheel
 
@@ -49,7 +50,8 @@ class InstalledSet:
             return unknown(f"{distribution} doesn't hold `{top_level}`, which may come from a wheel that it requires")
         if any(path.endswith(".pth") for path in paths) and any(_could_be(top_level, path) for path in paths):
             return unknown(f"{distribution} adds folders to the import path with a .pth file")
-        failure = Failure(FailureKind.MODULE, AT_IMPORT, top_level, NO_MODULE, distribution, offers=offers[:8])
+        offers = (*offers[:MOST_OFFERS], CUT) if len(offers) > MOST_OFFERS else offers
+        failure = Failure(FailureKind.MODULE, AT_IMPORT, top_level, NO_MODULE, distribution, offers=offers)
         return Answer(Verdict.ABSENT, failure=failure)
 
     def _holders(self, top_level: str) -> list[Wheel]:

@@ -47,6 +47,8 @@ class Branch:
 @record
 class Nearest:
     version: str | None = None  # the nearest release that has an API, where one was found
+    unverified: str | None = None  # failing that, the nearest one that may have it
+    is_exhaustive: bool = False  # every other release that the target can install is proven to lack it
 
 
 @record

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from compatcheck.queries import Verdict
 
 Known = Mapping[int, Verdict]  # by position in the list, oldest first
+FEW_RELEASES = 16  # a history this short is searched whole
 
 
 def nearest_present(known: Known, start: int, count: int) -> tuple[int | None, bool]:
@@ -13,7 +14,7 @@ def nearest_present(known: Known, start: int, count: int) -> tuple[int | None, b
 
     It steps away from `start` in growing strides until a release has the API, then bisects back.
     """
-    for position in _probes(start, count):
+    for position in probe_order(start, count):
         if position not in known:
             return position, False
         if known[position] is Verdict.PRESENT:
@@ -21,7 +22,7 @@ def nearest_present(known: Known, start: int, count: int) -> tuple[int | None, b
     return None, True
 
 
-def _probes(start: int, count: int) -> Iterator[int]:
+def probe_order(start: int, count: int) -> Iterator[int]:
     """The newest first, as most absent APIs are newer than the pin; then upwards, then downwards."""
     if start < count - 1:
         yield count - 1
@@ -32,6 +33,8 @@ def _probes(start: int, count: int) -> Iterator[int]:
             stride *= 2 if stride < 4 else 4
         if room:
             yield start + direction * room
+    if count <= FEW_RELEASES:
+        yield from (position for position in range(count) if position != start)
 
 
 def _bisect(known: Known, lacking: int, having: int) -> tuple[int, bool]:

@@ -10,7 +10,7 @@ from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.progress import Progress
-from compatcheck.queries import Answer, FailureKind, Query, unknown
+from compatcheck.queries import Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.resolve.asking import Inquiry
 from compatcheck.resolve.import_names import prefixes
 from compatcheck.resolve.install_model import Install
@@ -20,7 +20,6 @@ from compatcheck.resolve.memory import CachedMemory
 from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels, wheel_sources
 from compatcheck.resolve.surfaces import OpenSurfaces
 from compatcheck.surface.children import Children, absent_child
-from compatcheck.surface.moved import HomeFinder
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.target import Target
 from compatcheck.veto.model import AbsentName
@@ -29,6 +28,7 @@ from compatcheck.wheels.model import Release
 
 if TYPE_CHECKING:
     from compatcheck.resolve.partner import Assignment
+    from compatcheck.surface.moved import HomeFinder
     from compatcheck.surface.surface import Surface
 
 # The cache alone holds these: they are steps on the way, and an install has addresses that don't belong in a snapshot.
@@ -139,13 +139,19 @@ class Wheelhouse:
         return self._surface(wheels).holds(program)
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
+        from compatcheck.surface.moved import HomeFinder
+
         failure = answer.failure
         release = self._members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
             return Homes()
         if self._home_finder is None or self._home_finder[0] != release:
             self._home_finder = release, HomeFinder(self._catalog(wheels.request).open(release))
-        return Homes(self._home_finder[1].homes_of(query, failure))
+
+        def works(moved: Query) -> bool:
+            return self._surface(wheels).ask(moved).verdict is Verdict.PRESENT
+
+        return Homes(self._home_finder[1].homes_of(query, failure, works))
 
     def _catalog(self, request: InstallRequest) -> Catalog:
         key = request.config.key
