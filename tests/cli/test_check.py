@@ -12,7 +12,7 @@ def test_a_clean_project_still_says_what_was_not_checked(project):
     run = project.check("--format", "text")
     assert (run.code, run.stderr) == (0, "")
     assert run.stdout.startswith("Found no errors or warnings in 1 file.")
-    assert "0 absent, 1 unknown" in run.stdout
+    assert "torch (1 use): nothing declares `torch`" in run.stdout
     assert 'with = ["torch==' in run.stdout
 
 
