@@ -31,9 +31,11 @@ def test_a_search_of_releases_that_met_one_is_made_again(project):
     project.publish("kit==1.0", {"kit/__init__.py": ""})
     project.publish("kit==2.0", {"kit/__init__.py": "new = 1"})
     run = project.write(FILES).check(before=failing_on("present"))
-    assert "2.0" not in run.said
+    assert "could not be determined" in run.said
     assert NOTICE in run.json["summary"]["notices"][0]
-    assert "2.0" in project.check().said
+    said = project.check().said
+    assert "2.0" in said
+    assert "could not be determined" not in said
 
 
 def test_no_snapshot_holds_one(project):
