@@ -1,15 +1,13 @@
 """Which of the wheels that share a top-level name holds which package under it."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 from compatcheck.resolve.knowledge import Claims
-from compatcheck.wheels.model import UnreadableMemberError, Wheel
+from compatcheck.surface.namespaces import has_code
+from compatcheck.wheels.model import Wheel
 
 MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
-_NAMESPACE_MARKER = re.compile(rb"extend_path|declare_namespace")
-_CODE = re.compile(rb"(?m)^[ \t]*[^#\s]")
 
 
 def claims_of(package: str, wheels: Sequence[Wheel]) -> Claims:
@@ -48,16 +46,6 @@ def _are_rivals(folder: str, regular: Sequence[tuple[Wheel, set[str]]]) -> bool:
         shared = files & others
         if any(not path.endswith("/__init__.py") for path in shared):
             return True
-        if _is_code(wheel, _head(folder, files)):
+        if has_code(wheel, folder.replace("/", ".")):
             return True
     return False
-
-
-def _is_code(wheel: Wheel, path: str | None) -> bool:
-    if path is None or not path.endswith(".py"):
-        return True
-    try:
-        text = wheel.read(path)
-    except UnreadableMemberError:
-        return True
-    return bool(_CODE.search(text)) and not _NAMESPACE_MARKER.search(text)

@@ -7,6 +7,7 @@ from compatcheck.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, 
 from compatcheck.resolve.claims import claims_of
 from compatcheck.resolve.knowledge import Claims
 from compatcheck.surface.children import NO_MODULE
+from compatcheck.surface.namespaces import is_namespace, missing_child
 from compatcheck.surface.spelling import CUT, MOST_OFFERS
 from compatcheck.wheels.catalog import Catalog
 from compatcheck.wheels.model import Release, Wheel
@@ -18,6 +19,7 @@ class InstalledSet:
     def __init__(self, releases: Mapping[str, Release], catalog: Catalog) -> None:
         self._releases, self._catalog = releases, catalog
         self._wheels: dict[str, Sequence[Wheel]] = {}
+        self._is_namespace: dict[str, bool] = {}
 
     def version_of(self, distribution: str) -> str | None:
         release = self._releases.get(distribution)
@@ -40,6 +42,13 @@ class InstalledSet:
 
     def claims(self, top_level: str) -> Claims:
         return claims_of(top_level, self._holders(top_level))
+
+    def missing_child(self, query: Query) -> str | None:
+        """The child of a namespace package that the query imports, if no wheel has it."""
+        top_level = query.module.partition(".")[0]
+        if top_level not in self._is_namespace:
+            self._is_namespace[top_level] = is_namespace(top_level, self._holders(top_level))
+        return missing_child(query, self._holders(top_level)) if self._is_namespace[top_level] else None
 
     def without_top_level(self, query: Query, distribution: str, complete: bool) -> Answer:
         """The answer where `distribution` should hold the query's top-level name, and no wheel lists it."""

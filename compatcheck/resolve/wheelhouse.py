@@ -1,7 +1,7 @@
 """Works things out from indexes and wheels. It is loaded only when memory lacks something."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from compatcheck import codec
 from compatcheck.cache.store import Store
 from compatcheck.pins.model import Need
 from compatcheck.progress import Progress
-from compatcheck.queries import Answer, FailureKind, Query, Verdict, unknown
+from compatcheck.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.resolve.asking import Inquiry
 from compatcheck.resolve.import_names import prefixes
 from compatcheck.resolve.install_model import Install
@@ -18,8 +18,10 @@ from compatcheck.resolve.installed import InstalledSet
 from compatcheck.resolve.knowledge import ANSWERS, Claims, Homes, Lineup, Table
 from compatcheck.resolve.memory import CachedMemory
 from compatcheck.resolve.requests import Alone, InstallRequest, Together, Wheels, wheel_sources
+from compatcheck.resolve.supply import undeclared_need
 from compatcheck.resolve.surfaces import OpenSurfaces
 from compatcheck.surface.children import Children, absent_child
+from compatcheck.surface.namespaces import absence_of
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.target import Target
 from compatcheck.veto.model import AbsentName
@@ -103,7 +105,11 @@ class Wheelhouse:
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
-        return self.vetted(wheels, self.probes(wheels, owners))
+        answers = self.probes(wheels, owners)
+        for text, answer in answers.items():
+            if answer.verdict is Verdict.UNKNOWN and answer != INTERNAL_ERROR:
+                answers[text] = self._absent_from_namespace(wheels, Query.parse(text), [owners[text]]) or answer
+        return self.vetted(wheels, answers)
 
     def vetted(self, wheels: Wheels, answers: dict[str, Answer]) -> dict[str, Answer]:
         """The same answers, with the absences that the veto doubts turned into unknown."""
@@ -202,6 +208,29 @@ class Wheelhouse:
         if self._set(wheels).wheels_with(query.module.partition(".")[0]):
             return None
         return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
+
+    def _absent_from_namespace(self, wheels: Wheels, query: Query, distributions: Iterable[str]) -> Answer | None:
+        """The absence of a namespace's child that another release of one of these distributions has."""
+        top_level, request = query.module.partition(".")[0], wheels.request
+        child = self._set(wheels).missing_child(query)
+        if child is None:
+            return None
+        from compatcheck.resolve.namespaces import another_release_has, may_supply
+
+        catalog, members = self._catalog(request), self._members(wheels)
+        if isinstance(wheels, Together):
+            installed = self._install(request)
+            required = {name for names in installed.requires.values() for name in names} - members.keys()
+            if may_supply([*installed.missing, *request.skip, *required], child):
+                return None
+        elif may_supply(map(str.lower, catalog.requires(members[wheels.need.name])), child.rpartition(".")[2]):
+            return None
+        for name in distributions:
+            releases = partial(self.candidates, request, request.need_of(name) or undeclared_need(name), "")
+            is_holder = top_level in self._set(wheels).top_levels_of(name)
+            if is_holder and another_release_has(child, query, members[name], releases, catalog):
+                return absence_of(child, query, name)
+        return None
 
     def _assignment(self, wheels: Wheels) -> "Assignment":
         from compatcheck.resolve.partner import Assignment

@@ -54,7 +54,7 @@ def test_the_public_home_of_a_moved_name_is_given(project):
     files = {"kit/__init__.py": "from ._impl import pad\n", "kit/_impl.py": "def pad(): ...\n", "kit/lib.py": ""}
     project.publish("kit==1.0", files)
     project.write({"requirements.txt": "kit==1.0\n", "app.py": "from kit.lib import pad  # missing-import\n"})
-    assert "kit._impl" in project.assert_as_marked().said
+    assert "it now lives in `kit`" in project.assert_as_marked().said.splitlines()
 
 
 def test_what_a_module_only_imports_is_not_offered_as_its_own(project):
