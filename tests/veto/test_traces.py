@@ -108,3 +108,11 @@ def test_a_floor_and_a_broken_dependency_are_vetoed_too(project):
     project.publish("addon==1.0", {"addon.py": "from kit import needed\n"}, requires=["kit"])
     app = "import addon\nfrom kit import late\nfrom kit import new  # range-gap\n"
     project.write({"requirements.txt": "kit>=1.0\naddon==1.0\n", "app.py": app}).assert_as_marked()
+
+
+def test_a_plug_in_of_the_version_that_runs_counts_for_its_floor(project):
+    project.publish("kit==1.0", KIT)
+    project.publish("kit==2.0", KIT)
+    project.publish("addon==1.0", {"addon.py": "import kit\ndef load():\n    kit.later = 1\n"}, requires=["kit"])
+    project.write({"requirements.txt": "kit>=1.0\naddon==1.0\n", "app.py": "import kit\nkit.later\n"})
+    project.assert_as_marked()
