@@ -103,7 +103,7 @@ def _moved_modules(members: list[str], query: Query, missing: str, works: Works)
 
 def _nearest(wheel: Wheel, members: list[str], missing: str) -> list[str]:
     def rank(member: str) -> tuple[bool, int]:
-        return member.count("/") > 1 or "__init__" not in member, -_shared_parts(module_of(member), missing)
+        return member.count("/") > 2 or "__init__" not in member, -_shared_parts(module_of(member), missing)
 
     chosen, size = [], 0
     for member in sorted(members, key=rank):

@@ -15,7 +15,7 @@ _COMMENT_OR_STRING = re.compile(
     rb"""|'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\"""",
     re.DOTALL,
 )
-_FEW = 10  # plain searches for this many names are quicker than one with a pattern
+_FEW = 40  # plain searches for this many names are quicker than one with a pattern
 
 
 def names_that_may_be_set(data: bytes, wanted: Set[bytes]) -> set[bytes]:
