@@ -7,6 +7,7 @@ from compatcheck.records import record
 
 RESULT = "()"  # the step to whatever a call returns
 AT_IMPORT = -1  # stands for the import itself where a step's position is expected
+NO_SIGNATURE = "its signature could not be determined"  # starts the reason where only the arguments are in doubt
 
 
 class CallShape(NamedTuple):
@@ -127,6 +128,11 @@ class Answer:
     # Names that this import adds to modules and classes which it doesn't own, as `Failure.owner` + `.name`,
     # or + `.*` for names that can't be told. Only a query without steps has them.
     patches: tuple[str, ...] = ()
+
+    @property
+    def exists(self) -> bool:
+        """Whether every name is there, though the arguments of a call may not have been judged."""
+        return self.verdict is Verdict.PRESENT or self.reason.startswith(NO_SIGNATURE)
 
 
 PRESENT = Answer(Verdict.PRESENT)

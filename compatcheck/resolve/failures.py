@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from compatcheck.findings import Place
-from compatcheck.queries import AT_IMPORT, Failure, FailureKind, Query, Verdict
+from compatcheck.queries import AT_IMPORT, NO_SIGNATURE, Failure, FailureKind, Query, Verdict
 from compatcheck.records import record
 from compatcheck.resolve.entries import Entries, entries_to
 from compatcheck.resolve.evidence import Catcher, FailingUse, Handling, Outcome, Role
@@ -113,7 +113,7 @@ class Judge:
             place=place,
             scope=context.scope,
             import_time=context.import_time,
-            outcomes=tuple(trial.outcome for trial in trials if trial.outcome),
+            outcomes=tuple(_by_name(trial.outcome, trial.reason) for trial in trials if trial.outcome),
         )
         for site_path, site, catch in sites:
             found = self._handled(failing, site_path, catch, worst.view)
@@ -158,6 +158,11 @@ class Judge:
 def is_build_tool(supply: Supply, path: str) -> bool:
     """A setup.py gets it from the build environment, which is none of the project's pins."""
     return supply.library == "setuptools" and path.rpartition("/")[2] == "setup.py"
+
+
+def _by_name(outcome: Outcome, reason: str) -> Outcome:
+    """Beside a version where a use fails, another has the API even if its signature is unknown."""
+    return Outcome(outcome.checked, Verdict.PRESENT) if reason.startswith(NO_SIGNATURE) else outcome
 
 
 def _mark(use: Use, query: Query, failure: Failure) -> tuple[int, int, int]:

@@ -90,12 +90,12 @@ def _always_works(path: str, uses: Sequence[Use], lookups: Lookups) -> bool:
     for use in uses:
         lookup = lookups.table(path)[use.query]
         views = lookup.supply.views
-        if not lookup.present or not all(map(covers_its_range, views)):
+        if not views or not all(lookups.answer(lookup, view).exists and covers_its_range(view) for view in views):
             return False
         if use.first_step == AT_IMPORT and not lookup.supply.outright:
             return False
         newest = filter(None, map(lookups.supplies(path).newest, views))
-        if any(lookups.answer(lookup, view).verdict is not Verdict.PRESENT for view in newest):
+        if not all(lookups.answer(lookup, view).exists for view in newest):
             return False
     return True
 

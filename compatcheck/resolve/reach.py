@@ -185,6 +185,7 @@ class Reach:
     def _try(self, path: str, guard: Guard, view: View | None) -> Attempt:
         table = self._lookups.table(path)
         takes_only_imports = all(IMPORT_ERRORS.issuperset(handler.catches) for handler in guard.handlers)
+        takes_only_names = all({*IMPORT_ERRORS, "AttributeError"} >= set(one.catches) for one in guard.handlers)
         uses = self.guarded_uses(path).get(guard.site.id, [])
         own = [i for i in self._codebase.own_imports(path) if guard.site.id in self.context(path, i).guards]
         failing = min(self._caught_failures(path, guard, uses, own, view), key=lambda site: site.line, default=None)
@@ -194,7 +195,8 @@ class Reach:
             if use.first_step == AT_IMPORT or not takes_only_imports:
                 supply = table[use.query].supply
                 is_checked = view is not None and supply.offers(view)
-                if self.answer(path, use, view).verdict is not Verdict.PRESENT:
+                answer = self.answer(path, use, view)
+                if not (answer.exists if takes_only_names else answer.verdict is Verdict.PRESENT):
                     doubtful, own_doubt = True, own_doubt or is_checked
                 optional |= use.first_step == AT_IMPORT and not (is_checked or supply.outright)
         return Attempt(failing, doubtful, own_doubt, optional)

@@ -19,7 +19,18 @@ from compatcheck.evaluate.values import (
     maybe,
     vague,
 )
-from compatcheck.queries import AT_IMPORT, PRESENT, RESULT, Answer, CallShape, Failure, Query, Verdict, unknown
+from compatcheck.queries import (
+    AT_IMPORT,
+    NO_SIGNATURE,
+    PRESENT,
+    RESULT,
+    Answer,
+    CallShape,
+    Failure,
+    Query,
+    Verdict,
+    unknown,
+)
 from compatcheck.surface import annotations, compiled, declarations, failures, members, names, signatures
 from compatcheck.surface.library import Library
 from compatcheck.surface.subclasses import subclasses_of
@@ -135,7 +146,7 @@ class _Walk:
     def _call(self, subject: Value, shape: CallShape) -> Answer:
         objection = signatures.objection(self._library, subject, shape)
         if isinstance(objection, Unknown):
-            return unknown(f"its signature could not be determined: {objection.reason}")
+            return unknown(f"{NO_SIGNATURE}: {objection.reason}")
         return _absent(failures.of_call(self._library, self._query, subject, objection)) if objection else PRESENT
 
     def _attribute(self, subject: Value, name: str) -> Value:
