@@ -41,7 +41,8 @@ class InstalledSet:
         return self._catalog.top_levels(self._releases[distribution]) if distribution in self._releases else ()
 
     def claims(self, top_level: str) -> Claims:
-        return claims_of(top_level, self._holders(top_level))
+        holders = self._holders(top_level)
+        return Claims(claims_of(top_level, holders).packages, bool(holders) and is_namespace(top_level, holders))
 
     def missing_child(self, query: Query) -> str | None:
         """The child of a namespace package that the query imports, if no wheel has it."""

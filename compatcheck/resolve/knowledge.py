@@ -37,6 +37,7 @@ class Claims:
     """Which distributions hold each regular package under one top-level name. Several are rival builds."""
 
     packages: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    is_namespace: bool = False  # so a child that no wheel holds may belong to another release of one of them
 
 
 @record

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from compatcheck.pins.model import Need, Pin, PinKind, Scope
 from compatcheck.pins.requirement import normalised
-from compatcheck.queries import Query
+from compatcheck.queries import AT_IMPORT, Query
 from compatcheck.resolve.evidence import CheckedVersion, Role
 from compatcheck.resolve.import_names import named_distribution, prefixes, settings_line
 from compatcheck.resolve.install_model import Missing, MissingKind
@@ -79,6 +79,9 @@ class Supplies:
         dotted = top_level if len(packages) == 1 and top_level in packages else query.api.partition("(")[0]
         library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
         key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
+        if not key[1] and self._claims[top_level].is_namespace:
+            former = self._oracle.claims(self.base, query.up_to(AT_IMPORT).text).packages
+            key = next(iter(former.items()), key)
         if key not in self._supplies:
             self._supplies[key] = self._supply(*key)
         return self._supplies[key]

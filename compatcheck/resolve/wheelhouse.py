@@ -91,8 +91,12 @@ class Wheelhouse:
         self._releases.update((wheel_key(release), release) for release in releases)
         return releases
 
-    def claims(self, wheels: Together, top_level: str) -> Claims:
-        return self._set(wheels).claims(top_level)
+    def claims(self, wheels: Together, name: str) -> Claims:
+        """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
+        if name.isidentifier():
+            return self._set(wheels).claims(name)
+        answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self._members(wheels)))
+        return Claims({answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {})
 
     def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
         known = self._memory.known(ANSWERS, wheels.key)

@@ -37,3 +37,14 @@ def test_a_child_that_another_release_has_is_absent(project, markers, line):
     project.publish("cloud-kit==1.0", CORE | EVENTS | markers)
     project.write({"requirements.txt": PINS, "app.py": f"{line}  # missing-import\n"})
     assert "go back with `cloud-kit<=1.0`" in project.assert_as_marked().said
+
+
+def test_a_child_beside_the_regular_packages_of_a_namespace(project):
+    kept = {"cloud/trace/__init__.py": "x = 1\n"}
+    project.publish(
+        "cloud-api==1.0", {**kept, "cloud/events/__init__.py": "class Event: ...\n", "cloud/x/__init__.py": MARKER}
+    )
+    project.publish("cloud-api==2.0", kept)
+    app = "from cloud.events import Event  # missing-import\nfrom cloud.x import storage\n"
+    run = project.write({"requirements.txt": "cloud-api==2.0\n", "app.py": app}).assert_as_marked()
+    assert list(run.unverified) == ["cloud.x.storage"]
