@@ -116,6 +116,7 @@ class Failure:
     offers: tuple[str, ...] = ()  # what the owner has instead, close spellings first; "..." ends a cut list
     keyword: str | None = None  # for CALL, the rejected keyword; None where the count is wrong
     chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line
+    reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
 
 
 @record
@@ -126,7 +127,8 @@ class Answer:
     reason: str = ""  # why it is unknown, in words for a user
     failure: Failure | None = None  # why it is absent
     # Names that this import adds to modules and classes which it doesn't own, as `Failure.owner` + `.name`,
-    # or + `.*` for names that can't be told. Only a query without steps has them.
+    # or + `.*` for names that can't be determined; and `module.variable[]` for a table that it adds to.
+    # Only a query without steps has them.
     patches: tuple[str, ...] = ()
 
     @property

@@ -1,7 +1,9 @@
+import os
 import signal
 
 import pytest
 
+os.environ["COMPATCHECK_DEBUG"] = "1"  # a bug of ours fails the test, and is not just an unknown verdict
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.index import LoopbackIndex  # noqa: E402

@@ -26,8 +26,10 @@ _NEXT_DEF = re.compile(
     re.DOTALL,
 )
 # A signature is run with its `def`. That matters where it reads a variable, or an attribute that may be gone.
-_COMPUTED_DEFAULT = re.compile(r"=\s*+(?!None\b|True\b|False\b)[A-Za-z_]")
-_DOTTED = re.compile(r"\.[A-Za-z_]")
+# These find every such signature, whatever its layout, and a few others.
+_LITERAL = r"""None|True|False|\.\.\.|-?\d[\d.e-]*+|"[\w .-]*+"|'[\w .-]*+'|\(\)"""
+_COMPUTED_DEFAULT = re.compile(rf"=\s*+(?!(?:{_LITERAL})\s*+[,)])")
+_DOTTED = re.compile(r"(?<![.])\.(?![.\d])")
 _STATEMENTS: tuple[type[ast.AST], ...] = (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
 _BLOCKS = {
     kind: {"body", "orelse", "finalbody", "handlers", "cases"}.intersection(kind._fields) for kind in _STATEMENTS
@@ -46,7 +48,6 @@ class Abridgement:
     """In `text`, each function's body is `pass`, and so is its signature empty unless running it may fail."""
 
     def __init__(self, whole: str, postpones_annotations: bool) -> None:
-        self.spans: list[Span] = []  # of the outermost functions, in `whole`
         self._postpones_annotations = postpones_annotations
         self._cuts: dict[int, _Cut] = {}  # by line
         self.text = "".join(self._pieces("\n" + whole))[1:]
@@ -89,7 +90,6 @@ class Abridgement:
                 last, last_indent = self._cuts.setdefault(line + 1, _Cut(span, [])), indent
                 padding = "\n" * (lines - 1 - signature.count("\n"))
                 yield f"{text[position:start]}{found['head']}{signature or '()'}:pass{padding}"
-            self.spans.append(span)
             position, line = end, line + lines
         yield text[position:]
 

@@ -4,7 +4,7 @@ import abc
 import types
 from functools import partial
 
-from compatcheck.evaluate import calls, containers, enums, imports, limits, methods, modules
+from compatcheck.evaluate import calls, containers, enums, imports, limits, methods, modules, widening
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Bound, Class, Descriptor, Function, Instance, Module, Native, Super
 from compatcheck.evaluate.values import (
@@ -20,6 +20,7 @@ from compatcheck.evaluate.values import (
     may_be_missing,
     maybe,
     options_of,
+    part_of,
     vague,
 )
 
@@ -115,8 +116,8 @@ def inherited(machine: Machine, cls: Value, name: str, after: Class | None = Non
 
 def _own(machine: Machine, base: Value, name: str) -> Value:
     if type(base) is Class:
-        value = machine.read(base.names, name)
-        if value is MISSING and not name.startswith("__") and (extra := machine.read(base.names, MORE)) is not MISSING:
+        value = base.names.get(name, MISSING)
+        if value is MISSING and not name.startswith("__") and (extra := base.names.get(MORE, MISSING)) is not MISSING:
             return maybe(vague(extra))
         return value
     if isinstance(base, Unknown):
@@ -157,7 +158,7 @@ def look_up(machine: Machine, owner: Value, name: str) -> Value:
     finder = _FINDERS.get(type(owner))
     if finder:
         return finder(machine, owner, name)
-    return maybe(vague(owner)) if isinstance(owner, Unknown) else methods.look_up(machine, owner, name)
+    return maybe(part_of(owner)) if isinstance(owner, Unknown) else methods.look_up(machine, owner, name)
 
 
 def get_attribute(machine: Machine, owner: Value, name: str) -> Value:
@@ -170,7 +171,9 @@ def get_attribute(machine: Machine, owner: Value, name: str) -> Value:
         return imports.external_member(machine, owner, name)
     value = look_up(machine, owner, name)
     if value is MISSING:
-        raise machine.error(AttributeError, name)
+        # Our model of an object is too rough for its lack of an attribute to prove that anything raises.
+        machine.misses += 1
+        return machine.unknown(f"the attribute `{name}` could not be found")
     machine.doubts += may_be_missing(value)
     return if_there(value)
 
@@ -211,12 +214,14 @@ def ask_hook(machine: Machine, hook: Value, owner: Value, name: str, otherwise: 
         return otherwise
     if owner.cls is None or machine.running is machine.outside or getattr(owner, "name", "") in machine.modules:
         return _ask(machine, hook, owner, name, otherwise)
-    if machine.fruitless[owner.cls] >= limits.FRUITLESS_ASKS:
-        return maybe(machine.unknown("it is computed by a `__getattr__`"))
-    machine.fruitless[owner.cls] += 1
+    fruitless = machine.running.fruitless
+    if fruitless.get(owner.cls, 0) >= limits.FRUITLESS_ASKS:
+        cause = machine.unknown("it is computed by a `__getattr__`")
+        return maybe(widening.skip_call(machine, if_there(hook), [name], {}, cause))
+    fruitless[owner.cls] = fruitless.get(owner.cls, 0) + 1
     value = _ask(machine, hook, owner, name, otherwise)
     if not may_be_missing(value):
-        machine.fruitless[owner.cls] = 0
+        fruitless[owner.cls] = 0
     return value
 
 
@@ -280,9 +285,7 @@ def set_attribute(machine: Machine, owner: Value, name: Value, value: Value) -> 
         owner.attributes = {} if owner.attributes is None else owner.attributes
         containers.set_item(machine, owner.attributes, name, value)
     else:
-        machine.doubts += 1
-        if isinstance(name, str) and type(owner) is not External:
-            machine.running.strays.add(name)
+        containers.write_to_unknown(machine, owner, name)
 
 
 _FINDERS: dict[type, Value] = {

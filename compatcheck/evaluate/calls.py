@@ -1,9 +1,10 @@
 """Calls of functions, classes and stand-ins."""
 
 import ast
+import traceback
 import types
 
-from compatcheck.evaluate import attributes, containers, definitions, effects, expressions, limits, statements
+from compatcheck.evaluate import attributes, containers, definitions, expressions, limits, statements, widening
 from compatcheck.evaluate.journal import Table
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Machine
@@ -55,7 +56,7 @@ def call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywor
         return call(machine, callee.function, arguments, keywords)
     if isinstance(callee, type) and issubclass(callee, BaseException):
         return Instance(callee, {"args": tuple(arguments)})
-    return effects.call_unseen(machine, callee, arguments, keywords)
+    return widening.call_unseen(machine, callee, arguments, keywords)
 
 
 def stand_in(machine: Machine, callee: Value) -> Value:
@@ -76,9 +77,16 @@ def _call_native(machine: Machine, native: Native, arguments: Arguments, keyword
         keywords = {name: machine.force(value) for name, value in keywords.items()}
     try:
         return native.run(machine, arguments, keywords)
-    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
-        # A stand-in covers the usual arguments only.
-        return machine.spread(*arguments)
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+        if not _is_raised_by_a_model(error):
+            raise
+    raise LimitError("calls the standard library in a way that is not evaluated")
+
+
+def _is_raised_by_a_model(error: Exception) -> bool:
+    """A model covers the usual arguments only. An error from anywhere else in the evaluator is a bug."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return str(frame.f_globals["__name__"]).rpartition(".")[2].startswith(("model_", "methods", "stand_ins"))
 
 
 def call_special(
@@ -101,15 +109,17 @@ def _is_hopeless(machine: Machine, arguments: Arguments) -> bool:
 
 def _call_function(machine: Machine, function: Function, arguments: Arguments, keywords: Keywords) -> Value:
     node = None if _is_hopeless(machine, arguments) else function.definition
-    if node is None or isinstance(node, ast.AsyncFunctionDef):
+    is_followed = node is not None and not isinstance(node, ast.AsyncFunctionDef)
+    names = _bind_arguments(machine, function, node, arguments, keywords) if node and is_followed else None
+    if node is None or names is None:
         cause = machine.unknown(f"it comes from `{function.name}`, which could not be followed")
-        return effects.abandon_call(machine, function, [*arguments, *keywords.values()], cause)
-    frame = function.scope.inner(machine.new(_bind_arguments(machine, function, node, arguments, keywords)))
+        return widening.skip_call(machine, function, arguments, keywords, cause)
+    frame = function.scope.inner(machine.new(names))
     frame.function, frame.caller, frame.line = function, machine.frame, node.lineno
     frame.receiver, frame.is_lazy = arguments[0] if arguments else MISSING, machine.is_skimming
     if function.is_generator:
         frame.yields = machine.new([])
-    if machine.running is not machine.outside:
+    if not frame.module.is_frozen:
         frame.module.followed.add(function.name)
     machine.frame = frame
     machine.depth += 1
@@ -117,9 +127,6 @@ def _call_function(machine: Machine, function: Function, arguments: Arguments, k
         if isinstance(node, ast.Lambda):
             return expressions.evaluate(node.body, frame)
         flow = statements.run_block(node.body, frame)
-    except (LimitError, RecursionError) as error:
-        effects.abandon_call(machine, function, [*arguments, *keywords.values()], effects.reason_for(machine, error))
-        raise
     finally:
         machine.frame = frame.caller
         machine.depth -= 1
@@ -130,7 +137,8 @@ def _call_function(machine: Machine, function: Function, arguments: Arguments, k
 
 def _bind_arguments(
     machine: Machine, function: Function, node: Definition, arguments: Arguments, keywords: Keywords
-) -> Table:
+) -> Table | None:
+    """None where the arguments don't fit. The call is then skipped, as our model is likelier wrong than the library."""
     signature = node.args
     positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
     by_name = [parameter.arg for parameter in (*signature.args, *signature.kwonlyargs)]
@@ -145,23 +153,23 @@ def _bind_arguments(
     others = machine.new({name: value for name, value in keywords.items() if name not in by_name})
     names.update({name: if_there(value) for name, value in keywords.items() if name in by_name})
     if rest is None and ((extra and not signature.vararg) or (others and not signature.kwarg)):
-        raise machine.error(TypeError, f"{function.name}() got unexpected arguments")
+        return None
     for name in (*positional, *by_name):
         if name not in names:
-            names[name] = rest or _default(machine, function, node, name)
+            names[name] = rest or _defaults(function, node).get(name, MISSING)
+            if names[name] is MISSING:
+                return None
     for parameter, value in ((signature.vararg, tuple(extra)), (signature.kwarg, others)):
         if parameter:
             names[parameter.arg] = value
     return names
 
 
-def _default(machine: Machine, function: Function, node: Definition, name: str) -> Value:
+def _defaults(function: Function, node: Definition) -> dict[str, Value]:
     if function.defaults is None:
         defaults = definitions.defaults_of(node.args)
         function.defaults = {key: expressions.evaluate(default, function.scope) for key, default in defaults.items()}
-    if name not in function.defaults:
-        raise machine.error(TypeError, f"{function.name}() is missing an argument")
-    return function.defaults[name]
+    return function.defaults
 
 
 def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: Keywords) -> Value:
@@ -170,7 +178,7 @@ def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: K
     if not is_made_plainly(machine, cls):
         cause = machine.unknown(f"it is an instance of `{cls.name}`, whose creation is not followed")
         for method in (initialiser, attributes.inherited(machine, cls, "__new__")):
-            effects.abandon_call(machine, method, [*arguments, *keywords.values()], cause)
+            widening.skip_call(machine, method, [None, *arguments], keywords, cause)
         return cause
     instance: Value = Module("", cls=cls) if types.ModuleType in order else Instance(cls)
     machine.new(instance.names)

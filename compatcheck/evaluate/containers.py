@@ -2,9 +2,10 @@
 
 import io
 import re
+from functools import partial
 from pathlib import PurePosixPath
 
-from compatcheck.evaluate import attributes, calls, enums, imports, limits, plain
+from compatcheck.evaluate import attributes, calls, enums, imports, limits, plain, reading
 from compatcheck.evaluate.journal import Table, merge_lists
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Machine
@@ -17,6 +18,7 @@ from compatcheck.evaluate.values import (
     Either,
     External,
     More,
+    Skipped,
     Unknown,
     Value,
     either,
@@ -39,16 +41,25 @@ def items_of(machine: Machine, value: Value) -> list[Value]:
     value = machine.force(value)
     if isinstance(value, (*SEQUENCES, *SETS, dict, str, bytes, range)):
         machine.spend(len(value[: limits.ITEMS * 64] if isinstance(value, range) else value) // 16)
+        _note_whole_read(machine, value)
     if isinstance(value, dict):
-        return entries_of(value, lambda key, _: key)
+        return entries_of(machine, value, lambda key, _: key)
     if isinstance(value, SETS):
         return sorted(value, key=_rank)
     if isinstance(value, (*SEQUENCES, str, bytes, range, io.StringIO)):
         return list(value)
     if type(value) is Either:
         return merge_lists([items_of(machine, option) for option in value.options if option is not MISSING])
+    if type(value) is Instance and type(value.cls) is Class and reading.peek(value.cls, "__iter__"):
+        iterator = machine.force(calls.call_special(machine, value, "__iter__", []))
+        return [more(machine.spread(iterator))] if type(iterator) is Instance else items_of(machine, iterator)
     members = enums.members_of(machine, value)
     return [more(machine.spread(value))] if members is None else enums.iterated(members)
+
+
+def _note_whole_read(machine: Machine, collection: Value) -> None:
+    if machine.running.copies_names and type(collection) is not Namespace:
+        machine.note_read(collection)
 
 
 def _rank(item: Value) -> tuple[str, str]:
@@ -59,7 +70,8 @@ def _rank(item: Value) -> tuple[str, str]:
     return (type(item).__name__, repr(first) if plain.is_plain(first) else getattr(first, "name", ""))
 
 
-def entries_of(table: Table, pick: Value) -> list[Value]:
+def entries_of(machine: Machine, table: Table, pick: Value) -> list[Value]:
+    _note_whole_read(machine, table)
     entries = []
     for key, value in table.items():
         if key is MORE:
@@ -101,6 +113,8 @@ def look_up(machine: Machine, table: Table, key: Value) -> Value:
     if not is_key(key):
         return maybe(machine.spread(key)) if table else MISSING
     value = table.get(key, MISSING)
+    if value is MISSING and machine.running is machine.outside:
+        _note_whole_read(machine, table)
     if value is MISSING and MORE in table and may_hold(machine, table[MORE], key):
         return maybe(vague(table[MORE]))
     return value
@@ -109,10 +123,12 @@ def look_up(machine: Machine, table: Table, key: Value) -> Value:
 def may_hold(machine: Machine, unknown: Unknown, key: Value) -> bool:
     if not isinstance(key, str):
         return True
-    return key.startswith(unknown.prefix) and not (machine.rules_out and machine.rules_out(key))
+    return key.startswith(unknown.prefix) and not (machine.rules_out and machine.rules_out(unknown, key))
 
 
 def contains(machine: Machine, container: Value, item: Value) -> Value:
+    if machine.running.copies_names or not machine.depth:
+        machine.note_read(container, item if type(container) is Namespace and type(item) is str else "")
     if type(container) is Either:
         return machine.each(container, lambda option: contains(machine, option, item))
     if type(item) is Either:
@@ -165,7 +181,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return _get_position(machine, container, key)
     if isinstance(container, (str, bytes, range, re.Match, type(PurePosixPath().parents))):
         return plain.apply(machine, lambda index: container[index], [key])
-    return machine.spread(container, key)
+    unknown = machine.spread(container, key)
+    return container if type(container) is Skipped else unknown
 
 
 def _specialise(machine: Machine, generic: Value) -> Value:
@@ -207,7 +224,7 @@ def _get_position(machine: Machine, items: Value, index: Value) -> Value:
 def set_item(machine: Machine, container: Value, key: Value, value: Value) -> None:
     """Write an item. `MISSING` deletes it."""
     container = machine.force(container)
-    if not (machine.frame.is_lazy and type(container) is dict):
+    if machine.running.copies_names or not (machine.frame.is_lazy and type(container) is dict):
         key = machine.force(key)
     if type(container) is Either:
         machine.each(container, lambda option: set_item(machine, option, key, value))
@@ -223,9 +240,15 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
     elif isinstance(container, list):
         _set_position(machine, container, key, value)
     else:
-        machine.doubts += 1
-        if isinstance(key, str):
-            machine.running.strays.add(key)
+        write_to_unknown(machine, container, key)
+
+
+def write_to_unknown(machine: Machine, owner: Value, key: Value) -> None:
+    machine.doubts += 1
+    if type(owner) is Skipped:
+        machine.open_up(machine.running.names, owner)  # it may be `sys.modules`, or a part of it
+    elif isinstance(key, str) and type(owner) is not External:
+        machine.running.strays.add(key)
 
 
 def _set_key(machine: Machine, table: Table, key: Value, value: Value) -> None:
@@ -257,8 +280,10 @@ def update(machine: Machine, table: Value, other: Value) -> None:
     if type(other) is Either:
         machine.each(other, lambda option: update(machine, table, option))
         return
+    if type(other) is Instance and attributes.inherited(machine, other.cls, "keys") is not MISSING:
+        other = _as_table(machine, other)
     is_table = isinstance(other, dict)
-    for entry in entries_of(other, lambda *pair: pair) if is_table else items_of(machine, other):
+    for entry in entries_of(machine, other, lambda *pair: pair) if is_table else items_of(machine, other):
         machine.spend(1)
         pair = None if type(entry) is More else exact_items(machine, if_there(entry))
         if pair is None or len(pair) != 2:
@@ -269,10 +294,20 @@ def update(machine: Machine, table: Value, other: Value) -> None:
             set_item(machine, table, *pair)
 
 
-def weaken(machine: Machine, collection: Value) -> None:
-    """Note that any item may have been removed."""
+def _as_table(machine: Machine, mapping: Instance) -> Table:
+    """The keys of an object that serves as a mapping. Each value is worked out once it is needed."""
+    has_own_keys = reading.peek(mapping.cls, "keys") is not None
+    table: Table = machine.new({})
+    for key in items_of(machine, calls.call_special(machine, mapping, "keys", []) if has_own_keys else mapping):
+        value = machine.defer(partial(get_item, machine, mapping, if_there(key)))
+        set_item(machine, table, if_there(key), maybe(value) if may_be_missing(key) else value)
+    return table
+
+
+def weaken(machine: Machine, collection: Value, only: str | None = None) -> None:
+    """Note that any item may have been removed, or of a table only this key."""
     if isinstance(collection, dict):
-        for key in [key for key in collection if key is not MORE]:
+        for key in [key for key in collection if key is not MORE and only in (None, key)]:
             machine.store(collection, key, maybe(collection[key]))
     else:
         machine.touch(collection)
@@ -284,7 +319,7 @@ def weaken(machine: Machine, collection: Value) -> None:
 def blur(machine: Machine, value: Value, cause: Unknown, depth: int = 1) -> None:
     """Note that code which we don't follow may have added to a collection, or to those that it holds."""
     if isinstance(value, dict):
-        if MORE not in value or value[MORE].prefix:
+        if type(value.get(MORE)) not in (Unknown, Skipped) or id(value) in machine.patches.labels:
             for inner in list(value.values()) if depth and type(value) is not Namespace else ():
                 blur(machine, inner, cause, depth - 1)
             machine.open_up(value, cause)

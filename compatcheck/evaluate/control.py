@@ -8,7 +8,19 @@ from compatcheck.evaluate.flow import Flow, join, then
 from compatcheck.evaluate.journal import Journal
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.machine import Frame, Machine
-from compatcheck.evaluate.values import MISSING, SCALARS, More, Value, if_there, may_be_missing, more, same, vague
+from compatcheck.evaluate.values import (
+    MISSING,
+    SCALARS,
+    More,
+    Text,
+    Unknown,
+    Value,
+    if_there,
+    may_be_missing,
+    more,
+    same,
+    vague,
+)
 
 Turn = Callable[[Value], Flow | None]
 
@@ -16,11 +28,27 @@ Turn = Callable[[Value], Flow | None]
 def run_if(node: ast.If, frame: Frame) -> Flow | None:
     is_true = expressions.test(node.test, frame)
     if is_true is None:
-        sides = [lambda: statements.run_block(node.body, frame), lambda: statements.run_block(node.orelse, frame)]
+        sides = [lambda: _run_narrowed(node, frame), lambda: statements.run_block(node.orelse, frame)]
         return join(frame.machine.fork(sides))
     if frame.names is frame.module.names and _is_about_type_checking(node.test):
         frame.module.hints += node.orelse if is_true else node.body
     return statements.run_block(node.body if is_true else node.orelse, frame)
+
+
+def _run_narrowed(node: ast.If, frame: Frame) -> Flow | None:
+    _narrow([node.test], frame)
+    return statements.run_block(node.body, frame)
+
+
+def _narrow(tests: Iterable[ast.expr], frame: Frame) -> None:
+    """Where `name.startswith("A")` holds, a key made of that name can only be one that starts so."""
+    for test in tests:
+        match test:
+            case ast.BoolOp(ast.And(), parts):
+                _narrow(parts, frame)
+            case ast.Call(ast.Attribute(ast.Name(name), "startswith"), [ast.Constant(str(prefix))]):
+                if type(value := frame.names.get(name)) is Unknown:
+                    scopes.bind(frame, name, Text(prefix, value))
 
 
 def _is_about_type_checking(test: ast.expr) -> bool:
@@ -34,7 +62,7 @@ def run_for(node: ast.For, frame: Frame) -> Flow | None:
         return statements.run_block(node.body, frame)
 
     items = containers.items_of(frame.machine, expressions.evaluate(node.iter, frame))
-    return _finish(_loop(frame.machine, items, turn), node.orelse, frame)
+    return _finish(_loop_statement(frame, items, turn), node.orelse, frame)
 
 
 def run_while(node: ast.While, frame: Frame) -> Flow | None:
@@ -55,7 +83,16 @@ def run_while(node: ast.While, frame: Frame) -> Flow | None:
         return flow
 
     machine, doubts = frame.machine, frame.machine.doubts
-    return _finish(_loop(machine, turns(), turn), node.orelse, frame)
+    return _finish(_loop_statement(frame, turns(), turn), node.orelse, frame)
+
+
+def _loop_statement(frame: Frame, items: Iterable[Value], turn: Turn) -> Flow:
+    """All the turns share one budget."""
+    resumes, frame.resumes = frame.resumes, False
+    try:
+        return _loop(frame.machine, items, turn)
+    finally:
+        frame.resumes = resumes
 
 
 def _loop(machine: Machine, items: Iterable[Value], turn: Turn) -> Flow:
@@ -126,12 +163,16 @@ def comprehend(clauses: Sequence[ast.comprehension], source: Value, frame: Frame
         else:
             produce()
 
+    def go_on_narrowed() -> None:
+        _narrow(clause.ifs, frame)
+        go_on()
+
     def turn(item: Value) -> None:
         scopes.assign(clause.target, item, frame)
         is_kept = expressions.test(ast.BoolOp(ast.And(), clause.ifs), frame) if clause.ifs else True
         if is_kept:
             go_on()
         elif is_kept is None:
-            frame.machine.perhaps(go_on)
+            frame.machine.perhaps(go_on_narrowed)
 
     _loop(frame.machine, containers.items_of(frame.machine, source), turn)

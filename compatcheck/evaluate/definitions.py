@@ -2,7 +2,7 @@
 
 import ast
 
-from compatcheck.evaluate import calls, effects, expressions, scopes, statements
+from compatcheck.evaluate import calls, deferring, expressions, scopes, statements
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import Class, Function, Namespace
 from compatcheck.evaluate.outline import Definition
@@ -61,21 +61,21 @@ def run_class(node: ast.ClassDef, frame: Frame) -> None:
     names.update(__module__=frame.globals.get("__name__", ""), __doc__=machine.models["__doc__"])
     body = frame.inner(names)
     body.cls = cls = Class(node.name, bases, names, frame.module, keywords.get("metaclass"), node, body)
-    body.is_lazy, body.caller = frame.is_lazy, frame
+    body.is_lazy, body.resumes, body.caller = frame.is_lazy, frame.resumes, frame
     outer, machine.frame = machine.frame, body
     try:
         statements.run_block(node.body, body)
     finally:
         machine.frame = outer
     if bases or cls.metaclass:
-        effects.note_subclass(machine, cls)
+        deferring.note_subclass(machine, cls)
     scopes.bind(frame, node.name, _decorate(cls, decorators, frame))
 
 
 def _decorate(value: Value, decorators: list[Value], frame: Frame) -> Value:
     for decorator in reversed(decorators):
         if frame.is_lazy:
-            value = effects.call_or_defer(frame.machine, decorator, [value], {}, decorates=True)
+            value = deferring.call_or_defer(frame.machine, decorator, [value], {}, decorates=True)
         else:
             value = calls.call(frame.machine, decorator, [value], {})
     return value

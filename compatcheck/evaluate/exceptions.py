@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from compatcheck.evaluate import attributes, effects, expressions, scopes, statements
+from compatcheck.evaluate import attributes, expressions, scopes, statements, widening
 from compatcheck.evaluate.flow import Flow, join, then
 from compatcheck.evaluate.journal import Journal
 from compatcheck.evaluate.machine import Frame, Machine
@@ -14,6 +14,8 @@ from compatcheck.evaluate.objects import Cause, Class, Instance, Place, RaisedEr
 from compatcheck.evaluate.values import MISSING, External, Value, either
 
 Block = Callable[[], Flow | None]
+
+_OWN_MANAGERS = (io.StringIO, list)  # what `open` and `os.scandir` give
 
 
 @dataclass(frozen=True)
@@ -150,10 +152,10 @@ def run_with(node: ast.With, frame: Frame) -> Flow | None:
         manager = expressions.evaluate(item.context_expr, frame)
         if isinstance(manager, Suppress):
             kinds += manager.kinds
-        elif not isinstance(manager, io.StringIO):
+        elif not isinstance(manager, _OWN_MANAGERS):
             is_opaque = is_opaque or not _is_standard(item.context_expr, frame)
         if item.optional_vars:
-            entered = manager if isinstance(manager, io.StringIO) else machine.spread(manager)
+            entered = manager if isinstance(manager, _OWN_MANAGERS) else machine.spread(manager)
             scopes.assign(item.optional_vars, entered, frame)
     body = partial(statements.run_block, node.body, frame)
     if kinds:
@@ -164,13 +166,12 @@ def run_with(node: ast.With, frame: Frame) -> Flow | None:
         if not is_opaque:
             raise
     # The manager may swallow the error, or may have set things up so that there is none.
-    machine.misses += 1
-    effects.abandon_statement(node, frame, machine.unknown("it is set under a context manager that may hide an error"))
+    widening.skip_statement(node, frame, machine.unknown("it is set under a context manager that may hide an error"))
     return None
 
 
 def _is_standard(node: ast.expr, frame: Frame) -> bool:
     while isinstance(node, (ast.Call, ast.Attribute)):
         node = node.func if isinstance(node, ast.Call) else node.value
-    root = scopes.peek(frame, node.id) if isinstance(node, ast.Name) else None
+    root = frame.peek(node.id) if isinstance(node, ast.Name) else None
     return root is MISSING or (type(root) is External and root.is_standard and root.name != "contextlib")

@@ -10,8 +10,8 @@ from compatcheck.evaluate import (
     calls,
     containers,
     control,
+    deferring,
     definitions,
-    effects,
     operators,
     plain,
     reading,
@@ -112,7 +112,7 @@ def _dict(node: ast.Dict, frame: Frame) -> Value:
     return table
 
 
-def _call(node: ast.Call, frame: Frame) -> Value:
+def call(node: ast.Call, frame: Frame, is_statement: bool = False) -> Value:
     machine, callee = frame.machine, evaluate(node.func, frame)
     arguments = sequence(node.args, frame)
     keywords: Keywords = machine.new({})
@@ -122,7 +122,7 @@ def _call(node: ast.Call, frame: Frame) -> Value:
         else:
             keywords[keyword.arg] = evaluate(keyword.value, frame)
     if frame.is_lazy:
-        return effects.call_or_defer(machine, callee, arguments, keywords)
+        return deferring.call_or_defer(machine, callee, arguments, keywords, is_statement=is_statement)
     return calls.call(machine, callee, arguments, keywords)
 
 
@@ -243,7 +243,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], Value]] = {
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Slice: _slice,
-    ast.Call: _call,
+    ast.Call: call,
     ast.List: lambda node, frame: frame.machine.new(sequence(node.elts, frame)),
     ast.Tuple: lambda node, frame: tuple(sequence(node.elts, frame)),
     ast.Set: lambda node, frame: containers.make_set(frame.machine, sequence(node.elts, frame)),

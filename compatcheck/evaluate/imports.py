@@ -21,7 +21,6 @@ from compatcheck.evaluate.values import (
     may_be_missing,
     maybe,
     options_of,
-    vague,
 )
 
 # Modules whose names serve as those of the standard library do, once they are found to be there.
@@ -32,15 +31,6 @@ _ALWAYS_THERE = frozenset(
 )
 
 
-def absolute_name(package: Value, name: str, level: int) -> str | None:
-    if not level:
-        return name
-    if not isinstance(package, str) or not package or package.count(".") < level - 1:
-        return None
-    base = package.rsplit(".", level - 1)[0]
-    return f"{base}.{name}" if name else base
-
-
 def import_module(machine: Machine, name: str) -> Value:
     """What `sys.modules[name]` is after an import."""
     parent_name, _, child = name.rpartition(".")
@@ -49,20 +39,22 @@ def import_module(machine: Machine, name: str) -> Value:
         return external_member(machine, parent, child)
     module = machine.modules.get(name)
     if module is None:
-        alias = machine.read(machine.aliases, name)
+        alias = machine.aliases.get(name, MISSING)
         if alias is not MISSING and alias is not None and not may_be_missing(alias):
             return alias
         module = _load(machine, name, parent) if parent_name else _load_top_level(machine, name)
         if type(module) is not Module or module is not machine.modules.get(name):
             return module
     _note_import(machine, module)
-    alias = machine.read(machine.aliases, name)
+    alias = machine.aliases.get(name, MISSING)
     return module if alias is MISSING else either(module if one is MISSING else one for one in options_of(alias))
 
 
 def _note_import(machine: Machine, module: Module) -> None:
     frame, importer = machine.frame, machine.running
     is_needed = machine.journal is None and not machine.depth
+    module.is_in_cycle |= module.is_running and module not in importer.lineage()
+    machine.bring_into_view(module.closure)
     importer.imports[module] = importer.imports.get(module) or (frame.line if is_needed else 0)
     if module.error:
         raise module.error.through(Place(frame.source, frame.line))
@@ -107,7 +99,7 @@ def _why_importable(machine: Machine, package: Module, name: str) -> str | None:
         return f"other distributions may add to the namespace package `{package.name}`"
     if package.is_compiled or not package.path or not name.startswith(f"{package.name}."):
         return f"`{package.name}` is compiled or made at run time, and may provide submodules"
-    if machine.read(machine.aliases, name) is not MISSING:
+    if machine.aliases.get(name, MISSING) is not MISSING:
         return "it may be put in `sys.modules` at run time"
     reasons = (_how_it_provides(machine, module, package, name) for module in providers_for(machine, name))
     return next(filter(None, reasons), None)
@@ -196,7 +188,7 @@ def run_import(node: ast.Import, frame: Frame) -> None:
 
 def run_import_from(node: ast.ImportFrom, frame: Frame) -> None:
     machine = frame.machine
-    name = absolute_name(frame.globals.get("__package__"), node.module or "", node.level)
+    name = finding.absolute_name(frame.globals.get("__package__"), node.module or "", node.level)
     module = import_module(machine, name) if name else machine.unknown("it is a relative import outside a package")
     for alias in node.names:
         if alias.name == "*":
@@ -273,11 +265,14 @@ def _import_star(frame: Frame, module: Value, module_name: str) -> None:
     if type(module) is Either:
         machine.each(module, lambda option: _import_star(frame, option, module_name))
     elif type(module) is not Module:
-        machine.open_up(frame.names, vague(module))
+        machine.open_up(frame.names, module)
     else:
+        if machine.patches.outdates(module):
+            machine.open_up(frame.names, machine.unknown(modules.OUTDATED))
+        frame.module.reads.update(module.reads)
         if module.is_running:
             frame.module.unfinished_stars.append(module)
-        listed = machine.read(module.names, "__all__")
+        listed = module.names.get("__all__", MISSING)
         if listed is MISSING and modules.hook_of(machine, module) is not MISSING:
             listed = modules.find(machine, module, "__all__")[0]
         if listed is MISSING or may_be_missing(listed):
@@ -354,6 +349,7 @@ def set_loaded(machine: Machine, name: Value, value: Value) -> None:
         return  # it registers that module's own submodules, which are unknown as it is
     if not isinstance(name, str):
         package = running.name if "__path__" in running.names else running.name.rpartition(".")[0] or running.name
+        machine.give_bit(running)
         machine.providers[running] = None
         running.aliased += [getattr(name, "prefix", "") or f"{package}."] * (value is not MISSING)
     elif value is MISSING and name == running.name and name not in machine.aliases:
@@ -361,10 +357,16 @@ def set_loaded(machine: Machine, name: Value, value: Value) -> None:
             f"`{name}` takes itself out of `sys.modules`, for another object to replace"
         )
     elif value is not None and name.partition(".")[0] == running.name.partition(".")[0]:
-        if name == running.name and machine.journal is None:
+        if name == running.name and machine.journal is None and machine.modules.get(name) is running:
             machine.aliases[name] = value
         else:
             machine.store(machine.aliases, name, value)
+
+
+def add_finder(machine: Machine, finder: Value) -> None:
+    machine.give_bit(machine.running)
+    machine.providers[machine.running] = None
+    machine.running.finders.append(finder)
 
 
 def _is_about_compiled_module(frame: Frame | None) -> bool:

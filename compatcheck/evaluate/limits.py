@@ -29,13 +29,9 @@ class ScanLimitError(LimitError):
     """The code builds a value by reading more of its own files than we fetch."""
 
 
-# The last are slips of the evaluator's own, on code stranger than it was written for. They too cost only one statement.
-GIVING_UP: tuple[type[Exception], ...] = (
-    LimitError,
-    RecursionError,
-    ArithmeticError,
-    AttributeError,
-    LookupError,
-    TypeError,
-    ValueError,
+LIMITS = (LimitError, RecursionError)
+# The others are bugs of ours. They too cost only the statement or the call that meets them.
+GAPS: tuple[type[Exception], ...] = (
+    *LIMITS,
+    *(ArithmeticError, AssertionError, AttributeError, LookupError, NameError, RuntimeError, TypeError, ValueError),
 )

@@ -172,7 +172,7 @@ def _of_set(machine: Machine, items: Value, name: str, arguments: Arguments, key
 def _of_dict(machine: Machine, table: Value, name: str, arguments: Arguments, keywords: Keywords) -> Value:
     if name in _VIEWS:
         machine.spend(len(table) // 8)
-        entries = containers.entries_of(table, _VIEWS[name])
+        entries = containers.entries_of(machine, table, _VIEWS[name])
         return machine.new(entries)
     if name == "copy":
         plain.check_count(machine, len(table))
@@ -212,8 +212,7 @@ def _of_module_table(
 
 def _of_finder_list(machine: Machine, _: FinderList, name: str, arguments: Arguments, keywords: Keywords) -> Value:
     if name in ("append", "insert", "extend"):
-        machine.providers[machine.running] = None
-        machine.running.finders.append(arguments[-1])
+        imports.add_finder(machine, arguments[-1])
     return machine.unknown("it depends on the import hooks")
 
 

@@ -103,7 +103,9 @@ def _find(machine: Machine, owner: Value, name: Value) -> Value:
     except RaisedError as error:
         if exceptions.is_a(machine, error, AttributeError) is False:
             raise
-        return MISSING
+        return maybe(machine.unknown("looking it up raises")) if error.cause is Cause.OPERATION else MISSING
+    if value is MISSING and isinstance(owner, (Module, Class)):
+        machine.note_read(owner.names, name)
     if value is MISSING and type(owner) is Module and finding.has_child(machine, owner, name):
         return maybe(modules.get_attribute(machine, owner, name))
     return value
@@ -190,6 +192,13 @@ def _new_module(machine: Machine, name: Value, doc: Value = None) -> Module:
     return module
 
 
+def _new(machine: Machine, cls: Value, *_: Value, **__: Value) -> Value:
+    is_plain = type(cls) is Class and calls.is_made_plainly(machine, cls)
+    if not is_plain or types.ModuleType in attributes.order_of(machine, cls):
+        return machine.spread(cls)
+    return Instance(cls, machine.new({}))
+
+
 def _exit(machine: Machine, code: Value = "") -> Value:
     error = machine.error(SystemExit, code, Cause.RAISE)
     error.is_proven, error.owner = machine.host.is_eager, machine.frame.module
@@ -242,6 +251,7 @@ def models() -> dict[str, Value]:
         "exit": _exit,
         "globals": lambda machine: machine.frame.globals,
         "module.__init__": _name_module,
+        "object.__new__": _new,
         "object.__init__": lambda *_, **__: None,
     }
     setters = ("setattr", "delattr", "object.__setattr__", "module.__setattr__")

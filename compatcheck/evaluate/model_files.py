@@ -106,6 +106,37 @@ def _list(machine: Machine, path: Path = ".") -> Value:
     return sorted(entries)
 
 
+class _Entry(plain.Record):
+    """`os.DirEntry`."""
+
+    def __init__(self, path: str, is_folder: bool) -> None:
+        self.path, self.name, self._is_folder = path, posixpath.basename(path), is_folder
+
+    def is_dir(self, follow_symlinks: bool = True) -> bool:
+        return self._is_folder
+
+    def is_file(self, follow_symlinks: bool = True) -> bool:
+        return not self._is_folder
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+def _scan(machine: Machine, folder: Path = ".") -> Value:
+    names = _list(machine, folder)
+    paths = [posixpath.join(folder, name) for name in names] if isinstance(names, list) else None
+    return names if paths is None else [_Entry(path, _is_folder(machine, path)) for path in paths]
+
+
+def _walk(machine: Machine, top: Path) -> Value:
+    entries = _scan(machine, top)
+    if not isinstance(entries, list):
+        return entries
+    folders, files = ([entry.name for entry in entries if entry.is_dir() is wanted] for wanted in (True, False))
+    below = [row for name in folders for row in _walk(machine, posixpath.join(top, name))]
+    return [(str(top), folders, files), *below]
+
+
 def _matches(machine: Machine, folder: str, parts: list[str]) -> list[str]:
     if not parts:
         return [folder] if _exists(machine, folder) is True else []
@@ -163,6 +194,8 @@ def models() -> dict[str, Value]:
         "os.path.isfile": _is_file,
         "os.path.isdir": _is_folder,
         "os.listdir": _list,
+        "os.scandir": _scan,
+        "os.walk": _walk,
         "os.getcwd": lambda machine: machine.host.roots[0],
         "pathlib.Path.cwd": lambda machine: PurePosixPath(machine.host.roots[0]),
     }

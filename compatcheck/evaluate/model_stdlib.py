@@ -46,7 +46,7 @@ def _import_module(machine: Machine, name: Value, package: Value = None) -> Valu
     if type(name) is Either:
         return machine.each(name, lambda option: _import_module(machine, option, package))
     relative = name.lstrip(".") if isinstance(name, str) else ""
-    absolute = isinstance(name, str) and imports.absolute_name(package, relative, len(name) - len(relative))
+    absolute = isinstance(name, str) and finding.absolute_name(package, relative, len(name) - len(relative))
     if not absolute or absolute.count(".") > 50:
         machine.misses += 1
         return machine.spread(name, package)

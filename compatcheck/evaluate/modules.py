@@ -1,13 +1,14 @@
 """The names of a module: its own, its submodules, and those that a `__getattr__` serves."""
 
-import re
 import types
 from dataclasses import replace
 
 from compatcheck.evaluate import attributes, containers, exceptions, finding, imports
+from compatcheck.evaluate.footprints import Change, Footprint
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Cause, Function, Module, Place, RaisedError
 from compatcheck.evaluate.outline import Source
+from compatcheck.evaluate.paths import NAMED_MODULE, OWN_MODULE
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
@@ -20,15 +21,16 @@ from compatcheck.evaluate.values import (
     if_there,
     may_be_missing,
     maybe,
-    vague,
+    part_of,
 )
 
+OUTDATED = "it may be computed from a table that another import has added to"
 _NO_SUCH_NAME = "no_such_name_"
 
 
 def look_up(machine: Machine, module: Module, name: str) -> Value:
     """An attribute, which is or may be `MISSING`. A `__getattr__` may raise."""
-    own = machine.read(module.names, name)
+    own = module.names.get(name, MISSING)
     if own is not MISSING and not may_be_missing(own):
         return own
     if name in ("__dict__", "__class__"):
@@ -50,7 +52,7 @@ def look_up(machine: Machine, module: Module, name: str) -> Value:
 
 
 def hook_of(machine: Machine, module: Module) -> Value:
-    hooks = [machine.read(module.names, "__getattr__")]
+    hooks = [module.names.get("__getattr__", MISSING)]
     if module.cls:
         if type(attributes.inherited(machine, module.cls, "__getattribute__")) is not External:
             return Unknown("its class computes every attribute", module.path)
@@ -74,9 +76,9 @@ def _refusal(machine: Machine, module: Module, hook: Value, name: str) -> Raised
 
 def _unseen(machine: Machine, module: Module, name: str) -> Value:
     """A value that the module may have though we saw none bound, or `MISSING`."""
-    extra = machine.read(module.names, MORE)
+    extra = module.names.get(MORE, MISSING)
     if extra is not MISSING and containers.may_hold(machine, extra, name):
-        return maybe(Compiled(name, extra) if extra.path.endswith(finding.COMPILED_SUFFIXES) else vague(extra))
+        return maybe(Compiled(name, extra) if extra.path.endswith(finding.COMPILED_SUFFIXES) else part_of(extra))
     if reason := _why_unsure(machine, module, name):
         return maybe(Unknown(reason, module.path))
     return MISSING
@@ -87,6 +89,8 @@ def _why_unsure(machine: Machine, module: Module, name: str) -> str | None:
         return "it is part of an import cycle"
     if name in module.strays or (name in module.mentions and "__getattr__" in module.names):
         return "it may be registered by a call that was not followed"
+    if machine.patches.outdates(module):
+        return OUTDATED
     if any(name in other.names or MORE in other.names for other in module.unfinished_stars):
         return "it depends on the order of imports in a cycle"
     return _set_by_a_function(module, module.source, name) if module.source and not module.is_running else None
@@ -94,20 +98,26 @@ def _why_unsure(machine: Machine, module: Module, name: str) -> str | None:
 
 def _set_by_a_function(module: Module, source: Source, name: str) -> str | None:
     """A function that we did not see called may yet be: by a user, a metaclass or compiled code."""
-    if name in source.text and re.search(rf"global [\w, ]*\b{re.escape(name)}\b", source.text):
-        return "it is only set once a function has been called"
-    if "globals()" not in source.text and "setattr(" not in source.text:
-        return None
-    key = rf"""\s*+(?:["']{re.escape(name)}["']|(?!["']\w+["']\s*[],]))"""
-    itself = rf"(?:sys\.modules\[__name__\]|{re.escape(module.name.rpartition('.')[2])})"
-    writes = re.compile(rf"globals\(\)(?:\[{key}[^\n]*\] *=[^=]|\.update\(|\.setdefault\()|setattr\(\s*{itself},{key}")
+    for _, footprint in source.functions_with(name, "global"):
+        if name in footprint.shared:
+            return "it is only set once a function has been called"
     hook = module.names.get("__getattr__")
-    for text in source.functions_with(writes):
-        function = next(iter(re.findall(r"def +(\w+)", text)), "")
-        is_cache = type(hook) is Function and function in hook.text
-        if function not in module.followed and not is_cache:
-            return f"`{function}` adds names when it is called"
+    caching = (
+        {hook.name, *(call.callee[-1] for call in hook.footprint.calls if call.callee)}
+        if type(hook) is Function
+        else ()
+    )
+    for word in ("globals", "setattr"):
+        for function, footprint in source.functions_with(word):
+            if function not in module.followed and function not in caching and _writes_to(footprint, module, name):
+                return f"`{function}` adds names when it is called"
     return None
+
+
+def _writes_to(footprint: Footprint, module: Module, name: str) -> bool:
+    itself = ((OWN_MODULE,), (NAMED_MODULE, module.name), (module.name.rpartition(".")[2],))
+    places = {*((path, Change.ATTRIBUTE) for path in itself), *(((*path, "__dict__"), Change.ITEM) for path in itself)}
+    return any((write.path, write.change) in places and write.key in (None, name) for write in footprint.writes)
 
 
 def find(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedError | None]:
@@ -115,7 +125,7 @@ def find(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedErro
     try:
         return look_up(machine, module, name), None
     except RaisedError as error:
-        if exceptions.is_a(machine, error, AttributeError):
+        if error.cause is not Cause.OPERATION and exceptions.is_a(machine, error, AttributeError):
             return MISSING, error
         if error.cause is Cause.OPERATION or exceptions.is_a(machine, error, ImportError) is None:
             return maybe(machine.unknown("its `__getattr__` could not be followed")), None

@@ -12,18 +12,12 @@ from compatcheck.evaluate import limits
 from compatcheck.evaluate.values import MORE, Value
 
 if TYPE_CHECKING:
+    from compatcheck.evaluate.footprints import Footprint
     from compatcheck.evaluate.machine import Frame, Machine
     from compatcheck.evaluate.outline import Source
 
 Arguments = list[Value]
 Keywords = dict[Value, Value]
-
-
-class Patch(NamedTuple):
-    """Writes to a name by modules that ran after its owner was complete."""
-
-    original: Value
-    writers: list[Module]
 
 
 class Namespace(dict[Value, Value]):
@@ -33,7 +27,7 @@ class Namespace(dict[Value, Value]):
 
     def __init__(self, label: str, home: Module | None) -> None:
         self.label, self.home = label, home
-        self.patches: dict[Value, Patch] = {}
+        self.patches: set[Value] = set()  # the names that a later import has written
 
 
 class DefaultDict(dict[Value, Value]):
@@ -47,7 +41,15 @@ class Module:
         self.name, self.path, self.cls = name, path, cls
         self.names = Namespace(name, self)
         self.source: Source | None = None
+        self.parent: Module | None = None
+        self.bit = 0  # its place in a mask of modules
+        self.closure = 0  # the mask of the modules that have run once it is imported
+        self.is_frozen = False  # it and its packages have run, so that a write to what it has built is a patch
+        self.unfrozen: list[Module] = []  # the modules below it that are frozen when it ends
+        self.reads: dict[str, int] = {}  # the labels of the frozen data that its names may rest on, each with its view
+        self.is_in_cycle = False  # a module from outside it imported it while it was running
         self.is_running = False
+        self.computes_names = self.copies_names = False  # as its `Source` says, or a call that it makes
         self.spent = 0  # steps, while it runs
         self.is_compiled = False
         self.is_shared = False  # a namespace package, to which other distributions may add
@@ -59,11 +61,15 @@ class Module:
         self.mentions: set[str] = set()  # names given to calls that were put off
         self.strays: set[str] = set()  # attributes set on objects that can't be told
         self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
-        self.patched: list[tuple[Namespace, Value]] = []
         self.followed: set[str] = set()  # its functions that have been called during an import
         self.futile: set[object] = set()  # the calls that have hit a limit, and are not tried again
+        self.fruitless: dict[Class, int] = {}  # how often in a row a class's `__getattr__` has given it nothing
         self.finders: list[Value] = []  # the import hooks that it installs
         self.aliased: list[str] = []  # the starts of unknown keys that it puts in `sys.modules`
+
+    def lineage(self) -> list[Module]:
+        """Its top-level package, those below, and last itself."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
 
     def allowance(self, steps: int) -> int:
         """The steps that one piece of this module's work may take."""
@@ -84,6 +90,10 @@ class Function:
     @property
     def definition(self) -> ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | None:
         return self.scope.source.definition(self.node)
+
+    @property
+    def footprint(self) -> Footprint:
+        return self.scope.source.footprint(self.node)
 
     @property
     def is_generator(self) -> bool:

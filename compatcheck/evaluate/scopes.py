@@ -5,28 +5,28 @@ import builtins
 
 from compatcheck.evaluate import attributes, containers, expressions
 from compatcheck.evaluate.machine import Frame
-from compatcheck.evaluate.values import MISSING, MORE, Deferred, Either, External, Value, either, if_there, vague
+from compatcheck.evaluate.values import (
+    MISSING,
+    MORE,
+    Deferred,
+    Either,
+    External,
+    Value,
+    either,
+    if_there,
+    part_of,
+    vague,
+)
 
 # Built in on some platforms or versions, or once `site` or `gettext.install` has run.
 _SOMETIMES_BUILT_IN = frozenset({"WindowsError", "PythonFinalizationError", "__builtins__", "__IPYTHON__", "_"})
 _BUILT_IN = frozenset(dir(builtins)) | _SOMETIMES_BUILT_IN
 
 
-def peek(frame: Frame, name: str) -> Value:
-    """A variable's value, or `MISSING`. Built-in names aren't searched."""
-    value = frame.names.get(name, MISSING)
-    scope = frame.parent
-    while value is MISSING and scope is not None:
-        if scope.cls is None:
-            value = scope.names.get(name, MISSING)
-        scope = scope.parent
-    return frame.globals.get(name, MISSING) if value is MISSING else value
-
-
 def load(frame: Frame, name: str) -> Value:
     value = frame.names.get(name, MISSING)
     if value is MISSING:
-        value = peek(frame, name)
+        value = frame.peek(name)
     if type(value) is Either and if_there(value) is not value:
         frame.machine.doubts += 1
         return either([if_there(value), _built_in(frame, name)]) if name in _BUILT_IN else if_there(value)
@@ -36,7 +36,8 @@ def load(frame: Frame, name: str) -> Value:
         return _built_in(frame, name)
     for table in (frame.names, frame.globals):
         if MORE in table:
-            return frame.machine.spread(table[MORE])
+            frame.machine.doubts += 1
+            return part_of(table[MORE])
     if frame.machine.catching and frame.function is None:
         raise frame.machine.error(NameError, name)
     return frame.machine.unknown(f"`{name}` has no value that can be told")

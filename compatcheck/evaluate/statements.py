@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from compatcheck.evaluate import (
     containers,
     control,
     definitions,
-    effects,
     exceptions,
     expressions,
     imports,
@@ -18,6 +18,7 @@ from compatcheck.evaluate import (
     methods,
     operators,
     scopes,
+    widening,
 )
 from compatcheck.evaluate.flow import BREAK, CONTINUE, Flow, returning, then
 from compatcheck.evaluate.machine import Frame
@@ -25,47 +26,65 @@ from compatcheck.evaluate.objects import RaisedError
 from compatcheck.evaluate.values import MISSING, Either, Value
 
 
-def run_top_level(body: Sequence[ast.stmt], frame: Frame) -> None:
-    """Run a module. Each statement has a budget of its own, so that one costly table doesn't hide the rest."""
-    machine, is_generous = frame.machine, not frame.is_lazy or frame.source.makes_names
-    for node in body:
-        is_small = not is_generous and not isinstance(node, (ast.If, ast.Try, ast.With, ast.ClassDef, ast.ImportFrom))
-        budget = machine.steps = frame.module.allowance(limits.PLAIN_STEPS if is_small else limits.STEPS)
-        machine.files_read = 0
-        try:
-            run_block((node,), frame)
-        except limits.GIVING_UP as error:
-            machine.frame, machine.steps = frame, limits.STEPS
-            effects.abandon_statement(node, frame, effects.reason_for(machine, error))
-            machine.steps = 0
-        frame.module.spent += budget - machine.steps
-
-
 def run_block(body: Sequence[ast.stmt], frame: Frame) -> Flow | None:
+    if frame.resumes:
+        _run_resuming(body, frame)
+        return None
     machine = frame.machine
     for position, node in enumerate(body):
-        frame.line = node.lineno
-        machine.spend(1)
         try:
-            flow = _HANDLERS.get(type(node), _unsupported)(node, frame)
-        except RaisedError as error:
-            if frame.function or machine.catching or machine.depth or exceptions.ends_import(error, frame):
-                raise
-            # The library presumably imports, so the error is likelier ours than its own.
-            effects.abandon_statement(node, frame, machine.unknown("it is computed by code that could not be followed"))
-            continue
-        if flow is not None:
-            rest = body[position + 1 :]
-            return then(machine, flow, lambda: run_block(rest, frame)) if rest else flow  # noqa: B023
+            if (flow := _run(node, frame)) is not None:
+                rest = body[position + 1 :]
+                return then(machine, flow, partial(run_block, rest, frame)) if rest else flow
+        except limits.GAPS as error:
+            widening.skip_statements(body[position:], frame, machine.gap(error))
+            raise
     return None
 
 
-def _unsupported(node: ast.stmt, frame: Frame) -> None:
-    effects.abandon_statement(node, frame, frame.machine.unknown("it is set by a statement that is not evaluated"))
+def _run_resuming(body: Sequence[ast.stmt], frame: Frame) -> None:
+    """Each statement has a budget of its own, so that one costly table doesn't hide the rest of a module."""
+    machine, module = frame.machine, frame.module
+    steps, is_generous = machine.steps, not frame.is_lazy or module.computes_names
+    for node in body:
+        is_small = not is_generous and type(node) is not ast.ImportFrom
+        budget = machine.steps = module.allowance(limits.PLAIN_STEPS if is_small else limits.STEPS)
+        machine.files_read = 0
+        try:
+            _run(node, frame)
+        except limits.GAPS as error:
+            machine.frame = frame
+            widening.skip_statement(node, frame, machine.gap(error))
+        module.spent += max(budget - machine.steps, 0)
+    machine.steps = steps
+
+
+def _run(node: ast.stmt, frame: Frame) -> Flow | None:
+    machine, frame.line = frame.machine, node.lineno
+    machine.spend(1)
+    try:
+        return _HANDLERS.get(type(node), _unsupported)(node, frame)
+    except RaisedError as error:
+        if frame.function or machine.catching or machine.depth or exceptions.ends_import(error, frame):
+            raise
+    # The library presumably imports, so the error is likelier ours than its own.
+    widening.skip_statement(node, frame, machine.unknown("it is computed by code that could not be followed"))
+    return None
+
+
+def _unsupported(node: ast.stmt, frame: Frame) -> Flow | None:
+    cause = frame.machine.unknown("it is set by a statement that is not evaluated")
+    widening.skip_statement(node, frame, cause)
+    kinds = set(map(type, ast.walk(node)))
+    flow = Flow(True, ast.Break in kinds, ast.Continue in kinds, (cause,) * (ast.Return in kinds))
+    return None if frame.resumes or flow == Flow(True) else flow
 
 
 def _expression(node: ast.Expr, frame: Frame) -> None:
-    expressions.evaluate(node.value, frame)
+    if type(node.value) is ast.Call:
+        expressions.call(node.value, frame, is_statement=True)
+    else:
+        expressions.evaluate(node.value, frame)
 
 
 def _assign(node: ast.Assign, frame: Frame) -> None:

@@ -7,6 +7,7 @@ unknown items. A dict that may hold other keys has the key `MORE`.
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -40,6 +41,12 @@ class Unknown:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.reason} at {self.path}:{self.line}>"
+
+
+class Skipped(Unknown):
+    """Code of a library whose definition we did not get to, and whose effects we therefore can't read."""
+
+    __slots__ = ()
 
 
 class More(Unknown):
@@ -77,20 +84,38 @@ class Compiled(Unknown):
         self.name = name
 
 
+class Binaries(Unknown):
+    """The names that a module has from these compiled modules, where nothing else is unknown about it."""
+
+    __slots__ = ("paths",)
+
+    def __init__(self, reason: str, paths: tuple[str, ...]) -> None:
+        super().__init__(reason, paths[-1])
+        self.paths = paths
+
+
 class Deferred(Unknown):
     """The result of work that is put off until something needs it."""
 
-    __slots__ = ("callee", "followers", "module", "root", "value", "work", "wrapped")
+    __slots__ = ("callee", "followers", "imported", "importer", "module", "root", "value", "work", "wrapped")
 
-    def __init__(self, work: Callable[[], Value], module: Module, line: int) -> None:
+    def __init__(self, work: Callable[[], Value], module: Module, line: int, importer: Module) -> None:
         self.reason, self.path, self.line = "it is computed by a call that was not followed", module.path, line
         self.work: Callable[[], Value] | None = work
         self.module = module
+        self.importer = importer  # the module whose import put it off
+        self.imported = 0  # the mask of the modules that the work has imported
         self.value: Value = MISSING
         self.callee: Value = None
         self.wrapped: Value = None  # the function or class under a decorator
         self.root: Deferred | None = None  # the deferred value that this one is a part of
         self.followers: list[Deferred] | None = None  # later work that may change the value
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether later work may be put off along with it. A frozen module's may be done already, for all we know."""
+        root = self.root or self
+        return root.work is not None and not root.importer.is_frozen
 
 
 class AssumedVersion(str):
@@ -111,7 +136,7 @@ class Either:
         return f"Either{self.options}"
 
 
-UNSURE_TYPES = frozenset({Unknown, More, Text, External, Compiled, Deferred, Either})
+UNSURE_TYPES = frozenset({Unknown, Skipped, More, Text, External, Compiled, Binaries, Deferred, Either})
 SCALARS = frozenset({str, bytes, int, float, complex, bool, type(None), type(...)})
 
 
@@ -189,6 +214,28 @@ def vague(value: Value) -> Unknown:
     if cause is None:
         return Unknown("it depends on a condition that is only known at run time")
     return cause if type(cause) is Unknown else Unknown(cause.reason, cause.path, cause.line)
+
+
+def part_of(value: Value) -> Unknown:
+    """An unknown attribute of this value."""
+    return value if type(value) is Skipped else vague(value)
+
+
+def skipped(cause: Unknown) -> Skipped:
+    return Skipped(cause.reason, cause.path, cause.line)
+
+
+def other_keys(causes: Iterable[Value]) -> Value:
+    """The value under `MORE` of a table whose other keys may come from any of these. `MISSING` adds none."""
+    known = [cause for cause in causes if cause is not MISSING]
+    if len(known) < 2:
+        return known[0] if known else MISSING
+    if all(type(cause) is Binaries for cause in known):
+        return Binaries(known[-1].reason, tuple(dict.fromkeys(path for cause in known for path in cause.paths)))
+    cause = [cause for cause in known if type(cause) is not Binaries][-1]
+    if prefix := posixpath.commonprefix([cause.prefix for cause in known]):
+        return Text(prefix, cause)
+    return skipped(cause) if Skipped in map(type, known) else vague(cause)
 
 
 def more(value: Value) -> More:

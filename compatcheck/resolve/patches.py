@@ -29,7 +29,7 @@ class Patches:
         if answer.failure is not None:
             for name in _cures(answer.failure, query):
                 if name in self._patchers:
-                    return unknown(f"{self._patchers[name]} sets `{name}` at run time")
+                    return unknown(f"{self._patchers[name]} {_change(name)} at run time")
         return answer
 
 
@@ -63,11 +63,16 @@ def _cures(failure: Failure, query: Query) -> Iterator[str]:
         names = [failure.missing, query.up_to(failure.step).api.replace(RESULT, "")]
     if failure.owner and failure.kind is not FailureKind.CALL:
         names.append(f"{failure.owner}.{failure.missing.rpartition('.')[2]}")
+    yield from failure.reads
     for name in names:
         yield from _spellings(name)
         yield from prefixes(name)[1:-1]
         if failure.kind is not FailureKind.CALL:
             yield from _spellings(f"{name.rpartition('.')[0]}.*")
+
+
+def _change(name: str) -> str:
+    return f"adds to `{name.removesuffix('[]')}`" if name.endswith("[]") else f"sets `{name}`"
 
 
 def _spellings(name: str) -> list[str]:

@@ -19,7 +19,7 @@ from compatcheck.wheels.platforms import platform_target
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds optional keys to format 1, so one reader serves both
 REFRESH = "run `compatcheck snapshot{}` in its folder, and commit the file"
 
 

@@ -146,7 +146,11 @@ class Wheelhouse:
         self._surfaces.drop(wheels)
 
     def holds(self, wheels: Wheels, program: str) -> bool | None:
-        return self._surface(wheels).holds(program)
+        surface = self._surface(wheels)
+        holds = surface.holds(program)
+        if holds is None and surface.has_crashed:
+            self._memory.internal_errors.append(program.rstrip().rpartition("\n")[2])  # which keeps it out of the cache
+        return holds
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
         from compatcheck.surface.moved import HomeFinder

@@ -2,7 +2,7 @@
 
 import ast
 
-from compatcheck.evaluate import attributes, scopes
+from compatcheck.evaluate import attributes
 from compatcheck.evaluate.machine import Frame
 from compatcheck.evaluate.objects import Class, Function
 from compatcheck.evaluate.parsing import parse
@@ -65,9 +65,9 @@ def resolve(library: Library, node: ast.expr | None, scope: Frame) -> Value:
         outcome = machine.attempt(lambda: attributes.get_attribute(machine, owner, node.attr))
         value = UNTYPED if outcome.error else outcome.result
     elif isinstance(node, ast.Name):
-        value = scopes.peek(scope, node.id)
+        value = scope.peek(node.id)
         if type(value) is not Class and scope.cls and scope.parent:
-            value = scopes.peek(scope.parent, node.id)  # a method's name hides nothing from other methods
+            value = scope.parent.peek(node.id)  # a method's name hides nothing from other methods
         if value is MISSING:
             origin = declarations.hinted(library, scope.module, node.id)
             value = declarations.value_at(library, origin) if origin else UNTYPED

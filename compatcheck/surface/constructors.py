@@ -79,7 +79,7 @@ def replaces_constructors(cls: Class) -> bool:
     if "__init_subclass__" not in cls.names:
         return False
     hooks = reading.functions_behind(cls.names["__init_subclass__"])
-    functions = [*hooks, *(callee for hook in hooks for callee, _ in reading.callees(hook))]
+    functions = [*hooks, *(callee for hook in hooks for callee in reading.callees(hook))]
     return not hooks or any(map(_makes_constructor, functions))
 
 

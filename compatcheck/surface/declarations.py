@@ -7,7 +7,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compatcheck.evaluate import effects, finding, imports, loading
+from compatcheck.evaluate import finding, imports, loading
+from compatcheck.evaluate.footprints import bound_name
 from compatcheck.evaluate.limits import LimitError
 from compatcheck.evaluate.objects import Module
 from compatcheck.evaluate.values import Compiled, Value, if_there
@@ -30,22 +31,23 @@ class _Table(NamedTuple):
     names: dict[str, Origin]
     stars: list[str]
     classes: dict[str, ast.ClassDef]
+    functions: list[str]
 
 
-def _flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
+def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
     for node in statements:
         if isinstance(node, (ast.If, ast.Try, ast.ExceptHandler, ast.With)):
-            yield from _flattened(ast.iter_child_nodes(node))
+            yield from flattened(ast.iter_child_nodes(node))
         else:
             yield node
 
 
 def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
-    table, name = _Table({}, [], {}), module_of(relative(path))
+    table, name = _Table({}, [], {}, []), module_of(relative(path))
     package = name if "/__init__." in path else name.rpartition(".")[0]
-    for node in _flattened(statements):
+    for node in flattened(statements):
         if isinstance(node, ast.ImportFrom):
-            source = imports.absolute_name(package, node.module or "", node.level) or ""
+            source = finding.absolute_name(package, node.module or "", node.level) or ""
             table.stars.extend(source for alias in node.names if alias.name == "*")
             table.names.update({alias.asname or alias.name: Origin(source, alias.name) for alias in node.names})
         elif isinstance(node, ast.Import):
@@ -55,8 +57,10 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
         else:
             if isinstance(node, ast.ClassDef):
                 table.classes[node.name] = node
+            elif isinstance(node, ast.FunctionDef):
+                table.functions.append(node.name)
             parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
-            table.names.update({bound: Origin() for part in parts if (bound := effects.bound_name(part))})
+            table.names.update({bound: Origin() for part in parts if (bound := bound_name(part))})
     return table
 
 
@@ -65,7 +69,7 @@ def _file_table(library: Library, path: str) -> _Table:
         try:
             return _table_of(loading.read_source(library.machine, path).statements(), path)
         except LimitError:
-            return _Table({}, [], {})
+            return _Table({}, [], {}, [])
 
     return library.remember(("declarations", path), read)
 
@@ -85,6 +89,16 @@ def hinted(library: Library, module: Module, name: str) -> Origin | None:
 def stubbed(library: Library, path: str, name: str) -> Origin | None:
     """A name that the stub beside a file declares."""
     return _search(library, _file_table(library, _stub_of(library, path)), name, _STAR_DEPTH)
+
+
+def stubbed_code(library: Library, path: str) -> list[str]:
+    """The functions of the stub beside a file, or where it has none, its classes."""
+    table = _file_table(library, _stub_of(library, path))
+    return table.functions or list(table.classes)
+
+
+def imported_names(library: Library, module: Module) -> set[str]:
+    return {name for name, origin in _file_table(library, module.path).names.items() if origin.name}
 
 
 def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: int = 8) -> bool:

@@ -4,7 +4,7 @@ import ast
 from functools import cached_property
 from typing import NamedTuple
 
-from compatcheck.evaluate import effects
+from compatcheck.evaluate.footprints import bound_name
 from compatcheck.evaluate.outline import Definition
 from compatcheck.queries import CallShape
 from compatcheck.surface.nodes import is_name, own_nodes, root_name, strings_in
@@ -47,7 +47,7 @@ class Forwarding:
     @cached_property
     def _variables(self) -> set[str | None]:
         parameters = (node.arg for node in (*ast.walk(self._function.args), *self._nodes) if isinstance(node, ast.arg))
-        return {*map(effects.bound_name, self._nodes), *parameters}
+        return {*map(bound_name, self._nodes), *parameters}
 
 
 def _looks_at(node: ast.AST, name: str) -> bool:

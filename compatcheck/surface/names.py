@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from compatcheck.evaluate import containers, finding, imports, modules
-from compatcheck.evaluate.objects import Cause, Module, Native
+from compatcheck.evaluate.objects import Cause, Module, Native, RaisedError
 from compatcheck.evaluate.values import (
     MISSING,
     MORE,
+    Binaries,
     Compiled,
     External,
     Unknown,
@@ -18,11 +19,9 @@ from compatcheck.evaluate.values import (
     maybe,
     vague,
 )
-from compatcheck.surface import declarations
+from compatcheck.surface import binaries, declarations, scanned
 from compatcheck.surface.children import Children
 from compatcheck.surface.library import Library
-
-_FROM_IMPORT = re.compile(r"^from [\w.]+ import (\([^)]*|[^\n#]*)", re.MULTILINE)
 
 
 def imported_name(library: Library, module: Value, module_name: str, name: str) -> Value:
@@ -59,29 +58,29 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
         return library.machine.defer(partial(declarations.value_at, library, origin))
     value, error, _ = library.machine.attempt(look)
     if error:
-        if error.missing == f"{module.name}.{name}" and (reason := _why_not_proof(library, module, name)):
-            return maybe(Unknown(reason))
-        raise error
+        return _unless_in_doubt(library, module, name, error)
     if not may_be_missing(value):
         return value
     if origin := _declaration(library, module, name, vague(value)):
         if type(if_there(value)) is Compiled and not origin.module:
             return if_there(value)
         return library.machine.defer(partial(declarations.value_at, library, origin))
-    if module.scans_files:
-        _rule_out(library, module, look)
+    if error := _ruled_out(library, module, name, look):
+        return _unless_in_doubt(library, module, name, error)
     return value
+
+
+def _unless_in_doubt(library: Library, module: Module, name: str, error: RaisedError) -> Value:
+    if error.missing == f"{module.name}.{name}" and (reason := _why_not_proof(library, module, name)):
+        return maybe(Unknown(reason))
+    raise error
 
 
 def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
     if re.match(r"_[A-Z]\w*__\w", name):
         return "it is a private attribute, which Python renames"
-    if _is_set_later(library, module, name):
-        return "the library sets it once a function has been called"
     package = library.machine.modules[module.name.partition(".")[0]]
-    compiled = [
-        other for other in library.closure(package) if other.is_compiled and other.name.startswith(f"{package.name}.")
-    ]
+    compiled = library.remember(("compiled", package), partial(_compiled_parts, library, package))
     if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
         return "`__all__` lists it, and compiled code may add it"
     if _twin_may_have(library, module, name):
@@ -97,23 +96,19 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
     return None
 
 
+def _compiled_parts(library: Library, package: Module) -> list[Module]:
+    imported = library.modules_in(package.closure)
+    return [other for other in imported if other.is_compiled and other.name.startswith(f"{package.name}.")]
+
+
 def _twin_may_have(library: Library, module: Module, name: str) -> bool:
     folder, _, file = module.path.rpartition("/")
     stem = file.removesuffix(".py")
     beside = library.site.entries_for(folder, stem)
     if not any(entry.startswith(f"{stem}.") and entry.endswith(finding.COMPILED_SUFFIXES) for entry in beside):
         return False
-    return name.encode() in re.findall(rb"\w+", declarations.bytes_of(library, f"{folder}/{stem}.pxd"))
-
-
-def _is_set_later(library: Library, module: Module, name: str) -> bool:
-    """Whether some function of the library sets the name on what may be this module."""
-    owner = rf"(?:{re.escape(module.name.rpartition('.')[2])}|\w*mod(?:ule)?)"
-    pattern = re.compile(
-        rf"""\b{owner}\.{name} *=[^=]|setattr\((?:[\w.]*\b{owner}|sys\.modules\[[^]]*\]), *["']{name}["']"""
-    )
-    lines = library.lines_near(module, name)
-    return any(line[:1].isspace() and pattern.search(line) for line in lines)
+    code = re.sub(rb"#.*", b"", declarations.bytes_of(library, f"{folder}/{stem}.pxd"))  # `ast` can't read Cython
+    return name.encode() in re.findall(rb"\w+", code)
 
 
 def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.Origin | None:
@@ -126,28 +121,28 @@ def _declaration(library: Library, module: Module, name: str, cause: Unknown) ->
         origin = None  # only what a library re-exports of its own is likely to be served lazily
     origin = origin or declarations.stubbed(library, module.path, name)
     if origin is None and cause.path.endswith(finding.COMPILED_SUFFIXES) and not name.startswith("_"):
-        return declarations.stubbed(library, cause.path, name)  # a star import from a compiled module
+        paths = getattr(module.names.get(MORE), "paths", [cause.path])  # star imports from compiled modules
+        return next((found for path in paths if (found := declarations.stubbed(library, path, name))), None)
     return origin
 
 
-def _rule_out(library: Library, module: Module, look: Callable[[], Value]) -> None:
-    """Raise the absence of a name that no table made by scanning the library's own files can hold."""
+def _ruled_out(library: Library, module: Module, name: str, look: Callable[[], Value]) -> RaisedError | None:
+    """The absence of a name from a module whose other names can only come from files that don't hold it."""
     machine = library.machine
-    try:
-        # Reading every file is dear, so first see whether the answer could be "absent" at best.
-        machine.rules_out = lambda word: (
-            not (declarations.hinted(library, module, word) or _is_used(library, module, word))
-        )
-        if machine.attempt(look).error:
-            machine.rules_out = lambda word: word not in library.spelt_names(module)
-            look()
-    finally:
-        machine.rules_out = None
 
+    def absence(rules_out: Callable[[Unknown, str], bool]) -> RaisedError | None:
+        machine.rules_out = rules_out
+        try:
+            return machine.attempt(look).error
+        finally:
+            machine.rules_out = None
 
-def _is_used(library: Library, module: Module, word: str) -> bool:
-    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
-    return any(map(pattern.search, library.lines_near(module, word)))
+    # Reading those files is dear, so first see whether the answer could be "absent" at best.
+    if module.scans_files and absence(lambda _, word: not scanned.is_spelt_nearby(library, module, word)):
+        return absence(lambda _, word: not scanned.is_spelt(library, module, word))
+    if type(module.names.get(MORE)) is Binaries and absence(lambda keys, _: type(keys) is Binaries):
+        return absence(lambda keys, word: type(keys) is Binaries and binaries.lack(library, module, keys, word))
+    return None
 
 
 def children(library: Library, name: str) -> Children | None:
@@ -161,11 +156,7 @@ def children(library: Library, name: str) -> Children | None:
         return None
     if any(prefix[: len(name) + 1] == f"{name}."[: len(prefix)] for one in providers for prefix in one.aliased):
         return None
-    aliases = [
-        alias
-        for alias in machine.aliases
-        if alias.startswith(f"{name}.") and machine.read(machine.aliases, alias) is not MISSING
-    ]
+    aliases = [alias for alias in machine.aliases if alias.startswith(f"{name}.")]
     others = {alias[len(name) + 1 :].partition(".")[0] for alias in aliases}
     others |= {one.name.rpartition(".")[2] for one in providers if one.is_compiled}
     files = tuple(finding.children_of(machine, package))
@@ -178,9 +169,9 @@ def public_names(library: Library, module: Module) -> list[str]:
     names = [name for name, value in module.names.items() if isinstance(name, str) and not may_be_missing(value)]
     names = [name for name in names if name not in module.names.patches and not name.startswith("__")]
     own = [name for name in names if not _is_foreign(module, if_there(module.names[name]))]
-    if module.source and "__path__" not in module.names and not module.source.makes_names:
+    if module.source and "__path__" not in module.names and not module.computes_names:
         # An object doesn't show where it came from, and a plain module seldom imports one in order to offer it.
-        imported = {name for listed in _FROM_IMPORT.findall(module.source.text) for name in re.findall(r"\w+", listed)}
+        imported = declarations.imported_names(library, module)
         exported = containers.items_of(machine, module.names.get("__all__", ()))
         own = [name for name in own if name not in imported or name in exported]
     return [*own, *finding.children_of(machine, module), *declarations.hinted_names(library, module)]

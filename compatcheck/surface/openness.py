@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate import attributes, containers, scopes
+from compatcheck.evaluate import attributes, containers
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Function, Module
 from compatcheck.evaluate.outline import Definition
@@ -47,11 +47,11 @@ def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]
 def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
     for base in attributes.order_of(machine, cls):
         if type(base) is Class:
-            if (extra := machine.read(base.names, MORE)) is not MISSING:
+            if (extra := base.names.get(MORE, MISSING)) is not MISSING:
                 yield f"`{base.name}` gains members at run time: {extra.reason}"
             if not is_sure(containers.items_of(machine, base.names.get("__slots__", ()))):
                 yield f"the slots of `{base.name}` are computed"
-            if machine.read(base.names, name) is not MISSING or name in fields_of(base):
+            if base.names.get(name, MISSING) is not MISSING or name in fields_of(base):
                 yield f"`{base.name}` declares it, and may set it at run time"
         elif isinstance(base, Unknown):
             is_enum_member = (
@@ -132,7 +132,7 @@ def _given_self(library: Library, cls: Class) -> Iterator[Value]:
     """The functions and classes to which a constructor passes the new object."""
     for method in methods_named(cls, "__init__"):
         for call in _calls_given_receiver(method):
-            if cls.scope and scopes.peek(cls.scope, root_name(call.func)) is not MISSING:
+            if cls.scope and cls.scope.peek(root_name(call.func)) is not MISSING:
                 yield annotations.resolve(library, call.func, cls.scope)
 
 

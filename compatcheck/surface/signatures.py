@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from compatcheck.evaluate import attributes, scopes
+from compatcheck.evaluate import attributes
 from compatcheck.evaluate.machine import Machine
 from compatcheck.evaluate.objects import Class, Descriptor, Function
 from compatcheck.evaluate.values import MISSING, MORE, Compiled, Either, External, Unknown, Value, cause_in
@@ -161,7 +161,7 @@ def _forwarded(library: Library, function: Function, receiver: Value, forward: F
             callee = None if is_replaced else _method(machine, attributes.inherited(machine, cls, name), receiver, cls)
         case ast.Name("cls") if type(receiver) is Class:
             callee = receiver
-        case _ if forward.root and scopes.peek(function.scope, forward.root) is not MISSING:
+        case _ if forward.root and function.scope.peek(forward.root) is not MISSING:
             callee = annotations.resolve(library, forward.callee, function.scope)
             if type(callee) is Function:
                 # The receiver is among the arguments now, but a method under a decorator still has its `super()`.

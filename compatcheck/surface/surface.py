@@ -9,7 +9,7 @@ from compatcheck.evaluate import expressions, limits, outline, statements
 from compatcheck.evaluate.machine import Frame, room_to_work
 from compatcheck.evaluate.objects import Module
 from compatcheck.evaluate.parsing import parse
-from compatcheck.queries import Answer, Query, Verdict, unknown
+from compatcheck.queries import INTERNAL_ERROR, Answer, Query, Verdict, unknown
 from compatcheck.surface import names, steps
 from compatcheck.surface.children import Children
 from compatcheck.surface.library import Library
@@ -29,12 +29,21 @@ class Surface:
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:
             found = steps.answer(self._library, query)
-            if query.steps or found.verdict is Verdict.ABSENT:
+            if found.failure and (reads := self._library.reads_behind(found.failure)):
+                return replace(found, failure=replace(found.failure, reads=reads))
+            if query.steps or found.failure:
                 return found
             patches = self._library.patches()
             return replace(found, patches=patches) if patches else found
 
-        return self._isolated(work) or unknown("the library's code is too deep or too costly to follow")
+        found = self._isolated(work) or unknown("the library's code is too deep or too costly to follow")
+        return INTERNAL_ERROR if found.verdict is Verdict.UNKNOWN and self.has_crashed else found
+
+    @property
+    def has_crashed(self) -> bool:
+        """Whether a bug of ours may have cost the last question its answer."""
+        machine = self._library.machine
+        return bool(machine.crashed & machine.outside.closure)
 
     def children(self, package: str) -> Children | None:
         """None unless the package imports, and every child but those listed is proven absent."""
@@ -61,6 +70,7 @@ class Surface:
         with room_to_work():
             try:
                 result: T | None = self._library.machine.attempt(work).result
-            except limits.GIVING_UP:
+            except limits.GAPS as error:
+                self._library.machine.gap(error)
                 return None
         return result

@@ -91,6 +91,7 @@ class Project:
             for name, value in os.environ.items()
             if not name.startswith(DROPPED) and not name.lower().endswith("_proxy")
         }
+        kept["COMPATCHECK_DEBUG"] = "1"
         return {**kept, "HOME": str(self.home), "PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", **variables}
 
     def command(self, *arguments, env=None, cwd=None, before=""):

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from compatcheck.evaluate import limits, loading, plain
+from compatcheck.evaluate import loading, plain
 from compatcheck.evaluate.finding import Location
 from compatcheck.evaluate.interpreter import new_machine
 from compatcheck.evaluate.machine import room_to_work
@@ -129,8 +129,8 @@ def run_eagerly(source):
         return loading.load(new_machine(site), "__main__", Location(f"{ROOT}/kit/__init__.py"))
 
 
-def test_no_program_crashes_it(monkeypatch):
-    monkeypatch.setattr(limits, "GIVING_UP", (limits.LimitError, RecursionError))
+def test_no_program_crashes_it():
+
     parsed = 0
     for seed in range(SEEDS):
         installed = kit(program_of(seed))

@@ -47,11 +47,8 @@ LAZY_MODULE = """
         ),
         pytest.param("def (:", {}, id="a file that can't be parsed"),
         pytest.param(b"\xff\xfe\x00", {}, id="a file that can't be decoded"),
-        pytest.param(
-            "from . import plugins",
-            {"kit/plugins.py": "def load(module):\n    setattr(module, 'launch', 1)"},
-            id="a loader that sets the name later",
-        ),
+        pytest.param("", {f"kit/__init__.{COMPILED}": "other code"}, id="an extension module that hides the source"),
+        pytest.param("raise ImportError", {f"kit/__init__.{COMPILED}": "__mypyc"}, id="a twin whose source fails"),
         pytest.param(
             "from . import _core\n__all__ = ['launch']",
             {f"kit/_core.{COMPILED}": ""},
@@ -83,7 +80,9 @@ def test_what_cannot_be_followed_is_unknown_with_a_reason(source, others):
         pytest.param(b"\xef\xbb\xbfdef launch():\r\n    gone = 1\r\n", {}, id="a byte order mark and CRLF"),
         pytest.param('def launch():\n    return """\ngone = 1\n"""', {}, id="a string that leaves its function"),
         pytest.param("def launch():\n    return dict(\ngone=1)", {}, id="a bracket that leaves its function"),
-        pytest.param("launch = 1", {f"kit/__init__.{COMPILED}": ""}, id="source beside its compiled twin"),
+        pytest.param("launch = 1", {f"kit/__init__.{COMPILED}": "kit__mypyc"}, id="source that mypyc compiled"),
+        pytest.param("launch = 1", {"kit/__init__.abi3.so": "kit/__init__.py\0"}, id="source that Cython compiled"),
+        pytest.param("launch = 1", {"kit/__init__.v2.so": "", "kit/__init__.pyc": ""}, id="files that hide no source"),
         pytest.param("launch = 1", {"kit/__init__.pyi": "gone: int"}, id="source beside a stub that lists more"),
         pytest.param(
             "import sys\nfrom .lazy import Lazy\nsys.modules[__name__] = Lazy(__name__, {'a': ['launch']})",
