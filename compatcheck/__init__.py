@@ -8,19 +8,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from compatcheck.api import check
-    from compatcheck.errors import CompatcheckError
-    from compatcheck.findings import Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
-    from compatcheck.queries import FailureKind, Verdict
-    from compatcheck.resolve.evidence import (
-        CheckedGuard,
-        CheckedVersion,
-        Evidence,
-        FailingUse,
-        Handling,
-        LibraryUse,
-    )
-    from compatcheck.rule import Rule, page_beside
-    from compatcheck.source.guards.model import FallbackKind
+    from compatcheck.model.evidence import CheckedGuard, CheckedVersion, Evidence, FailingUse, Handling, LibraryUse
+    from compatcheck.model.findings import Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
+    from compatcheck.model.guards import FallbackKind
+    from compatcheck.model.queries import FailureKind, Verdict
+    from compatcheck.model.rule import Rule, page_beside
+    from compatcheck.support.errors import CompatcheckError
 
 __all__ = [
     "CheckedGuard",
@@ -45,7 +38,7 @@ __all__ = [
     "page_beside",
 ]
 
-_HOMES = ("errors", "findings", "queries", "resolve.evidence", "rule", "api")
+_HOMES = ("support.errors", "model.findings", "model.queries", "model.guards", "model.evidence", "model.rule", "api")
 
 
 def __getattr__(name: str) -> object:

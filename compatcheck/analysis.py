@@ -5,30 +5,30 @@ import functools
 import logging
 from collections.abc import Callable, Iterator
 
-from compatcheck.accept.apply import accept
-from compatcheck.accept.baseline import read_baseline
-from compatcheck.accept.model import InlineIgnore
-from compatcheck.accept.selection import in_paths, validate_rule_names
+from compatcheck.cache.keys import code_key
 from compatcheck.cache.store import Store
-from compatcheck.code_keys import code_key
-from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Result
 from compatcheck.inputs import Inputs
+from compatcheck.last_result import Analysis
+from compatcheck.lookup.query_cache import Oracle
+from compatcheck.lookup.session import Session
+from compatcheck.model.findings import Result
 from compatcheck.pins.model import Declarations
-from compatcheck.progress import Progress
 from compatcheck.registry import load_rules, rule_files, run_rules
-from compatcheck.resolve.failures import Fallbacks
-from compatcheck.resolve.gather import Gatherer, Resolution
-from compatcheck.resolve.lookups import Lookups
-from compatcheck.resolve.oracle import Oracle
-from compatcheck.resolve.session import Session
-from compatcheck.resources import rare_collections
-from compatcheck.results import Analysis
-from compatcheck.source.codebase import Codebase
 from compatcheck.source.guards.fallbacks import judge_fallbacks
-from compatcheck.source.modules import OwnModules
-from compatcheck.source.own_imports import Splitter
+from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.project.modules import OwnModules
+from compatcheck.source.project.own_imports import Splitter
 from compatcheck.source.reading import Reading
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.progress import Progress
+from compatcheck.support.resources import rare_collections
+from compatcheck.suppress.apply import accept
+from compatcheck.suppress.baseline import read_baseline
+from compatcheck.suppress.model import InlineIgnore
+from compatcheck.suppress.selection import in_paths, validate_rule_names
+from compatcheck.verdicts.evidence_builder import Gatherer, Resolution
+from compatcheck.verdicts.lookups import Lookups
+from compatcheck.verdicts.uses import Fallbacks
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
 
 
 def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
-    from compatcheck.resolve.snapshot import snapshot_text
+    from compatcheck.lookup.snapshot import snapshot_text
 
     with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
         lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
@@ -90,7 +90,7 @@ def _by_snapshot(
     """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
     if inputs.snapshot is None:
         return None
-    from compatcheck.resolve.snapshot import StaleSnapshotError
+    from compatcheck.lookup.snapshot import StaleSnapshotError
 
     oracle = Oracle(inputs.snapshot, session.wheelhouse)
     try:

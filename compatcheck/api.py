@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from compatcheck import pipeline
-from compatcheck.findings import Result
+from compatcheck.model.findings import Result
 from compatcheck.settings.loading import load_settings
 
 

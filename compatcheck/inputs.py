@@ -4,22 +4,22 @@ import dataclasses
 import os
 from typing import TYPE_CHECKING
 
-from compatcheck import codec
-from compatcheck.code_keys import files_key, installation_key
+from compatcheck.cache.keys import files_key, installation_key
+from compatcheck.index.config import index_config
+from compatcheck.index.platforms import platform_target
+from compatcheck.lookup.requests import wheel_sources
+from compatcheck.model.target import Target
 from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import Declarations
 from compatcheck.pins.python_version import choose_target
-from compatcheck.records import record
-from compatcheck.resolve.requests import wheel_sources
 from compatcheck.settings.loading import unread_settings
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
-from compatcheck.target import Target
-from compatcheck.wheels.config import index_config
-from compatcheck.wheels.platforms import platform_target
+from compatcheck.support import codec
+from compatcheck.support.records import record
 
 if TYPE_CHECKING:
-    from compatcheck.resolve.snapshot import Snapshot
+    from compatcheck.lookup.snapshot import Snapshot
 
 
 @record
@@ -68,7 +68,7 @@ def _overruled_python(settings: Settings, files: list[str], target: Target) -> t
 def _snapshot(root: str, replacing: bool) -> "Snapshot | None":
     if not os.path.lexists(os.path.join(root, SNAPSHOT_FILE)):
         return None
-    from compatcheck.resolve.snapshot import DamagedSnapshotError, read_snapshot
+    from compatcheck.lookup.snapshot import DamagedSnapshotError, read_snapshot
 
     try:
         return read_snapshot(root)

@@ -5,17 +5,17 @@ import sys
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
-from compatcheck import codec
+from compatcheck.cache.keys import code_key
 from compatcheck.cache.store import Store
-from compatcheck.code_keys import code_key
-from compatcheck.findings import ReleaseSpan, Result
-from compatcheck.progress import Progress
-from compatcheck.resources import on_a_deep_stack
-from compatcheck.results import LastResult
+from compatcheck.last_result import LastResult
+from compatcheck.model.findings import ReleaseSpan, Result
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import SNAPSHOT_FILE
 from compatcheck.source.digests import source_digests
-from compatcheck.walk import project_files
+from compatcheck.support import codec
+from compatcheck.support.progress import Progress
+from compatcheck.support.resources import on_a_deep_stack
+from compatcheck.support.walk import project_files
 
 if TYPE_CHECKING:
     from compatcheck.inputs import Inputs
@@ -64,8 +64,8 @@ def declarations(settings: Settings) -> "Declarations":
 def write_snapshot(settings: Settings, progress: Progress) -> str:
     """Returns the path that it wrote."""
     from compatcheck.analysis import learn_for_snapshot
-    from compatcheck.atomic import write_atomically
     from compatcheck.report.decisions import log_pins
+    from compatcheck.support.atomic import write_atomically
 
     inputs, path = _inputs(settings, replacing_snapshot=True), os.path.join(settings.root, SNAPSHOT_FILE)
     log_pins(inputs.target, inputs.declarations)
@@ -79,8 +79,8 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
 
 @on_a_deep_stack
 def api_history(settings: Settings, requirement: str, dotted_name: str, progress: Progress) -> tuple[ReleaseSpan, ...]:
-    from compatcheck.resolve.api_history import spans_of
-    from compatcheck.resolve.session import Session
+    from compatcheck.lookup.releases.api_history import spans_of
+    from compatcheck.lookup.session import Session
 
     inputs = _inputs(settings)
     with Store(settings.cache_dir) as store, Session(settings, inputs.target, store, code_key(), progress) as session:

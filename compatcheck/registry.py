@@ -2,11 +2,11 @@
 
 import functools
 
-from compatcheck.code_keys import files_behind
-from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Finding
-from compatcheck.resolve.evidence import Evidence
-from compatcheck.rule import Rule
+from compatcheck.cache.keys import files_behind
+from compatcheck.model.evidence import Evidence
+from compatcheck.model.findings import Finding
+from compatcheck.model.rule import Rule
+from compatcheck.support.errors import CompatcheckError
 
 GROUP = "compatcheck.rules"
 

@@ -6,6 +6,7 @@ import pytest
 os.environ["COMPATCHECK_DEBUG"] = "1"  # a bug of ours fails the test, and is not just an unknown verdict
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.catalogs import isolated, new_catalog  # noqa: E402, F401
 from tests.support.index import LoopbackIndex  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Self, TypeVar
 
 from compatcheck.cache import database
-from compatcheck.errors import CompatcheckError
+from compatcheck.support.errors import CompatcheckError
 
 T = TypeVar("T")
 

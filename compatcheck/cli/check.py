@@ -11,7 +11,7 @@ from compatcheck.cli.invocation import Invocation, invocation
 from compatcheck.cli.options import flag, project_options, repeated, single
 from compatcheck.cli.progress import progress_bar
 from compatcheck.cli.streams import say
-from compatcheck.findings import Result, Severity
+from compatcheck.model.findings import Result, Severity
 from compatcheck.report.plain import counted
 from compatcheck.settings.keys import CHECK_FORMATS, FAIL_LEVELS
 from compatcheck.settings.model import Preferences, Settings
@@ -80,7 +80,7 @@ def exit_code(result: Result, preferences: Preferences) -> int:
 
 def _report(run: Invocation, result: Result) -> None:
     name = run.preferences.format
-    renderer = importlib.import_module(f"compatcheck.report.{'json_format' if name == 'json' else name}")
+    renderer = importlib.import_module(f"compatcheck.report.formats.{'json_format' if name == 'json' else name}")
     run.deliver(renderer.render(result, run.view()))
     # A log must still say what was not checked, where the report goes elsewhere or has no room for it.
     if run.preferences.output_file or name in ("sarif", "gitlab"):
@@ -89,8 +89,8 @@ def _report(run: Invocation, result: Result) -> None:
 
 def _write_baseline(run: Invocation) -> int:
     from compatcheck import pipeline
-    from compatcheck.accept.baseline import write_baseline
     from compatcheck.report.summary import coverage_lines
+    from compatcheck.suppress.baseline import write_baseline
 
     with progress_bar() as progress:
         result = pipeline.unaccepted(run.settings, progress)

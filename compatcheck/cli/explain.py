@@ -4,9 +4,9 @@ import click
 
 from compatcheck.cli.invocation import rule_pages
 from compatcheck.cli.streams import emit
-from compatcheck.errors import CompatcheckError
 from compatcheck.report.table import aligned
 from compatcheck.settings.spelling import unknown_word
+from compatcheck.support.errors import CompatcheckError
 
 
 @click.command("explain")

@@ -4,8 +4,8 @@ import sys
 
 from compatcheck.cli.invocation import Invocation
 from compatcheck.cli.streams import emit, is_terminal, say, wants_color
-from compatcheck.findings import Result
 from compatcheck.fixes.apply import FixPlan, plan_fixes, write_fixes
+from compatcheck.model.findings import Result
 from compatcheck.report.diff import for_terminal
 from compatcheck.report.plain import counted, without_credentials
 from compatcheck.report.view import View

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from compatcheck.cli.streams import emit, wants_color
-from compatcheck.errors import CompatcheckError
-from compatcheck.records import record
 from compatcheck.report.view import RulePage, View
 from compatcheck.settings.loading import load
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.root import repository_root
 from compatcheck.settings.spelling import unknown_word
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.records import record
 
 _FOR_CODE_HOSTS = ("github", "sarif", "gitlab")
 

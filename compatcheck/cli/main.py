@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from compatcheck.cli import exit_codes
 from compatcheck.cli.streams import say
-from compatcheck.errors import CompatcheckError, is_debugging
-from compatcheck.resources import RARE_COLLECTIONS
+from compatcheck.support.errors import CompatcheckError, is_debugging
+from compatcheck.support.resources import RARE_COLLECTIONS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,13 +5,14 @@ import click
 from compatcheck.cli.check import checked
 from compatcheck.cli.invocation import invocation
 from compatcheck.cli.options import project_options
-from compatcheck.report import features, html_page
+from compatcheck.report import features
+from compatcheck.report.html import page
 from compatcheck.settings.keys import REPORT_FORMATS
 
 _RENDERERS = {
     "text": features.render_text,
     "markdown": features.render_markdown,
-    "html": html_page.render,
+    "html": page.render,
     "json": features.render_json,
 }
 

@@ -9,7 +9,7 @@ import click
 from compatcheck.cli.invocation import invocation
 from compatcheck.cli.options import project_options
 from compatcheck.cli.progress import progress_bar
-from compatcheck.report.json_format import document
+from compatcheck.report.formats.json_format import document
 from compatcheck.report.plain import printable
 
 _FORMATS = ("text", "json")

@@ -5,8 +5,8 @@ import os
 import sys
 from typing import TextIO
 
-from compatcheck.errors import CompatcheckError
 from compatcheck.report.plain import printable, without_credentials
+from compatcheck.support.errors import CompatcheckError
 
 
 def say(message: str) -> None:
@@ -46,7 +46,7 @@ def _save(path: str, content: bytes) -> None:
         with open(path, "wb") as file:
             file.write(content)
         return
-    from compatcheck.atomic import write_atomically
+    from compatcheck.support.atomic import write_atomically
 
     os.makedirs(os.path.dirname(path), exist_ok=True)
     write_atomically(path, content)

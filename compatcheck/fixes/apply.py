@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from compatcheck.atomic import write_atomically
-from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Finding, FloorFix, Place
 from compatcheck.fixes.floor import raise_floor
 from compatcheck.fixes.refusal import NoSafeFixError
-from compatcheck.records import record
+from compatcheck.model.findings import Finding, FloorFix, Place
 from compatcheck.source.text import UnreadableSourceError, read_content, source_encoding
+from compatcheck.support.atomic import write_atomically
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.records import record
 
 
 class Edit(NamedTuple):
@@ -107,7 +107,7 @@ def _mend(content: bytes, group: list[Finding], unsafe: bool) -> bytes:
         raise NoSafeFixError("notebooks are not rewritten")
     if floors := [finding.floor_fix for finding in group if finding.floor_fix]:
         return _raise_floor(content, max(floors, key=lambda fix: Version(fix.new_floor)))
-    from compatcheck.fixes.handlers import mend_handler  # loads libcst
+    from compatcheck.fixes.handlers import mend_handler
 
     assert handler_fix is not None
     return mend_handler(content, place.line, handler_fix, may_raise=unsafe and handler_fix.may_raise)

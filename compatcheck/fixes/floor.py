@@ -4,7 +4,7 @@ import re
 
 from packaging.version import Version
 
-from compatcheck.findings import FloorFix
+from compatcheck.model.findings import FloorFix
 from compatcheck.pins.documents import UnreadableFileError, decode, encoding_of
 from compatcheck.pins.formats.poetry_versions import to_specifier
 from compatcheck.pins.versions import agree, ceiling_of

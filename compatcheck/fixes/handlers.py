@@ -4,10 +4,10 @@ import ast
 import codecs
 import re
 
-from compatcheck.findings import HandlerFix
 from compatcheck.fixes.names import error_name, warnings_name
 from compatcheck.fixes.refusal import NoSafeFixError
 from compatcheck.fixes.rewrites import Speech, rewrite_clause, rewrite_suppress
+from compatcheck.model.findings import HandlerFix
 from compatcheck.source.guards.outline import bare_outline
 from compatcheck.source.guards.syntax import TRIES, FileSyntax
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, source_encoding

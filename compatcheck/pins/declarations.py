@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.pins.catalogue import Catalogue
+from compatcheck.model.target import Target
+from compatcheck.pins.declaration_files import Catalogue
 from compatcheck.pins.documents import Site
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import Declarations, Need, Pin, Scope
+from compatcheck.pins.parsed_file import REQUIRED
 from compatcheck.pins.scopes import found_scopes, given_scopes
-from compatcheck.pins.sheet import REQUIRED
 from compatcheck.settings.model import Settings
-from compatcheck.target import Target
+from compatcheck.support.errors import CompatcheckError
 
 
 def read_declarations(settings: Settings, files: Sequence[str], target: Target) -> Declarations:

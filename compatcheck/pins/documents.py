@@ -9,7 +9,7 @@ import stat
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from compatcheck.ignore_comments import ignored_rules
+from compatcheck.syntax.ignore_comments import ignored_rules
 
 MAX_BYTES = 32 * 2**20
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import LIMIT_KINDS, DeclaredIndexes, Pin, PinKind, Scope
+from compatcheck.pins.parsed_file import Sheet, merged_indexes
 from compatcheck.pins.requirement import normalised, path_of
-from compatcheck.pins.sheet import Sheet, merged_indexes
 from compatcheck.pins.versions import agree, is_exact
 from compatcheck.pins.winners import Bundle, choose
 

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from compatcheck.target import Target
+from compatcheck.model.target import Target
 
 _SELECTION = re.compile(r"\b(?:extras?|dependency_groups)\b")
 _QUOTED = re.compile(r"""["']([^"']*)["']""")

@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from compatcheck.findings import Place
-from compatcheck.records import record
+from compatcheck.model.findings import Place
+from compatcheck.support.records import record
 
 
 class PinKind(StrEnum):

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compatcheck.errors import CompatcheckError
+from compatcheck.model.target import LATE_PATCH, Target
 from compatcheck.pins.documents import UnreadableFileError, read_document
+from compatcheck.pins.parsed_file import Sheet
 from compatcheck.pins.readers import read_manifest
-from compatcheck.pins.sheet import Sheet
 from compatcheck.pins.versions import agree
 from compatcheck.settings.model import Settings
-from compatcheck.target import LATE_PATCH, Target
+from compatcheck.support.errors import CompatcheckError
 
 OLDEST_MINOR = 8
 _NEWEST_MINOR = 40

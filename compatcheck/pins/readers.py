@@ -6,7 +6,7 @@ from collections.abc import Callable
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.layout import is_lock
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.sheet import FILE, REQUIRED, Sheet
+from compatcheck.pins.parsed_file import FILE, REQUIRED, Sheet
 
 
 def read_manifest(sheet: Sheet, exists: Callable[[str], bool]) -> None:

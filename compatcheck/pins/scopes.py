@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.pins.catalogue import Catalogue
+from compatcheck.pins.declaration_files import Catalogue
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.environments import Environment
 from compatcheck.pins.layout import MANIFESTS, Folder, parent_of, scripts_with_headers, survey
 from compatcheck.pins.model import LIMIT_KINDS, Scope
+from compatcheck.pins.parsed_file import Sheet
 from compatcheck.pins.readers import read_script
-from compatcheck.pins.sheet import Sheet
+from compatcheck.support.errors import CompatcheckError
 
 
 def found_scopes(catalogue: Catalogue, files: Sequence[str]) -> Iterator[Scope]:

@@ -1,9 +1,9 @@
 """What the formats for code hosts share: a place in the file as stored, and the finding in prose."""
 
-from compatcheck import codec
-from compatcheck.findings import Finding, Place
+from compatcheck.model.findings import Finding, Place
 from compatcheck.report.plain import printable
 from compatcheck.report.view import View
+from compatcheck.support import codec
 
 
 def stored_place(place: Place) -> Place:

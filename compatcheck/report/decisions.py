@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterable
 
-from compatcheck.findings import Place, Unverified
+from compatcheck.model.findings import Place, Unverified
+from compatcheck.model.target import Target
 from compatcheck.pins.model import Declarations
-from compatcheck.target import Target
 
 log = logging.getLogger(__name__)
 

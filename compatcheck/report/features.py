@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from compatcheck.findings import Feature, FeatureState, Result
-from compatcheck.report import markdown
-from compatcheck.report.json_format import document, place_object, rows, summary_object
+from compatcheck.model.findings import Feature, FeatureState, Result
+from compatcheck.report.formats import markdown
+from compatcheck.report.formats.json_format import document, place_object, rows, summary_object
 from compatcheck.report.markup import code, prose, table
 from compatcheck.report.plain import counted, printable
 from compatcheck.report.summary import coverage_lines

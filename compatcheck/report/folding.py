@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compatcheck.findings import Finding
+from compatcheck.model.findings import Finding
 from compatcheck.report.view import View
 
 MOST_PLACES = 8

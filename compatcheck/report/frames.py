@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from compatcheck.findings import Finding, Label
+from compatcheck.model.findings import Finding, Label
 from compatcheck.report.plain import printable, width, without_credentials
 from compatcheck.report.view import SEVERITY_COLORS, View
 

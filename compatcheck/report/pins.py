@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from compatcheck.findings import Place
+from compatcheck.model.findings import Place
 from compatcheck.pins.model import Declarations, Pin
-from compatcheck.report.json_format import document, place_object, rows
+from compatcheck.report.formats.json_format import document, place_object, rows
 from compatcheck.report.plain import counted, printable
 from compatcheck.report.table import aligned
 from compatcheck.report.view import View

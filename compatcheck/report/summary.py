@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from compatcheck.findings import Finding, Result, Severity, Summary, UnverifiedLibrary
+from compatcheck.model.findings import Finding, Result, Severity, Summary, UnverifiedLibrary
 from compatcheck.report.plain import counted, printable
 from compatcheck.report.view import View
 

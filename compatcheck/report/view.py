@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import click
 
-from compatcheck.findings import Finding, Place, Severity
-from compatcheck.records import record
+from compatcheck.model.findings import Finding, Place, Severity
+from compatcheck.support.records import record
 
 SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 

@@ -4,10 +4,10 @@ import os
 import re
 from typing import Any
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.records import record
 from compatcheck.settings.names import SETTINGS_FILE
 from compatcheck.settings.saved_text import read_saved_text
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.records import record
 
 _TOML_HEADER = re.compile(r"""^[ \t]*\[?[ \t]*["']?tool["']?[ \t]*\.[ \t]*["']?compatcheck["']?[ \t]*[\].=]""", re.M)
 _INI_HEADER = re.compile(r"^\[(?:tool:)?compatcheck[\].]", re.M)

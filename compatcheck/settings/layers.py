@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Place
+from compatcheck.model.findings import Place
 from compatcheck.settings.files import SettingsFile
 from compatcheck.settings.keys import COMMAND_LINE_ONLY, KEYS, Key, Shape
 from compatcheck.settings.spelling import unknown_word
 from compatcheck.settings.values import BadValueError, Base, Converter
+from compatcheck.support.errors import CompatcheckError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.findings import Place
+from compatcheck.model.findings import Place
 from compatcheck.settings.files import SettingsFile, named_settings_file, settings_file_in
 from compatcheck.settings.keys import KEYS, Shape
 from compatcheck.settings.layers import Layer
@@ -15,6 +14,7 @@ from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.settings.root import find_root, is_within
 from compatcheck.settings.values import Base, requirement_name
+from compatcheck.support.errors import CompatcheckError
 
 
 def load_settings(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) -> Settings:

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from compatcheck.errors import CompatcheckError
 from compatcheck.settings.files import settings_file_in
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
+from compatcheck.support.errors import CompatcheckError
 
 _REPOSITORY_MARKS = (".git", ".hg", ".jj")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile")

@@ -3,7 +3,7 @@
 import codecs
 import os
 
-from compatcheck.errors import CompatcheckError
+from compatcheck.support.errors import CompatcheckError
 
 LARGEST_FILE = 32 << 20
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from compatcheck.cache.stamps import stamp_of
 from compatcheck.cache.store import Store
 from compatcheck.source.content import UnreadableSourceError, read_content
-from compatcheck.walk import SOURCE_SUFFIXES
+from compatcheck.support.walk import SOURCE_SUFFIXES
 
 _KIND = "source-digests"
 

@@ -6,13 +6,13 @@ import gc
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compatcheck import codec
 from compatcheck.cache.store import Store
-from compatcheck.resources import room_for_trees
 from compatcheck.source.content import UnreadableSourceError, read_content
 from compatcheck.source.digests import content_digest
 from compatcheck.source.facts import FileFacts, Unreadable
 from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, last_asked_key, trail_key
+from compatcheck.support import codec
+from compatcheck.support.resources import room_for_trees
 
 _RECURSION_LIMIT = 5_000  # each `elif` and each early `return` is one level deeper
 
@@ -63,7 +63,7 @@ def _facts(
 ) -> tuple[FileFacts, ast.Module | None]:
     """`expected` is what the file was last asked about flags that it imports. An answer now spares a second parse."""
     # Imported here, so that a process which leaves all the parsing to workers never loads them.
-    from compatcheck.source.skim.file import skim
+    from compatcheck.source.semantic.file import skim
     from compatcheck.source.text import decode_source, parse
 
     cell_starts: tuple[tuple[int, int], ...] = ()

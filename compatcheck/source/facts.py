@@ -6,8 +6,8 @@ Lines and columns start at 1, and columns count code points. A notebook's lines 
 from enum import StrEnum
 from typing import NamedTuple
 
-from compatcheck.records import record
-from compatcheck.source.guards.model import Guard, GuardId
+from compatcheck.model.guards import Guard, GuardId
+from compatcheck.support.records import record
 
 
 class Use(NamedTuple):

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compatcheck import codec
 from compatcheck.cache.store import Store
-from compatcheck.resources import usable_cores
 from compatcheck.source.facts import FileFacts
+from compatcheck.support import codec
+from compatcheck.support.resources import usable_cores
 
 if TYPE_CHECKING:
     from compatcheck.source.extraction import Extract

@@ -5,10 +5,10 @@ import codecs
 import tokenize
 import warnings
 
-from compatcheck.records import record
 from compatcheck.source.content import UnreadableSourceError as UnreadableSourceError
 from compatcheck.source.content import read_content as read_content
 from compatcheck.source.notebooks import notebook_code
+from compatcheck.support.records import record
 
 MOST_SOURCE_CHARACTERS = 4 << 20  # a tree takes about a hundred times the text's memory
 
@@ -81,7 +81,7 @@ def _parse_or_lower(text: str) -> ast.Module:
     except SyntaxError as error:
         if any(words in error.msg for words in _DEPTH_MESSAGES):
             raise
-        from compatcheck.lowering import lower
+        from compatcheck.syntax.lowering import lower
 
         lowered = lower(text)
         if lowered is None:

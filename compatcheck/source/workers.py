@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple, NoReturn
 
 from compatcheck.cache.store import Store
-from compatcheck.resources import child_command, on_a_deep_stack
 from compatcheck.source.extraction import Extract, extract, failed
+from compatcheck.support.resources import child_command, on_a_deep_stack
 
 
 class Job(NamedTuple):

@@ -2,12 +2,13 @@
 
 import re
 
-from compatcheck.evaluate import attributes, finding
-from compatcheck.evaluate.objects import Cause, Class, Instance, RaisedError
-from compatcheck.queries import AT_IMPORT, Failure, FailureKind, Link, Query
-from compatcheck.surface import members, names
-from compatcheck.surface.binding import Rejection
+from compatcheck.evaluate.domain.objects import Cause, Class, Instance, RaisedError
+from compatcheck.evaluate.interpreter import attributes, finding
+from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
+from compatcheck.surface.calls.binding import Rejection
+from compatcheck.surface.classes import members
 from compatcheck.surface.library import Library
+from compatcheck.surface.modules import names
 from compatcheck.surface.site import relative
 from compatcheck.surface.spelling import closest
 from compatcheck.surface.subjects import Callee, Typed

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeVar
 
-from compatcheck.evaluate import limits
-from compatcheck.evaluate.interpreter import new_machine
-from compatcheck.evaluate.objects import Module
-from compatcheck.queries import Failure, FailureKind
+from compatcheck.evaluate.domain import limits
+from compatcheck.evaluate.domain.objects import Module
+from compatcheck.evaluate.factory import new_machine
+from compatcheck.model.queries import Failure, FailureKind
 from compatcheck.surface.site import Site
 from compatcheck.surface.sources import source_members, texts_of
 

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from compatcheck.evaluate.limits import LimitError
-from compatcheck.evaluate.outline import Definition, Source
+from compatcheck.evaluate.domain.limits import LimitError
+from compatcheck.evaluate.outline.source import Definition, Source
 
 
 def last_name(node: ast.AST | None) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from compatcheck.evaluate.finding import is_standard
-from compatcheck.evaluate.host import Host
-from compatcheck.evaluate.limits import LimitError
+from compatcheck.evaluate.domain.host import Host
+from compatcheck.evaluate.domain.limits import LimitError
+from compatcheck.evaluate.interpreter.finding import is_standard
+from compatcheck.model.target import Target
+from compatcheck.model.wheel import UnreadableMemberError, Wheel
 from compatcheck.surface.wheel_set import WheelSet, prefetch_modules
-from compatcheck.target import Target
-from compatcheck.wheels.model import UnreadableMemberError, Wheel
 
 ROOT = "/site-packages"
 

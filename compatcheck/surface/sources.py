@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compatcheck.wheels.model import UnreadableMemberError, Wheel
+from compatcheck.model.wheel import UnreadableMemberError, Wheel
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
 

@@ -2,9 +2,8 @@
 
 import types
 
-from compatcheck.evaluate import attributes, imports
-from compatcheck.evaluate.objects import Bound, Class, Function, Instance, Module, RaisedError
-from compatcheck.evaluate.values import (
+from compatcheck.evaluate.domain.objects import Bound, Class, Function, Instance, Module, RaisedError
+from compatcheck.evaluate.domain.values import (
     MISSING,
     Compiled,
     Deferred,
@@ -19,7 +18,8 @@ from compatcheck.evaluate.values import (
     maybe,
     vague,
 )
-from compatcheck.queries import (
+from compatcheck.evaluate.interpreter import attributes, imports
+from compatcheck.model.queries import (
     AT_IMPORT,
     NO_SIGNATURE,
     PRESENT,
@@ -31,9 +31,12 @@ from compatcheck.queries import (
     Verdict,
     unknown,
 )
-from compatcheck.surface import annotations, compiled, declarations, failures, members, names, signatures
+from compatcheck.surface import failures
+from compatcheck.surface.calls import compiled, signatures
+from compatcheck.surface.classes import annotations, members
+from compatcheck.surface.classes.subclasses import subclasses_of
 from compatcheck.surface.library import Library
-from compatcheck.surface.subclasses import subclasses_of
+from compatcheck.surface.modules import declarations, names
 from compatcheck.surface.subjects import Callee, Typed
 
 _DATA = (str, bytes, tuple, list, set, dict)

@@ -1,8 +1,8 @@
 """What a query's steps lead through, beside the evaluator's own modules and classes."""
 
-from compatcheck.evaluate.objects import Class, Function, Instance, Module
-from compatcheck.evaluate.values import MISSING, Value
-from compatcheck.records import record
+from compatcheck.evaluate.domain.objects import Class, Function, Instance, Module
+from compatcheck.evaluate.domain.values import MISSING, Value
+from compatcheck.support.records import record
 
 
 @record

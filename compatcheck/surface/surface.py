@@ -5,17 +5,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from compatcheck.evaluate import expressions, limits, outline, statements
-from compatcheck.evaluate.machine import Frame, room_to_work
-from compatcheck.evaluate.objects import Module
-from compatcheck.evaluate.parsing import parse
-from compatcheck.queries import INTERNAL_ERROR, Answer, Query, Verdict, unknown
-from compatcheck.surface import names, steps
-from compatcheck.surface.children import Children
+from compatcheck.evaluate.domain import limits
+from compatcheck.evaluate.domain.machine import Frame, room_to_work
+from compatcheck.evaluate.domain.objects import Module
+from compatcheck.evaluate.interpreter import expressions, statements
+from compatcheck.evaluate.outline.source import Source
+from compatcheck.model.queries import INTERNAL_ERROR, Answer, Query, Verdict, unknown
+from compatcheck.model.target import Target
+from compatcheck.surface import steps
 from compatcheck.surface.library import Library
+from compatcheck.surface.modules import names
+from compatcheck.surface.modules.children import Children
 from compatcheck.surface.site import Site
 from compatcheck.surface.wheel_set import WheelSet
-from compatcheck.target import Target
+from compatcheck.syntax.parsing import parse
 
 T = TypeVar("T")
 
@@ -58,7 +61,7 @@ class Surface:
 
         def work() -> bool | None:
             module = Module("__main__")
-            frame = machine.frame = Frame(machine, module, outline.Source("", program), module.names, module.names)
+            frame = machine.frame = Frame(machine, module, Source("", program), module.names, module.names)
             statements.run_block(tree.body, frame)
             return expressions.test(last.value, frame)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from compatcheck.wheels.model import Wheel
+from compatcheck.model.wheel import Wheel
 
 
 class WheelSet(Protocol):

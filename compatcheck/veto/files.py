@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterable
 
-from compatcheck.wheels.model import UnreadableMemberError, Wheel
+from compatcheck.model.wheel import UnreadableMemberError, Wheel
 
 
 def sources_of(wheel: Wheel) -> list[str]:

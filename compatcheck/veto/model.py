@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Protocol
 
-from compatcheck.queries import RESULT, Failure, FailureKind
-from compatcheck.records import record
-from compatcheck.wheels.model import Wheel
+from compatcheck.model.queries import RESULT, Failure, FailureKind
+from compatcheck.model.wheel import Wheel
+from compatcheck.support.records import record
 
 
 class Relation(Enum):

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Sequence
 
-from compatcheck.records import record
+from compatcheck.model.wheel import Wheel
+from compatcheck.support.records import record
 from compatcheck.veto.files import bytes_of, file_of, last_name, tree_of
 from compatcheck.veto.model import AbsentName, Relation
 from compatcheck.veto.stores import Receiver, ReceiverKind
-from compatcheck.wheels.model import Wheel
 
 
 @record

@@ -4,12 +4,12 @@ import fnmatch
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from compatcheck.model.wheel import Wheel
 from compatcheck.veto.candidates import names_that_may_be_set
 from compatcheck.veto.files import bytes_of, sources_of, tree_of
 from compatcheck.veto.model import AbsentName, Relation, Trace
 from compatcheck.veto.owners import ClassOwner, Owner
 from compatcheck.veto.stores import AttributeStore, stores_in
-from compatcheck.wheels.model import Wheel
 
 # Of a larger wheel that only depends on the library, the deepest folders are left out.
 MOST_BYTES_OF_A_DEPENDENT = 8 << 20

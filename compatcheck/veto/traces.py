@@ -4,12 +4,12 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from compatcheck.model.wheel import Wheel
 from compatcheck.veto import declared
 from compatcheck.veto.files import bytes_of, file_of, tree_of
 from compatcheck.veto.model import AbsentName, Relation, Surroundings, Trace
 from compatcheck.veto.owners import ClassOwner, ModuleOwner, Owner, class_names, is_module
 from compatcheck.veto.scan import traces_in
-from compatcheck.wheels.model import Wheel
 
 
 def find_traces(absences: Collection[AbsentName], surroundings: Surroundings) -> dict[AbsentName, Trace]:

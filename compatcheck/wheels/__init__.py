@@ -1,1 +1,1 @@
-"""A name and a version to the bytes of a member: from an index, a folder or an installed environment."""
+"""The bytes of a member of a wheel: on an index, in a folder or in an installed environment."""

@@ -5,7 +5,12 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from compatcheck.wheels.addresses import is_remote, shown
+from compatcheck.index.addresses import is_remote, shown
+from compatcheck.index.failures import BadFileError, MalformedError, RefusalError
+from compatcheck.index.generation import doubt_pages
+from compatcheck.index.session import Session
+from compatcheck.model.wheel import Release, UnreadableMemberError
+from compatcheck.support.jobs import Job, Memo
 from compatcheck.wheels.directory import (
     MEMBER_LIMIT,
     UNPACKERS,
@@ -16,12 +21,7 @@ from compatcheck.wheels.directory import (
     read_directory,
     unpack,
 )
-from compatcheck.wheels.failures import BadFileError, MalformedError, RefusalError
 from compatcheck.wheels.files import File, RemoteFile
-from compatcheck.wheels.generation import doubt_pages
-from compatcheck.wheels.jobs import Job, Memo
-from compatcheck.wheels.model import Release, UnreadableMemberError
-from compatcheck.wheels.session import Session
 
 _DIRECTORIES = "directories/1"
 _BLOCKS = "blocks/1"

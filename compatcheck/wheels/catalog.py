@@ -6,25 +6,25 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from compatcheck.cache.store import Store
-from compatcheck.errors import CompatcheckError
-from compatcheck.progress import Progress
-from compatcheck.target import Target
-from compatcheck.wheels.addresses import is_remote, local_path, shown
+from compatcheck.index.addresses import is_remote, local_path, shown
+from compatcheck.index.config import IndexConfig
+from compatcheck.index.failures import RefusalError
+from compatcheck.index.session import Session
+from compatcheck.model.target import Target
+from compatcheck.model.wheel import Release, UnreadableMemberError, Wheel
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.jobs import Job, Memo
+from compatcheck.support.progress import Progress
 from compatcheck.wheels.archive import Archive, metadata_path
-from compatcheck.wheels.config import IndexConfig
 from compatcheck.wheels.contents import Metadata, parse_metadata, top_level_names
 from compatcheck.wheels.directory import MEMBER_LIMIT
-from compatcheck.wheels.failures import RefusalError
 from compatcheck.wheels.files import SMALL_WHEEL, File, LocalFile, RemoteFile
-from compatcheck.wheels.jobs import Job, Memo
-from compatcheck.wheels.model import Release, UnreadableMemberError, Wheel
-from compatcheck.wheels.session import Session
 
 if TYPE_CHECKING:
+    from compatcheck.index.finder import Finder
+    from compatcheck.index.identity import Identities
+    from compatcheck.index.listing import Listing, Offer
     from compatcheck.wheels.environment import InstalledWheel
-    from compatcheck.wheels.finder import Finder
-    from compatcheck.wheels.identity import Identities
-    from compatcheck.wheels.listing import Listing, Offer
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -89,7 +89,7 @@ class Catalog:
 
     def linked(self, name: str, url: str) -> "Listing":
         """The listing of the one file that a direct reference names."""
-        from compatcheck.wheels.page_formats import link_to
+        from compatcheck.index.page_formats import link_to
 
         link = link_to(url)
         if is_remote(url):
@@ -213,12 +213,12 @@ class Catalog:
     # A run that starts from stored releases needs none of these, nor their imports.
 
     def _new_finder(self) -> "Finder":
-        from compatcheck.wheels.finder import Finder
+        from compatcheck.index.finder import Finder
 
         return Finder(self._session, self.target, self._identities.result())
 
     def _new_identities(self) -> "Identities":
-        from compatcheck.wheels.identity import Identities
+        from compatcheck.index.identity import Identities
 
         return Identities(self._session)
 

@@ -8,9 +8,9 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from compatcheck.wheels.failures import MalformedError
+from compatcheck.index.failures import MalformedError
+from compatcheck.index.local import DIRECTORY_LIMIT
 from compatcheck.wheels.files import File
-from compatcheck.wheels.local import DIRECTORY_LIMIT
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo

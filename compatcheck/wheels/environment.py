@@ -11,12 +11,12 @@ from importlib_metadata import PathDistribution
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from compatcheck import codec
-from compatcheck.errors import CompatcheckError
+from compatcheck.model.wheel import Release, UnreadableMemberError
+from compatcheck.support import codec
+from compatcheck.support.errors import CompatcheckError
 from compatcheck.wheels.archive import over_limit
 from compatcheck.wheels.contents import Metadata
 from compatcheck.wheels.directory import MEMBER_LIMIT
-from compatcheck.wheels.model import Release, UnreadableMemberError
 
 
 def installed_releases(site_folders: Iterable[str]) -> dict[str, Release]:

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Protocol, TypeVar
 
-from compatcheck.errors import CompatcheckError
-from compatcheck.wheels.addresses import local_path, shown
-from compatcheck.wheels.failures import BadFileError, RefusalError
-from compatcheck.wheels.session import Session
+from compatcheck.index.addresses import local_path, shown
+from compatcheck.index.failures import BadFileError, RefusalError
+from compatcheck.index.session import Session
+from compatcheck.support.errors import CompatcheckError
 
 if TYPE_CHECKING:
-    from compatcheck.wheels.client import Reply
+    from compatcheck.index.client import Reply
 
 T = TypeVar("T")
 

@@ -2,9 +2,9 @@
 
 from hypothesis import strategies as st
 
-from compatcheck.ignore_comments import ignored_rules
-from compatcheck.source.skim.ignores import ignore_comments
+from compatcheck.source.semantic.ignores import ignore_comments
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse
+from compatcheck.syntax.ignore_comments import ignored_rules
 from tests.support.fuzzing import blocks, fuzzed, one_of, strung
 
 COMMENT = "# compatcheck: ignore[a-b]"

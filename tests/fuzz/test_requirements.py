@@ -12,10 +12,10 @@ from pip._internal.exceptions import PipError
 from pip._internal.req.constructors import install_req_from_parsed_requirement
 from pip._internal.req.req_file import parse_requirements
 
+from compatcheck.model.target import Target
 from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import PinKind
 from compatcheck.settings.model import Settings
-from compatcheck.target import Target
 from tests.support.fuzzing import fuzzed, one_of
 
 requirements = st.tuples(

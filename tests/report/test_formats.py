@@ -6,9 +6,9 @@ import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 
-from compatcheck.findings import Finding, Place, Result, Severity, Summary, UnverifiedLibrary
-from compatcheck.report import github, markdown
-from compatcheck.report import text as terminal
+from compatcheck.model.findings import Finding, Place, Result, Severity, Summary, UnverifiedLibrary
+from compatcheck.report.formats import github, markdown
+from compatcheck.report.formats import text as terminal
 from compatcheck.report.view import View
 from tests.support.magic import APP, MISSING, with_dead_guard
 

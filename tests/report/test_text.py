@@ -1,7 +1,7 @@
 import textwrap
 
-from compatcheck.findings import Finding, Label, Place, Result, Severity, Summary
-from compatcheck.report import text
+from compatcheck.model.findings import Finding, Label, Place, Result, Severity, Summary
+from compatcheck.report.formats import text
 from compatcheck.report.view import View
 from tests.support.magic import APP, MISSING, with_dead_guard
 

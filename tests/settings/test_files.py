@@ -3,8 +3,8 @@ import codecs
 import pytest
 
 import compatcheck
-from compatcheck.errors import CompatcheckError
 from compatcheck.settings.loading import load, load_settings
+from compatcheck.support.errors import CompatcheckError
 from tests.support.magic import MISSING, publish_kit, with_dead_guard
 
 TOML = 'with = ["kit==1.0"]\nper-file-ignores = { "old/" = ["missing-import"] }\n'

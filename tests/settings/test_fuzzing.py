@@ -5,11 +5,11 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from compatcheck import codec
-from compatcheck.accept.selection import matcher, rule_filter
-from compatcheck.errors import CompatcheckError
 from compatcheck.settings.keys import KEYS
 from compatcheck.settings.loading import load_settings
+from compatcheck.support import codec
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.suppress.selection import matcher, rule_filter
 
 quick = settings(
     derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)

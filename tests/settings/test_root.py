@@ -1,7 +1,7 @@
 import pytest
 
-from compatcheck.errors import CompatcheckError
 from compatcheck.settings.loading import load_settings
+from compatcheck.support.errors import CompatcheckError
 from tests.support.magic import MISSING, publish_kit
 
 

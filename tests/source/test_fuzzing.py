@@ -6,7 +6,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compatcheck.source.skim.file import skim
+from compatcheck.source.semantic.file import skim
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)

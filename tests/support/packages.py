@@ -4,7 +4,7 @@ import random
 import sys
 import textwrap
 
-from compatcheck.target import Target
+from compatcheck.model.target import Target
 from tests.support.surfaces import Installed
 
 NAMES = ["alpha", "beta", "gamma", "delta", "_inner"]

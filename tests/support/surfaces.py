@@ -2,10 +2,10 @@
 
 import textwrap
 
-from compatcheck.queries import Query
+from compatcheck.model.queries import Query
+from compatcheck.model.target import Target
+from compatcheck.model.wheel import Release
 from compatcheck.surface.surface import Surface
-from compatcheck.target import Target
-from compatcheck.wheels.model import Release
 
 TARGET = Target((3, 11, 99), "linux", "x86_64")
 

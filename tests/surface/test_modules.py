@@ -2,9 +2,9 @@
 
 import pytest
 
-from compatcheck.queries import Query
-from compatcheck.surface.children import absent_child
-from compatcheck.target import Target
+from compatcheck.model.queries import Query
+from compatcheck.model.target import Target
+from compatcheck.surface.modules.children import absent_child
 from tests.support.surfaces import Installed, kit
 
 COMPILED = "cpython-311-x86_64-linux-gnu.so"

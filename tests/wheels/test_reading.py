@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compatcheck.errors import CompatcheckError
+from compatcheck.index.failures import MalformedError
+from compatcheck.model.wheel import UnreadableMemberError
+from compatcheck.support.errors import CompatcheckError
 from compatcheck.wheels.contents import top_level_names
 from compatcheck.wheels.directory import MEMBER_LIMIT, is_within_limit, read_directory, unpack
-from compatcheck.wheels.failures import MalformedError
 from compatcheck.wheels.files import LocalFile
-from compatcheck.wheels.model import UnreadableMemberError
 from tests.support.kit import APP, NEW, OLD, THE_BUG, assert_refused, bulky, noise
 from tests.support.wheels import build_wheel
 

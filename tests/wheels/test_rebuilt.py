@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from compatcheck.cache import stamps
-from compatcheck.wheels import local
+from compatcheck.index import local
 
 NAME = "kit-1.0-py3-none-any.whl"
 

@@ -4,7 +4,7 @@ import yaml
 
 from compatcheck.pins.documents import UnreadableFileError
 from compatcheck.pins.formats.requirements_file import RequirementsReader
-from compatcheck.pins.sheet import FILE, Sheet
+from compatcheck.pins.parsed_file import FILE, Sheet
 
 
 def read_conda_environment(sheet: Sheet, path: str) -> None:

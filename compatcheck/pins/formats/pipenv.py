@@ -9,8 +9,8 @@ from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import DeclaredIndexes, PinKind
+from compatcheck.pins.parsed_file import LOCK, Role, Sheet
 from compatcheck.pins.requirement import normalised
-from compatcheck.pins.sheet import LOCK, Role, Sheet
 
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
 

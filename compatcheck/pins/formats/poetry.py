@@ -11,8 +11,8 @@ from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
+from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, Role, Sheet, quoted
 from compatcheck.pins.requirement import Parsed, normalised
-from compatcheck.pins.sheet import CONSTRAINT, REQUIRED, Role, Sheet, quoted
 
 # An optional dependency that no extra lists is installed by hand, like a group.
 _UNLISTED = Role(PinKind.GROUP, "optional")

@@ -12,8 +12,8 @@ from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
+from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet
 from compatcheck.pins.requirement import normalised
-from compatcheck.pins.sheet import REQUIRED, Role, Sheet
 
 _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
 # A build hook fills in the project's own version, so the name is all that is known.

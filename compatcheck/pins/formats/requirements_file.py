@@ -4,12 +4,12 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from compatcheck.findings import Place
+from compatcheck.model.findings import Place
 from compatcheck.pins.documents import Site
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
 from compatcheck.pins.model import DeclaredIndexes
+from compatcheck.pins.parsed_file import CONSTRAINT, Role, Sheet, quoted
 from compatcheck.pins.requirement import path_of
-from compatcheck.pins.sheet import CONSTRAINT, Role, Sheet, quoted
 
 MAX_INCLUDE_DEPTH = 50
 

@@ -6,7 +6,7 @@ from compatcheck.pins.documents import Document
 from compatcheck.pins.formats.pyproject import declare_list
 from compatcheck.pins.formats.toml import parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
-from compatcheck.pins.sheet import FILE, Sheet
+from compatcheck.pins.parsed_file import FILE, Sheet
 
 _HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
 

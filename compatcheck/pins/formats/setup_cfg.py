@@ -7,7 +7,7 @@ from compatcheck.pins.documents import Document, Site, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import without_comment
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.sheet import REQUIRED, Role, Sheet
+from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet
 
 _MARKER_START = re.compile(r"""\s*\(*\s*(?:python_|sys[_.]|os[_.]|platform[_.]|implementation_|extra\b|["'])""")
 

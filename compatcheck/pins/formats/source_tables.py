@@ -1,7 +1,7 @@
 """The tables in which uv, Poetry, PDM and Pipenv say that a distribution doesn't come from an index."""
 
 from compatcheck.pins.formats.toml import Node
-from compatcheck.pins.sheet import Sheet
+from compatcheck.pins.parsed_file import Sheet
 
 VERSION_CONTROL = ("git", "hg", "svn", "bzr")
 

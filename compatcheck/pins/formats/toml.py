@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator
 
 from compatcheck.pins.documents import Document, Site, UnreadableFileError
-from compatcheck.records import record
+from compatcheck.support.records import record
 
 Keys = tuple[str | int, ...]
 

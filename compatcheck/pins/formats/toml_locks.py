@@ -8,7 +8,7 @@ from compatcheck.pins.formats.poetry import python_marker
 from compatcheck.pins.formats.source_tables import VERSION_CONTROL, source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import any_of
-from compatcheck.pins.sheet import LOCK, Sheet
+from compatcheck.pins.parsed_file import LOCK, Sheet
 
 _FILE_LIST = re.compile(r"^(wheels|files) = \[\n(?:[ \t]+\{ ?(?:url|file|name) = .*\n)++\]", re.MULTILINE)
 _SHA256 = re.compile(r"""sha256\W{1,6}([0-9a-f]{64})""")

@@ -8,8 +8,8 @@ from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import DeclaredIndexes, Pin
+from compatcheck.pins.parsed_file import CONSTRAINT, Sheet
 from compatcheck.pins.requirement import normalised
-from compatcheck.pins.sheet import CONSTRAINT, Sheet
 
 
 def read_uv_settings(sheet: Sheet, uv: Node) -> None:

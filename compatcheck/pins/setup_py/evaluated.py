@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from compatcheck.evaluate.objects import Instance
-from compatcheck.evaluate.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
+from compatcheck.evaluate.domain.objects import Instance
+from compatcheck.evaluate.domain.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
+from compatcheck.pins.parsed_file import Sheet
 from compatcheck.pins.setup_py.host import SetupHost
 from compatcheck.pins.setup_py.origins import name_of
 from compatcheck.pins.setup_py.script import WANTED, Evaluation, Gap, MissingFile, SetupCall, without_statement
 from compatcheck.pins.setup_py.stand_ins import describe
-from compatcheck.pins.sheet import Sheet
 
 # A statement that is certain to raise, such as a check for a compiler, says nothing about the requirements.
 MAX_STATEMENTS_SKIPPED = 4

@@ -4,17 +4,17 @@ import os
 import posixpath
 from collections.abc import Collection, Sequence
 
-from compatcheck.evaluate import loading
-from compatcheck.evaluate.finding import Location
-from compatcheck.evaluate.host import Host
-from compatcheck.evaluate.interpreter import new_machine
-from compatcheck.evaluate.limits import LimitError
-from compatcheck.evaluate.machine import Machine, room_to_work
-from compatcheck.evaluate.objects import Arguments, Keywords, Native, RaisedError
+from compatcheck.evaluate.domain.host import Host
+from compatcheck.evaluate.domain.limits import LimitError
+from compatcheck.evaluate.domain.machine import Machine, room_to_work
+from compatcheck.evaluate.domain.objects import Arguments, Keywords, Native, RaisedError
+from compatcheck.evaluate.factory import new_machine
+from compatcheck.evaluate.interpreter import loading
+from compatcheck.evaluate.interpreter.finding import Location
 from compatcheck.pins.documents import Document, UnreadableFileError
+from compatcheck.pins.parsed_file import Sheet
 from compatcheck.pins.setup_py import stand_ins
 from compatcheck.pins.setup_py.script import SetupCall
-from compatcheck.pins.sheet import Sheet
 
 # A script that imports its own package for the version must not have all of it evaluated.
 MAX_MODULES = 30

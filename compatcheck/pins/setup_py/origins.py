@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from compatcheck.evaluate.parsing import parse
 from compatcheck.pins.documents import Document, Site
 from compatcheck.pins.formats.pip_syntax import without_comment
 from compatcheck.pins.requirement import normalised
+from compatcheck.syntax.parsing import parse
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@({%])")
 _WORD = re.compile(r"[\w.-]+")

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from compatcheck.evaluate.parsing import parse
 from compatcheck.pins.documents import Document, Site, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import logical_lines
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.model import PinKind
+from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet, quoted
 from compatcheck.pins.setup_py import script
 from compatcheck.pins.setup_py.origins import Origins
 from compatcheck.pins.setup_py.script import Evaluation, Gap
-from compatcheck.pins.sheet import REQUIRED, Role, Sheet, quoted
+from compatcheck.syntax.parsing import parse
 
 _ADVICE = "write it out, or name the library with `with` and accept this line with an ignore comment"
 _HOOK_DRIVER = """

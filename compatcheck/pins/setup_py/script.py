@@ -4,8 +4,8 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from compatcheck.evaluate.parsing import parse
 from compatcheck.pins.documents import Document
+from compatcheck.syntax.parsing import parse
 
 WANTED = ("name", "install_requires", "extras_require", "python_requires", "package_dir", "pbr")
 # A module that only the evaluator has.

@@ -5,15 +5,15 @@ import posixpath
 
 from packaging.requirements import Requirement
 
-from compatcheck.evaluate import calls, loading
-from compatcheck.evaluate.finding import Location
-from compatcheck.evaluate.limits import LimitError
-from compatcheck.evaluate.machine import Machine
-from compatcheck.evaluate.model_builtins import model
-from compatcheck.evaluate.model_files import read_bytes, with_machine
-from compatcheck.evaluate.objects import RaisedError
-from compatcheck.evaluate.plain import Record, native
-from compatcheck.evaluate.values import Value
+from compatcheck.evaluate.domain.limits import LimitError
+from compatcheck.evaluate.domain.machine import Machine
+from compatcheck.evaluate.domain.objects import RaisedError
+from compatcheck.evaluate.domain.values import Value
+from compatcheck.evaluate.interpreter import calls, loading
+from compatcheck.evaluate.interpreter.finding import Location
+from compatcheck.evaluate.interpreter.plain import Record, native
+from compatcheck.evaluate.models.built_ins import model
+from compatcheck.evaluate.models.files import read_bytes, with_machine
 from compatcheck.pins.setup_py.script import HELPERS
 
 LIBRARY_PATH = "/<stand-ins>.py"

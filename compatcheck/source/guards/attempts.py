@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from compatcheck.model.guards import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.gates import gate_within, gates_around, is_about, switched_off
 from compatcheck.source.guards.leftovers import Leftovers, binding_of, bound_in
-from compatcheck.source.guards.model import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.syntax import (
     IMPORTS,
     Block,

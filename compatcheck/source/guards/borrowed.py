@@ -5,8 +5,8 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 
+from compatcheck.model.guards import Binding, StandIn, Trail
 from compatcheck.source.guards.loans import Borrowing, Loan
-from compatcheck.source.guards.model import Binding, StandIn, Trail
 from compatcheck.source.guards.syntax import FileSyntax, bound_name
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, read_content

@@ -2,13 +2,13 @@
 
 import ast
 
-from compatcheck.records import record
+from compatcheck.model.guards import Effect, EffectKind, Stake, StandIn
 from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
-from compatcheck.source.guards.model import Effect, EffectKind, Stake, StandIn
 from compatcheck.source.guards.syntax import Block, FileSyntax, dotted, leaves, names_in, parameters_of
 from compatcheck.source.guards.traces import speaks
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
 from compatcheck.source.guards.work import Scales, does_something, tests_type
+from compatcheck.support.records import record
 
 
 @record

@@ -4,7 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from compatcheck.source.guards.model import Binding, StandIn
+from compatcheck.model.guards import Binding, StandIn
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     FUNCTIONS,

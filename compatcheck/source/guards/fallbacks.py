@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from compatcheck.cache.store import Store
-from compatcheck.source.codebase import Codebase, Origin
-from compatcheck.source.guards.importers import GuardKey, Lender, effects_elsewhere
-from compatcheck.source.guards.model import (
+from compatcheck.model.guards import (
     AS_IF_OFF,
     Conduct,
     Effect,
@@ -17,6 +15,8 @@ from compatcheck.source.guards.model import (
     StandIn,
     Work,
 )
+from compatcheck.source.guards.importers import GuardKey, Lender, effects_elsewhere
+from compatcheck.source.project.codebase import Codebase, Origin
 
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from compatcheck import codec
 from compatcheck.cache.store import Store
-from compatcheck.source.codebase import Codebase
+from compatcheck.model.guards import Binding, Effect, GuardId, Trail
 from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, Loan, last_asked_key, trail_key
-from compatcheck.source.guards.model import Binding, Effect, GuardId, Trail
+from compatcheck.source.project.codebase import Codebase
+from compatcheck.support import codec
 
 GuardKey = tuple[str, GuardId]
 _MOST_HOPS = 6  # through re-exports and helpers

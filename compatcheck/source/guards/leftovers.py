@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterator
 from functools import cached_property
 
-from compatcheck.source.guards.model import Binding, StandIn
+from compatcheck.model.guards import Binding, StandIn
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     IMPORTS,

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from compatcheck import codec
-from compatcheck.code_keys import code_key
-from compatcheck.source.guards.model import Binding
+from compatcheck.cache.keys import code_key
+from compatcheck.model.guards import Binding
+from compatcheck.support import codec
 
 TRAILS = "borrowed-flags"
 LAST_ASKED = "borrowed-flags-asked"

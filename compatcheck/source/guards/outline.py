@@ -4,7 +4,6 @@ import ast
 import re
 from typing import NamedTuple, Protocol
 
-from compatcheck import codec
 from compatcheck.source.guards.syntax import (
     IMPORTS,
     TRIES,
@@ -17,6 +16,7 @@ from compatcheck.source.guards.syntax import (
     last_name,
     line_of,
 )
+from compatcheck.support import codec
 
 UNKNOWN = "BaseException"  # what a bare handler catches, and what one is taken to whose classes can't be told
 _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow, and crashes on deep nesting

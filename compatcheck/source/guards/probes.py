@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Mapping
 
+from compatcheck.model.guards import Conduct, GuardForm, StandIn, Trail, top_level_names
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.leftovers import bound_in
-from compatcheck.source.guards.model import Conduct, GuardForm, StandIn, Trail, top_level_names
 from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted
 from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.guards.values import TRUTH, result_of, stand_in

@@ -4,10 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from compatcheck import codec
-from compatcheck.source.guards.attempts import Attempt
-from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.model import (
+from compatcheck.model.guards import (
     IMPORT_ERRORS,
     Conduct,
     Guard,
@@ -17,10 +14,13 @@ from compatcheck.source.guards.model import (
     Handler,
     top_level_names,
 )
+from compatcheck.source.guards.attempts import Attempt
+from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.outline import Memo, bare_outline, outline_of, really_caught
 from compatcheck.source.guards.probes import probe_conduct, probed
 from compatcheck.source.guards.syntax import TRIES, FileSyntax, Statement
 from compatcheck.source.guards.work import is_optional
+from compatcheck.support import codec
 
 _PROBES_ABSORB = {GuardForm.HASATTR: ("AttributeError",), GuardForm.GETATTR: ("AttributeError",)}
 _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|legacy|deprecated)\b|\d\.\d", re.I)

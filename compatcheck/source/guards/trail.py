@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterable
 
+from compatcheck.model.guards import Binding, Effect, EffectKind, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.branches import Branches, Test, test_around
 from compatcheck.source.guards.crashes import Checks, fails
-from compatcheck.source.guards.model import Binding, Effect, EffectKind, Stake, StandIn, Trail, Work
 from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted, last_name, quoted, reads
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
 

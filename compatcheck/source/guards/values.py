@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Container, Iterator
 
-from compatcheck.source.guards.model import StandIn
+from compatcheck.model.guards import StandIn
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     FUNCTIONS,

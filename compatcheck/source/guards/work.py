@@ -5,7 +5,7 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator
 
-from compatcheck.source.guards.model import Stake, StandIn, Work
+from compatcheck.model.guards import Stake, StandIn, Work
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     IMPORTS,
@@ -25,7 +25,7 @@ from compatcheck.source.guards.syntax import (
 )
 from compatcheck.source.guards.traces import is_message
 from compatcheck.source.guards.values import stand_in
-from compatcheck.source.standard_library import is_standard
+from compatcheck.source.project.standard_library import is_standard
 
 IMPORTING_CALLS = frozenset({"import_module", "__import__"})
 _TYPE_TESTS = frozenset({"isinstance", "issubclass"})

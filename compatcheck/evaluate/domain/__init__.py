@@ -1,0 +1,1 @@
+"""The values and the state of an evaluation."""

@@ -1,0 +1,1 @@
+"""Python's statements and expressions, over values that may be unknown."""

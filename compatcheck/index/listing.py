@@ -1,0 +1,99 @@
+"""The versions of one distribution, and which of them an installer would consider."""
+
+import functools
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from compatcheck.index.links import HASH_PREFIX, Fit, Link
+from compatcheck.model.wheel import Release
+from compatcheck.support.records import record
+
+
+@record
+class Offer:
+    """One version, with what there is of it for the target."""
+
+    version: Version
+    links: tuple[Link, ...]  # the best first
+    release: Release | None  # from the best link, if that is a wheel that we can read
+
+    @property
+    def best(self) -> Link:
+        return self.links[0]
+
+    @property
+    def installable(self) -> bool:
+        """Whether an installer on the target would take it, if only by building it."""
+        return any(link.fit in (Fit.NATIVE, Fit.SDIST) for link in self.links)
+
+    @property
+    def yanked(self) -> bool:
+        return self.best.yanked
+
+    def has_any(self, hashes: Iterable[str]) -> bool:
+        """Whether one of these sha256 hashes is that of a file of this version, for whatever target."""
+        known = {digest for link in self.links for digest in (link.sha256, *link.siblings.split())}
+        return any(digest in known or digest[:HASH_PREFIX] in known for digest in hashes)
+
+
+@record
+class Listing:
+    """With no offers, and nothing too new, the name is unknown."""
+
+    name: str
+    offers: tuple[Offer, ...]  # oldest first
+    too_new: tuple[Version, ...]  # left out by `--exclude-newer`
+    places: tuple[str, ...]  # where we looked, without credentials
+
+    @functools.cached_property
+    def releases(self) -> tuple[Release, ...]:
+        """The fitting wheel of each version that has one, oldest first, yanked ones too."""
+        return tuple(offer.release for offer in self.offers if offer.release)
+
+    def has(self, specifier: SpecifierSet) -> bool:
+        """Whether any file is listed for a version that `specifier` allows."""
+        versions = (*(offer.version for offer in reversed(self.offers)), *self.too_new)
+        return any(specifier.contains(version, prereleases=True) for version in versions)
+
+    def matching(self, specifier: SpecifierSet) -> list[Offer]:
+        """Oldest first, whatever they have for the target."""
+        return [offer for offer in self.offers if specifier.contains(offer.version, prereleases=True)]
+
+
+def as_pip_allows(offers: Iterable[Offer], specifier: SpecifierSet, prereleases: bool) -> list[Offer]:
+    """Of offers that match: yanked ones only for an exact pin, pre-releases only if asked for or if that's all."""
+    offers = list(offers)
+    kept = [offer for offer in offers if not offer.yanked] or (offers if is_exact(specifier) else [])
+    if prereleases or specifier.prereleases:
+        return kept
+    return [offer for offer in kept if not offer.version.is_prerelease] or kept
+
+
+def is_exact(specifier: SpecifierSet) -> bool:
+    return any(part.operator in ("==", "===") and not part.version.endswith(".*") for part in specifier)
+
+
+def offers_of(links: Iterable[Link], release_of: Callable[[Link], Release]) -> tuple[Offer, ...]:
+    """Between equal files, the earlier link wins."""
+    by_version: dict[Version, list[Link]] = {}
+    for link in links:
+        by_version.setdefault(Version(link.version), []).append(link)
+    offers = []
+    for version in sorted(by_version):
+        ordered = sorted(by_version[version], key=lambda link: (link.fit > Fit.SDIST, link.yanked, link.fit, link.rank))
+        offers.append(
+            Offer(version, tuple(ordered), release_of(ordered[0]) if ordered[0].fit <= Fit.STAND_IN else None)
+        )
+    return tuple(offers)
+
+
+def moment_of(text: str | None) -> datetime | None:
+    """An ISO 8601 time, in UTC unless it says otherwise."""
+    try:
+        moment = datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

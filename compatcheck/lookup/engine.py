@@ -1,0 +1,282 @@
+"""Works things out from indexes and wheels. It is loaded only when memory lacks something."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING
+
+from compatcheck.cache.store import Store
+from compatcheck.lookup.import_names import prefixes
+from compatcheck.lookup.installed import InstalledSet
+from compatcheck.lookup.open_surfaces import OpenSurfaces
+from compatcheck.lookup.parallel.scheduler import Inquiry
+from compatcheck.lookup.providers import undeclared_need
+from compatcheck.lookup.requests import Alone, InstallRequest, Together, Wheels, wheel_sources
+from compatcheck.lookup.result_store import CachedMemory
+from compatcheck.lookup.tables import ANSWERS, Claims, Homes, Lineup, Table
+from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
+from compatcheck.model.target import Target
+from compatcheck.model.wheel import Release
+from compatcheck.pins.model import Need
+from compatcheck.resolver.model import Install
+from compatcheck.support import codec
+from compatcheck.support.progress import Progress
+from compatcheck.surface.modules.children import Children, absent_child
+from compatcheck.surface.modules.namespaces import absence_of
+from compatcheck.surface.wheel_set import prefetch_modules
+from compatcheck.veto.model import AbsentName
+from compatcheck.wheels.catalog import Catalog
+
+if TYPE_CHECKING:
+    from compatcheck.lookup.parallel.worker import Assignment
+    from compatcheck.surface.modules.moved import HomeFinder
+    from compatcheck.surface.surface import Surface
+
+# The cache alone holds these: they are steps on the way, and an install has addresses that don't belong in a snapshot.
+INSTALLS = Table("addresses", Install, dated=True)
+CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
+CHILDREN = Table("children", Children)
+
+
+def wheel_key(release: Release) -> str:
+    return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}"
+
+
+class Wheelhouse:
+    def __init__(self, target: Target, store: Store, memory: CachedMemory, progress: Progress) -> None:
+        self._target, self._store, self._memory, self._progress = target, store, memory, progress
+        self._catalogs: dict[str, Catalog] = {}
+        self._sets: dict[str, InstalledSet] = {}
+        self._surfaces = OpenSurfaces()
+        self._head_start: dict[str, Inquiry] = {}  # for one set of wheels at most, as a partner takes much memory
+        self._home_finder: tuple[Release, HomeFinder] | None = None
+        self._releases: dict[str, Release] = {}  # by `wheel_key`
+
+    def close(self) -> None:
+        for inquiry in self._head_start.values():
+            inquiry.close()
+        self._surfaces.close()
+        for catalog in self._catalogs.values():
+            catalog.close()
+
+    @property
+    def valid_until(self) -> float:
+        return min((catalog.valid_until for catalog in self._catalogs.values()), default=math.inf)
+
+    @property
+    def notices(self) -> list[str]:
+        return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
+
+    def lineup(self, request: InstallRequest) -> Lineup:
+        installed = self._install(request)
+        outright = _outright(request, installed)
+        identities = [(name, release.identity) for name, release in installed.releases.items()]
+        return Lineup(
+            key=f"set {codec.digest(identities, outright)[:12]}",
+            versions={name: release.version for name, release in installed.releases.items()},
+            outright=outright,
+            missing=installed.missing,
+            notices={name: release.notice for name, release in installed.releases.items() if release.notice},
+        )
+
+    def candidates(self, request: InstallRequest, need: Need, specifier: str) -> tuple[Release, ...]:
+        def learn(_: list[str]) -> dict[str, tuple[Release, ...]]:
+            from compatcheck.resolver.choices import candidates
+
+            return {key: candidates(need, specifier, self._catalog(request))}
+
+        key = codec.digest(specifier, need.specifier, need.promised, wheel_sources([need.winner]))
+        releases = self._memory.recall(CANDIDATES, need.name, [key], learn, request.source)[key]
+        self._releases.update((wheel_key(release), release) for release in releases)
+        return releases
+
+    def claims(self, wheels: Together, name: str) -> Claims:
+        """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
+        if name.isidentifier():
+            return self._set(wheels).claims(name)
+        answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self._members(wheels)))
+        return Claims({answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {})
+
+    def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
+        known = self._memory.known(ANSWERS, wheels.key)
+        new = {text: owner for text, owner in owners.items() if text not in known}
+        prefetch_modules(self._set(wheels), [Query.parse(text).module for text in new])
+        if not self._head_start:
+            self._head_start[wheels.key] = Inquiry(partial(self._assignment, wheels))
+        if wheels.key in self._head_start:
+            self._head_start[wheels.key].expect(new)
+
+    def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+        """`owners` maps the text of each query to the distribution that it belongs to."""
+        answers = self.probes(wheels, owners)
+        for text, answer in answers.items():
+            if answer.verdict is Verdict.UNKNOWN and answer != INTERNAL_ERROR:
+                answers[text] = self._absent_from_namespace(wheels, Query.parse(text), [owners[text]]) or answer
+        return self.vetted(wheels, answers)
+
+    def vetted(self, wheels: Wheels, answers: dict[str, Answer]) -> dict[str, Answer]:
+        """The same answers, with the absences that the veto doubts turned into unknown."""
+        if not any(answer.failure and AbsentName.of(answer.failure) for answer in answers.values()):
+            return answers
+        from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
+
+        requires = {} if isinstance(wheels, Alone) else self._install(wheels.request).requires
+        surroundings = SetSurroundings(self._set(wheels), requires)
+        return with_vetoes(answers, surroundings, lambda query: self._surface(wheels).ask(query))
+
+    def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+        """As `answers`, where only "present" matters: an absence is not confirmed."""
+        packages, answers = self._memory.known(CHILDREN, wheels.key), {}
+        for text, owner in owners.items():
+            if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):
+                answers[text] = answer
+        rest = {text: owner for text, owner in owners.items() if text not in answers}
+        if not rest:
+            return answers
+        begun = self._head_start.pop(wheels.key, None)
+        with closing(begun or Inquiry(partial(self._assignment, wheels))) as inquiry:
+            reply = inquiry.ask(rest, self._surface(wheels), self._progress)
+        self._memory.recall(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
+        return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
+
+    def forget(self, wheels: Alone) -> None:
+        """Free what was read of a release that is not likely to be asked again."""
+        self._sets.pop(wheels.key, None)
+        self._surfaces.drop(wheels)
+
+    def holds(self, wheels: Wheels, program: str) -> bool | None:
+        surface = self._surface(wheels)
+        holds = surface.holds(program)
+        if holds is None and surface.has_crashed:
+            self._memory.internal_errors.append(program.rstrip().rpartition("\n")[2])  # which keeps it out of the cache
+        return holds
+
+    def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
+        from compatcheck.surface.modules.moved import HomeFinder
+
+        failure = answer.failure
+        release = self._members(wheels).get(failure.distribution) if failure else None
+        if failure is None or release is None:
+            return Homes()
+        if self._home_finder is None or self._home_finder[0] != release:
+            self._home_finder = release, HomeFinder(self._catalog(wheels.request).open(release))
+
+        def works(moved: Query) -> bool:
+            return self._surface(wheels).ask(moved).verdict is Verdict.PRESENT
+
+        return Homes(self._home_finder[1].homes_of(query, failure, works))
+
+    def _catalog(self, request: InstallRequest) -> Catalog:
+        key = request.config.key
+        if key not in self._catalogs:
+            self._catalogs[key] = Catalog(request.config, self._target, self._store, self._progress)
+        # A stored release has no credentials in its address, so the catalog needs those of the declarations.
+        self._catalogs[key].admit(request.urls)
+        return self._catalogs[key]
+
+    def _install(self, request: InstallRequest) -> Install:
+        def learn(_: list[str]) -> dict[str, Install]:
+            from compatcheck.resolver.install import install
+
+            installed = install(request.needs, request.limits, self._catalog(request), skip=request.skip)
+            # Needed next in any case, and here it overlaps with the parsing of the project.
+            self._catalog(request).top_levels_of(list(installed.releases.values()))
+            return {request.key: installed}
+
+        return self._memory.recall(INSTALLS, request.key, [request.key], learn, request.source)[request.key]
+
+    def _members(self, wheels: Wheels) -> dict[str, Release]:
+        """The releases of a set, with the build to read ahead of its rivals."""
+        if isinstance(wheels, Alone):
+            if wheels.key not in self._releases:
+                self.candidates(wheels.request, wheels.need, f"=={wheels.version}")
+            return {wheels.need.name: self._releases[wheels.key]}
+        installed = self._install(wheels.request)
+        outright = _outright(wheels.request, installed)
+        order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
+        return {name: installed.releases[name] for name in order}
+
+    def _set(self, wheels: Wheels) -> InstalledSet:
+        if wheels.key not in self._sets:
+            self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request))
+        return self._sets[wheels.key]
+
+    def _surface(self, wheels: Wheels) -> "Surface":
+        from compatcheck.surface.surface import Surface
+
+        return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target))
+
+    def _without_a_surface(
+        self, wheels: Wheels, query: Query, owner: str, packages: Mapping[str, Children]
+    ) -> Answer | None:
+        for package in prefixes(query.module)[1:]:
+            if package in packages and (answer := absent_child(packages[package], query)):
+                return answer
+        if self._set(wheels).wheels_with(query.module.partition(".")[0]):
+            return None
+        return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
+
+    def _absent_from_namespace(self, wheels: Wheels, query: Query, distributions: Iterable[str]) -> Answer | None:
+        """The absence of a namespace's child that another release of one of these distributions has."""
+        top_level, request = query.module.partition(".")[0], wheels.request
+        child = self._set(wheels).missing_child(query)
+        if child is None:
+            return None
+        from compatcheck.lookup.namespaces import another_release_has, may_supply
+
+        catalog, members = self._catalog(request), self._members(wheels)
+        if isinstance(wheels, Together):
+            installed = self._install(request)
+            required = {name for names in installed.requires.values() for name in names} - members.keys()
+            if may_supply([*installed.missing, *request.skip, *required], child):
+                return None
+        elif may_supply(map(str.lower, catalog.requires(members[wheels.need.name])), child.rpartition(".")[2]):
+            return None
+        for name in distributions:
+            releases = partial(self.candidates, request, request.need_of(name) or undeclared_need(name), "")
+            is_holder = top_level in self._set(wheels).top_levels_of(name)
+            if is_holder and another_release_has(child, query, members[name], releases, catalog):
+                return absence_of(child, query, name)
+        return None
+
+    def _assignment(self, wheels: Wheels) -> "Assignment":
+        from compatcheck.lookup.parallel.worker import Assignment
+
+        request = wheels.request
+        return Assignment(self._members(wheels), request.config, request.urls, self._target, self._store.folder)
+
+    def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
+        if isinstance(wheels, Alone):
+            return True
+        installed = self._install(wheels.request)
+        return installed.requires.get(distribution, {}).keys() <= installed.releases.keys()
+
+    def _if_installable(self, answer: Answer, wheels: Wheels) -> Answer:
+        """Two wheels that an installer would never put together, unless both are pinned, don't break each other."""
+        failure = answer.failure
+        if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, Alone):
+            return answer
+        from packaging.specifiers import SpecifierSet
+
+        installed, need = self._install(wheels.request), wheels.request.need_of(failure.distribution)
+        culprit = installed.releases.get(failure.distribution)
+        if culprit is None or (need is not None and need.specifier.startswith("==")):
+            return answer
+        for link in failure.chain:
+            wanted = installed.requires.get(link.distribution, {}).get(culprit.name, "")
+            if not SpecifierSet(wanted).contains(culprit.version, prereleases=True):
+                return unknown(f"{link.distribution} needs {culprit.name}{wanted}, which conflicts with the other pins")
+        return answer
+
+
+def _outright(request: InstallRequest, installed: Install) -> tuple[str, ...]:
+    """What the main declarations install, with all that it requires."""
+    names = [need.name for need in request.needs if need.outright]
+    reached: set[str] = set()
+    while names:
+        name = names.pop()
+        if name not in reached:
+            reached.add(name)
+            names += installed.requires.get(name, ())
+    return tuple(sorted(reached))

@@ -1,0 +1,1 @@
+"""Shares the queries of a cold run with a second process."""

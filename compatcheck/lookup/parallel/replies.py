@@ -1,0 +1,25 @@
+"""What a surface says to a batch of queries."""
+
+from collections.abc import Iterable
+from dataclasses import field
+from typing import TYPE_CHECKING
+
+from compatcheck.model.queries import Answer, Query, Verdict
+from compatcheck.support.records import record
+from compatcheck.surface.modules.children import Children
+
+if TYPE_CHECKING:
+    from compatcheck.surface.surface import Surface
+
+
+@record
+class Reply:
+    answers: dict[str, Answer] = field(default_factory=dict)
+    # Of the packages that were imported on the way. A later run tells a missing module from these, with no surface.
+    children: dict[str, Children] = field(default_factory=dict)
+
+
+def reply_to(texts: Iterable[str], surface: "Surface") -> Reply:
+    answers = {text: surface.ask(Query.parse(text)) for text in texts}
+    imported = {Query.parse(text).module for text, answer in answers.items() if answer.verdict is Verdict.PRESENT}
+    return Reply(answers, {name: children for name in sorted(imported) if (children := surface.children(name))})

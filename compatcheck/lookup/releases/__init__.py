@@ -1,0 +1,1 @@
+"""An API's verdicts across the releases of its distribution."""

@@ -1,0 +1,93 @@
+"""What is to be installed, and the sets of wheels that questions are put to."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from compatcheck.index.addresses import local_path
+from compatcheck.index.config import IndexConfig
+from compatcheck.index.local import wheel_digest
+from compatcheck.pins.model import Need, Pin
+from compatcheck.support import codec
+from compatcheck.support.records import record
+
+
+@dataclass(frozen=True, eq=False)
+class InstallRequest:
+    """One alternative of a scope's declarations: at most one need for each distribution."""
+
+    needs: tuple[Need, ...]
+    limits: tuple[Need, ...]
+    skip: tuple[str, ...]
+    config: IndexConfig
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Holds nothing of this machine or of line numbers, since a snapshot stores it."""
+        needs = [(n.name, n.specifier, n.extras, n.outright, _file_name(n)) for n in self.needs]
+        return codec.digest(sorted(needs), sorted((n.name, n.specifier) for n in self.limits), self.skip)[:16]
+
+    @functools.cached_property
+    def source(self) -> str:
+        """Identifies where the wheels come from."""
+        return codec.digest(self.config.key, wheel_sources(need.winner for need in (*self.needs, *self.limits)))
+
+    @functools.cached_property
+    def urls(self) -> tuple[str, ...]:
+        """Those that the pins name, with any credentials."""
+        pins = (need.winner for need in (*self.needs, *self.limits))
+        return tuple(url for pin in pins for url in (pin.url, pin.index) if url)
+
+    def need_of(self, distribution: str) -> Need | None:
+        return next((need for need in (*self.needs, *self.limits) if need.name == distribution), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Together:
+    """All the wheels of an install."""
+
+    key: str
+    request: InstallRequest
+    prefer: str | None = None  # the rival build to read, in place of the first
+
+
+@dataclass(frozen=True, eq=False)
+class Alone:
+    """One release by itself. Only what is absent inside it matters, so its dependencies needn't be resolved."""
+
+    key: str
+    request: InstallRequest
+    need: Need
+    version: str
+
+
+Wheels = Together | Alone
+
+
+@record
+class Search:
+    """A search of one distribution's releases, from one that lacks an API."""
+
+    request: InstallRequest
+    need: Need
+    start: str
+    end: str | None = None  # a later release that is known to have the API
+
+    @property
+    def key(self) -> str:
+        return f"{self.need.name} {self.start}" + (f" to {self.end}" if self.end else "")
+
+
+def wheel_sources(pins: Iterable[Pin]) -> str:
+    """Identifies what the pins that name their own file, index or hashes stand for."""
+    return codec.digest([(p.url, p.index, p.hashes, _content(p.url)) for p in pins if p.url or p.index or p.hashes])
+
+
+def _file_name(need: Need) -> str:
+    return urlsplit(need.winner.url or "").path.rpartition("/")[2]
+
+
+def _content(url: str | None) -> str:
+    """A wheel on disk may be rebuilt under the same name."""
+    return wheel_digest(local_path(url) or "") if url and url.startswith("file:") else ""

@@ -1,0 +1,147 @@
+"""The snapshot: all that one check learnt from indexes and wheels, in a file to commit."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from compatcheck.index.platforms import platform_target
+from compatcheck.lookup.result_store import Entries, Learn
+from compatcheck.lookup.snapshot_codec import from_plain, to_plain
+from compatcheck.lookup.tables import ANSWERS, LINEUPS, TABLES, Bound, Nearest, Table
+from compatcheck.model.queries import AT_IMPORT, Answer, Query, Verdict
+from compatcheck.model.target import Target
+from compatcheck.settings.names import SNAPSHOT_FILE
+from compatcheck.settings.saved_text import read_saved_text
+from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.records import record
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 2  # it only adds optional keys to format 1, so one reader serves both
+REFRESH = "run `compatcheck snapshot{}` in its folder, and commit the file"
+
+
+class StaleSnapshotError(CompatcheckError):
+    def __init__(self, why: str, options: str = "") -> None:
+        super().__init__(f"{SNAPSHOT_FILE} is stale, as {why}: {REFRESH.format(options)}")
+
+
+class DamagedSnapshotError(CompatcheckError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"{SNAPSHOT_FILE} is damaged ({why}): {REFRESH.format('')}")
+
+
+@record
+class Snapshot:
+    """A `Memory` that can learn nothing new."""
+
+    python: str
+    platform: str
+    document: dict[str, Any]
+
+    def require_target(self, target: Target) -> None:
+        if (self.python, self.platform) != (target.python_version, target.platform):
+            options = f" --python-version {target.python_version}" * (self.python != target.python_version)
+            options += f" --platform {target.platform}" * (self.platform != target.platform)
+            raise StaleSnapshotError(f"it is for Python {self.python} on {self.platform}", options)
+
+    def recall(
+        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+    ) -> Mapping[str, T]:
+        entries, found = self.document.get(table.name, {}).get(section, {}), {}
+        for key in sorted(keys):
+            if key not in entries:
+                raise StaleSnapshotError(_what_is_new(table, key))
+            try:
+                found[key] = _sound(key, from_plain(table.kind, entries[key]))
+            except ValueError as error:
+                raise DamagedSnapshotError(f"the entry {key!r} under {table.name!r}: {error}") from error
+        return found
+
+
+def _sound(key: str, value: Any) -> Any:
+    """Raises ValueError for what has the right shape, and still can't be true."""
+    if isinstance(value, Answer) and (value.verdict is Verdict.ABSENT) != bool(value.failure and value.failure.raises):
+        raise ValueError("an absent API needs its proof, and no other has one")
+    if (
+        isinstance(value, Answer)
+        and value.failure
+        and not AT_IMPORT <= value.failure.step < len(Query.parse(key).steps)
+    ):
+        raise ValueError("its proof is for another API")
+    if isinstance(value, Bound | Nearest) and value.version is not None:
+        from packaging.version import Version
+
+        Version(value.version)  # it will be compared
+    return value
+
+
+def _what_is_new(table: Table[Any], key: str) -> str:
+    if table.name == LINEUPS.name:
+        return "the declarations have changed"
+    if table.name == ANSWERS.name:
+        return f"it lacks `{key.replace(':', '.').replace(' ', '')}`"
+    last_line = key.rstrip().rpartition("\n")[2]
+    return f"it lacks `{last_line}` under {table.name!r}"
+
+
+def read_snapshot(root: str) -> Snapshot | None:
+    path = os.path.join(root, SNAPSHOT_FILE)
+    if not os.path.lexists(path):
+        return None
+    try:
+        document = json.loads(read_saved_text(path))
+    except (ValueError, RecursionError) as error:
+        raise DamagedSnapshotError(str(error)) from error
+    version = document.get("version") if isinstance(document, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise DamagedSnapshotError("it has no format version")
+    if version > FORMAT_VERSION:
+        raise CompatcheckError(f"{SNAPSHOT_FILE} has format version {version}: upgrade compatcheck to read it")
+    if not _names_a_target(document.get("python"), document.get("platform")):
+        raise DamagedSnapshotError("it doesn't name its Python and platform")
+    for table in TABLES:
+        sections = document.get(table.name, {})
+        if not isinstance(sections, dict) or not all(isinstance(entries, dict) for entries in sections.values()):
+            raise DamagedSnapshotError(f"{table.name!r} is not a table of tables")
+    return Snapshot(document["python"], document["platform"], document)
+
+
+def _names_a_target(python: object, platform: object) -> bool:
+    """They become the defaults, and a later refusal of either would blame a setting and block a new snapshot."""
+    if not (isinstance(python, str) and isinstance(platform, str) and re.fullmatch(r"3(\.[0-9]{1,2}){1,2}", python)):
+        return False
+    try:
+        platform_target(platform)
+    except CompatcheckError:
+        return False
+    return True
+
+
+def snapshot_text(target: Target, entries: Entries) -> str:
+    """One line an entry, in a fixed order, so that a diff shows just what changed."""
+    head = {"version": FORMAT_VERSION, "python": target.python_version, "platform": target.platform}
+    members = {key: json.dumps(value) for key, value in head.items()}
+    for table in TABLES:
+        sections = {
+            section: _object({key: _value(table, value) for key, value in sorted(values.items())}, depth=2)
+            for section, values in sorted(entries.get(table.name, {}).items())
+            if values
+        }
+        if sections:
+            members[table.name] = _object(sections, depth=1)
+    return _object(members, depth=0) + "\n"
+
+
+def _value(table: Table[Any], value: Any) -> str:
+    if table.name == LINEUPS.name:
+        return json.dumps(to_plain(value), indent=1).replace("\n", "\n   ")
+    return json.dumps(to_plain(value))
+
+
+def _object(members: Mapping[str, str], depth: int) -> str:
+    indent = " " * depth
+    lines = ",\n".join(f"{indent} {json.dumps(key)}: {text}" for key, text in members.items())
+    return f"{{\n{lines}\n{indent}}}"

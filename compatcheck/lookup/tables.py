@@ -1,0 +1,76 @@
+"""The kinds of things that we learn from indexes and wheels.
+
+The cache and the snapshot both hold these, so the field names are part of the snapshot's format.
+"""
+
+from dataclasses import field
+from typing import Generic, TypeVar
+
+from compatcheck.model.queries import Answer
+from compatcheck.resolver.model import Missing
+from compatcheck.support.records import record
+
+T = TypeVar("T")
+
+
+@record
+class Lineup:
+    """The versions that one set of declarations installs."""
+
+    key: str  # the same for the same wheels
+    versions: dict[str, str] = field(default_factory=dict)
+    outright: tuple[str, ...] = ()  # what the main declarations install, dependencies of dependencies too
+    missing: dict[str, Missing] = field(default_factory=dict)
+    notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
+
+
+@record
+class Bound:
+    """The oldest or the newest release that a range allows."""
+
+    version: str | None = None
+    key: str = ""  # the same for the same wheel
+
+
+@record
+class Claims:
+    """Which distributions hold each regular package under one top-level name. Several are rival builds."""
+
+    packages: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    is_namespace: bool = False  # so a child that no wheel holds may belong to another release of one of them
+
+
+@record
+class Branch:
+    taken: bool | None = None  # None where it can't be told
+
+
+@record
+class Nearest:
+    version: str | None = None  # the nearest release that has an API, where one was found
+    unverified: str | None = None  # failing that, the nearest one that may have it
+    is_exhaustive: bool = False  # every other release that the target can install is proven to lack it
+
+
+@record
+class Homes:
+    modules: tuple[str, ...] = ()
+
+
+@record
+class Table(Generic[T]):
+    name: str
+    kind: type[T]
+    dated: bool = False  # it rests on index pages, so a new release may change it
+
+
+LINEUPS = Table("installs", Lineup, dated=True)
+FLOORS = Table("floors", Bound, dated=True)
+NEWEST = Table("newest", Bound, dated=True)
+NEAREST = Table("nearest", Nearest, dated=True)
+CLAIMS = Table("packages", Claims)
+ANSWERS = Table("apis", Answer)
+BRANCHES = Table("branches", Branch)
+HOMES = Table("moved", Homes)
+
+TABLES = (LINEUPS, FLOORS, NEWEST, NEAREST, CLAIMS, ANSWERS, BRANCHES, HOMES)

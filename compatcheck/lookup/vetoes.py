@@ -1,0 +1,84 @@
+"""Puts each absence to the veto before it can be reported."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from compatcheck.lookup.installed import InstalledSet
+from compatcheck.model.queries import Answer, Failure, Query, unknown
+from compatcheck.model.wheel import Wheel
+from compatcheck.veto.files import bytes_of, sources_of
+from compatcheck.veto.model import AbsentName, Relation
+from compatcheck.veto.traces import find_traces
+
+SMALL_LIBRARY = 512 << 10  # bytes of source; a larger wheel that doesn't require a library is not an add-on to it
+_UNUSED_NAME = "no_library_has_this_name"
+
+
+def with_vetoes(
+    answers: Mapping[str, Answer], surroundings: "SetSurroundings", ask: Callable[[Query], Answer]
+) -> dict[str, Answer]:
+    """The same answers, but unknown where a wheel has a trace of the absent name."""
+    failures = {text: answer.failure for text, answer in answers.items() if answer.failure}
+    names = {text: absent for text, failure in failures.items() if (absent := AbsentName.of(failure))}
+    traces = find_traces(dict.fromkeys(names.values()), surroundings)
+    vetoed = {
+        text: unknown(traces[absent].reason)
+        for text, absent in names.items()
+        if absent in traces and not _is_refused_by_name(failures[text], absent, ask)
+    }
+    return {**answers, **vetoed}
+
+
+def _is_refused_by_name(failure: Failure, absent: AbsentName, ask: Callable[[Query], Answer]) -> bool:
+    """Whether the library has words for this very name, and not those that it has for any other."""
+    if not failure.message:
+        return False
+    probes = (Query(absent.owner, _UNUSED_NAME), Query(absent.owner, None, (f".{_UNUSED_NAME}",)))
+    others = [other for probe in probes if (other := ask(probe).failure)]
+    return bool(others) and all(other.message.replace(_UNUSED_NAME, absent.name) != failure.message for other in others)
+
+
+class SetSurroundings:
+    """The `Surroundings` of each library in one set of wheels."""
+
+    def __init__(self, wheels: InstalledSet, requires: Mapping[str, Mapping[str, str]]) -> None:
+        self._wheels, self._requires = wheels, requires
+        self.wheels_with = wheels.wheels_with
+
+    def wheels_around(self, distribution: str) -> Sequence[tuple[Wheel, Relation]]:
+        required = {name for names in self._requires.values() for name in names}
+        hosts = {_first_word(name) for name in (distribution, *self._wheels.top_levels_of(distribution))}
+        around = []
+        for name, wheel in sorted(self._wheels.by_distribution.items()):
+            if name == distribution:
+                continue
+            if distribution in self._requires.get(name, ()) or not hosts.isdisjoint(self._plugs_into[name]):
+                around.append((wheel, Relation.EXTENDS))
+            elif name not in required and sum(map(wheel.sizes.__getitem__, sources_of(wheel))) <= SMALL_LIBRARY:
+                around.append((wheel, Relation.UNRELATED))
+        return around
+
+    @functools.cached_property
+    def _plugs_into(self) -> dict[str, set[str]]:
+        """For each wheel, the first word of each group of its entry points, such as `kit` for `kit.plugins`."""
+        wheels = self._wheels.by_distribution
+        files = {
+            name: [path for path in wheel.sizes if path.endswith(".dist-info/entry_points.txt")]
+            for name, wheel in (wheels.items() if len(wheels) > 1 else ())
+        }
+        for name, paths in files.items():
+            wheels[name].prefetch(paths)
+        return {
+            name: {_first_word(group) for path in paths for group in _groups(bytes_of(wheels[name], path) or b"")}
+            for name, paths in files.items()
+        }
+
+
+def _groups(entry_points: bytes) -> list[str]:
+    lines = map(str.strip, entry_points.decode(errors="replace").splitlines())
+    return [line.strip("[] ") for line in lines if line.startswith("[")]
+
+
+def _first_word(name: str) -> str:
+    return re.split(r"[^a-z]", name.lower().lstrip("_"))[0]

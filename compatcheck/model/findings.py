@@ -1,0 +1,156 @@
+"""What a check reports."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from compatcheck.support.records import record
+
+
+class Severity(StrEnum):
+    """Errors are proven from the wheel, warnings are likely, and notes are advice."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+@record
+class Place:
+    """A stretch of one line. Lines and columns start at 1, and columns count code points."""
+
+    path: str  # relative to the root, with `/`
+    line: int
+    column: int = 1
+    end_column: int | None = None  # exclusive; None for the rest of the line
+    cell: int | None = None  # in a notebook, the cell (from 1) within which `line` counts
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.cell is None else f"{self.path}:cell {self.cell}:{self.line}"
+
+
+@record
+class Label:
+    """A remark on another line of the finding's code frame."""
+
+    place: Place
+    text: str
+
+
+@record
+class HandlerFix:
+    """Make the silent handler at the finding's place warn or, where there is a gate, raise."""
+
+    api: str
+    distribution: str
+    gate: str | None
+    may_raise: bool  # the handler runs only when the gate is on
+
+
+@record
+class FloorFix:
+    """Raise the floor of the declaration at `declared_at`."""
+
+    distribution: str
+    declared_at: Place
+    old_floor: str
+    new_floor: str
+    safe: bool  # the use runs at import time, so no older release can work
+
+
+@record
+class Finding:
+    """One fault at one place. Only the first four fields are needed."""
+
+    rule: str
+    severity: Severity
+    place: Place
+    message: str
+    label: str = ""  # stands under `place` in the code frame
+    labels: tuple[Label, ...] = ()
+    evidence: tuple[str, ...] = ()  # what is pinned, what the wheel offers, what is lost
+    help: tuple[str, ...] = ()  # the ways to mend it
+    gate: str | None = None
+    api: str | None = None
+    distribution: str | None = None
+    version: str | None = None
+    declared_at: Place | None = None
+    scope: str = ""  # the enclosing function or class, which keeps a fingerprint steady when lines move
+    cause: str | None = None  # findings of one rule with the same cause fold into one entry
+    rank: int = 0  # within one severity, 0 is a fault in what runs today, and higher ones come later
+    handler_fix: HandlerFix | None = None
+    floor_fix: FloorFix | None = None
+    fingerprint: str = ""  # filled in after the rules have run
+
+
+class Unverified(NamedTuple):
+    """A use of an API whose verdict is unknown."""
+
+    path: str
+    line: int
+    cell: int | None
+    api: str
+    reason: str
+
+
+@record
+class UnverifiedLibrary:
+    """A library with uses that went unchecked."""
+
+    name: str  # the import name
+    uses: int
+    reason: str  # the commonest one
+    remedy: str | None  # the settings line that would get it checked, such as `with = ["kit==VERSION"]`
+
+
+@record
+class Summary:
+    """Uses are counted once each, by their verdict at the version that runs."""
+
+    files: int
+    present: int
+    absent: int
+    unknown: int
+    unverified_libraries: tuple[UnverifiedLibrary, ...] = ()  # those with a remedy first, then the most used
+    notices: tuple[str, ...] = ()  # such as a Linux wheel read in place of the target's
+    accepted: int = 0  # findings that an ignore or the baseline hides
+
+
+class FeatureState(StrEnum):
+    LIVE = "live"
+    DEAD = "dead"
+    UNVERIFIED = "unverified"
+
+
+@record
+class Feature:
+    """One guard on the map of optional features."""
+
+    state: FeatureState
+    place: Place
+    api: str
+    library: str  # the distribution, or the import name where none is known
+    version: str | None
+    declared_at: Place | None
+    gate: str | None
+    fallback: str  # loud, alternative, probe or silent
+    detail: str  # why it is dead or unverified
+
+
+@record
+class Result:
+    """The outcome of a check. Findings are in a stable order: the worst first, then by place."""
+
+    findings: tuple[Finding, ...]
+    unverified: tuple[Unverified, ...]
+    summary: Summary
+    features: tuple[Feature, ...] = ()
+
+
+@record
+class ReleaseSpan:
+    """Neighbouring releases that give one verdict on an API."""
+
+    first: str
+    last: str
+    verdict: str
+    reason: str = ""

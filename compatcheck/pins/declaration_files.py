@@ -1,0 +1,95 @@
+"""Every declaration file of a tree, each read once."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compatcheck.model.target import Target
+from compatcheck.pins.formats.requirements_file import read_requirements_file
+from compatcheck.pins.model import Pin, PinKind, PinProblem
+from compatcheck.pins.parsed_file import CONSTRAINT, Sheet
+from compatcheck.pins.readers import read_file, read_manifest
+
+MAX_PROBLEMS_PER_FILE = 5
+
+_FROM_MANIFESTS = (PinKind.REQUIRED, PinKind.EXTRA, PinKind.GROUP)
+
+
+class Catalogue:
+    """Reads sheets, and keeps those whose pins and problems are to be shown."""
+
+    def __init__(self, root: str, files: Sequence[str], target: Target) -> None:
+        self.root = root
+        self._files = files
+        self._target = target
+        self._manifests: dict[str, Sheet] = {}
+        self._shown: list[Sheet] = []
+
+    def new_sheet(self, folder: str, project: str) -> Sheet:
+        return Sheet(self.root, self._target, folder, project)
+
+    def manifest(self, folder: str) -> Sheet:
+        """The manifest in a folder that was surveyed, of which some files may be excluded."""
+        if folder not in self._manifests:
+            self._manifests[folder] = self.new_sheet(folder, folder)
+            read_manifest(self._manifests[folder], self._files.__contains__)
+        return self._manifests[folder]
+
+    def linked_manifest(self, folder: str) -> Sheet:
+        """The manifest that a path dependency names, which may be excluded or lie outside the root."""
+        if folder not in self._manifests or not self._manifests[folder].is_manifest:
+            self._manifests[folder] = self.new_sheet(folder, folder)
+            read_manifest(self._manifests[folder], lambda path: os.path.isfile(os.path.join(self.root, path)))
+        return self._manifests[folder]
+
+    def show(self, sheet: Sheet) -> Sheet:
+        self._shown.append(sheet)
+        return sheet
+
+    def file(self, path: str, manifest: Sheet, folder: str) -> Sheet:
+        """A file that governs `folder`, less the lines that the manifest has made its own."""
+        sheet = self.new_sheet(folder, manifest.project)
+        sheet.named_indexes.update(manifest.named_indexes)
+        read_file(sheet, path, beside_manifest=manifest.is_manifest)
+        taken = {(pin.path, pin.line) for pin in manifest.pins if pin.group is None}
+        sheet.pins[:] = [pin for pin in sheet.pins if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in taken]
+        return sheet
+
+    def constraints(self, path: str, folder: str, project: str) -> Sheet:
+        sheet = self.new_sheet(folder, project)
+        read_requirements_file(sheet, path, CONSTRAINT)
+        return sheet
+
+    def pins(self) -> tuple[Pin, ...]:
+        """A line is of the kind `file` only if no manifest reads it."""
+        everything = [pin for sheet in self._shown for pin in sheet.pins if pin.name]
+        read = {(pin.path, pin.line) for pin in everything if pin.kind in _FROM_MANIFESTS}
+        listed = (pin for pin in everything if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in read)
+        unique = {
+            (pin.project, pin.path, pin.line, pin.name, pin.specifier, pin.marker, pin.kind, pin.group): pin
+            for pin in listed
+        }
+        return tuple(sorted(unique.values(), key=lambda pin: (pin.project, pin.path, pin.line)))
+
+    def problems(self) -> tuple[PinProblem, ...]:
+        """Those of a folder with no source, such as a fixture, change no result and are left out."""
+        by_file: dict[str, dict[int, PinProblem]] = {}
+        for sheet in self._shown:
+            for problem in sheet.problems if sheet.problems and self._governs_source(sheet.folder) else ():
+                by_file.setdefault(problem.place.path, {}).setdefault(problem.place.line, problem)
+        return tuple(problem for path in sorted(by_file) for problem in _folded(by_file[path]))
+
+    def _governs_source(self, folder: str) -> bool:
+        sources = (path for path in self._files if path.startswith(f"{folder}/") and path.endswith((".py", ".ipynb")))
+        return folder == "." or any(path != f"{folder}/setup.py" for path in sources)
+
+
+def _folded(by_line: dict[int, PinProblem]) -> list[PinProblem]:
+    """A file in another format altogether is one fault, and not one a line."""
+    problems = [by_line[line] for line in sorted(by_line)]
+    unaccepted = [problem for problem in problems if not problem.ignores]
+    if len(unaccepted) <= MAX_PROBLEMS_PER_FILE:
+        return problems
+    first = unaccepted[0]
+    message = f"{first.message} (and {len(unaccepted) - 1} more lines of this file can't be read)"
+    return [replace(first, message=message), *(problem for problem in problems if problem.ignores)]

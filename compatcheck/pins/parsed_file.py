@@ -1,0 +1,164 @@
+"""What one file declares, with the files that it reads. Every reader writes on a sheet."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from compatcheck.model.findings import Place
+from compatcheck.model.target import Target
+from compatcheck.pins.documents import Document, Site, UnreadableFileError, read_document
+from compatcheck.pins.markers import all_of, extras_named
+from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
+from compatcheck.pins.requirement import Parsed, absolute_url, is_project, normalised, parse_requirement, path_of
+
+_MAX_QUOTED = 100
+_SECRETS = re.compile(r"(?<=//)\S*(?=@)|(?<=\?)\S+|[^\s/:]+:[^\s/]+(?=@)")
+
+
+class Role(NamedTuple):
+    """What a declaration is for."""
+
+    kind: PinKind
+    group: str | None = None
+
+
+REQUIRED = Role(PinKind.REQUIRED)
+FILE = Role(PinKind.FILE)
+CONSTRAINT = Role(PinKind.CONSTRAINT)
+LOCK = Role(PinKind.LOCK)
+
+
+@dataclass(eq=False)
+class Sheet:
+    """Paths are relative to the root. A pin with no name is a folder to install, such as `-e .`."""
+
+    root: str
+    target: Target
+    folder: str  # the one that it governs
+    project: str
+    pins: list[Pin] = field(default_factory=list)
+    problems: list[PinProblem] = field(default_factory=list)
+    indexes: DeclaredIndexes = field(default_factory=DeclaredIndexes)
+    named_indexes: dict[str, str] = field(default_factory=dict)
+    constraint_files: set[str] = field(default_factory=set)
+    # The rest is known of manifests only.
+    is_manifest: bool = False
+    name: str | None = None
+    requires_python: str | None = None
+    package_folders: list[str] = field(default_factory=list)
+    workspace_members: list[str] = field(default_factory=list)
+
+    def absolute(self, *parts: str) -> str:
+        return os.path.normpath(os.path.join(self.root, *parts))
+
+    def relative(self, *parts: str) -> str:
+        return os.path.relpath(self.absolute(*parts), self.root).replace(os.sep, "/")
+
+    def read(self, path: str) -> Document:
+        return read_document(self.root, path)
+
+    @contextlib.contextmanager
+    def reading(self, path: str, named_at: Site | None = None) -> Iterator[None]:
+        """Note a file that can't be read, at the line that names it if there is one, and carry on."""
+        try:
+            yield
+        except UnreadableFileError as error:
+            advice = "mend the path or the file" if named_at else "mend the file, or leave it out with `exclude`"
+            self.report(named_at or Site(path, error.line), f"{quoted(path)} can't be read: {error}", advice)
+
+    def declare(self, text: str, site: Site, role: Role, marker: str | None = None) -> None:
+        """Add the requirement that `text` spells, or note why it can't be read."""
+        if parsed := self.parse(text, site):
+            self.add(parsed._replace(marker=all_of(parsed.marker, marker)), site, role)
+
+    def parse(self, text: str, site: Site) -> Parsed | None:
+        # pip takes a path from the working folder, which may be any of these.
+        folders = dict.fromkeys((self.folder, os.path.dirname(site.path) or ".", self.project))
+        try:
+            return parse_requirement(text, tuple(map(self.absolute, folders)))
+        except ValueError as error:
+            reason = str(error).partition("\n")[0]
+            slip = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(\d[\w.]*)(?:=\S*)?\s*", text)
+            advice = f"write `{slip[1]}=={slip[2]}`" if slip else "write it as pip reads it, such as `name==1.2`"
+            self.report(site, f"{quoted(text)} is not a valid requirement: {reason}", advice)
+            return None
+
+    def add(
+        self, parsed: Parsed, site: Site, role: Role, index: str | None = None, hashes: tuple[str, ...] = ()
+    ) -> None:
+        if not parsed.name and not is_project(folder := path_of(parsed.url or "")):
+            advice = "mend the path, or check out the submodule"
+            self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
+            return
+        extras = extras_named(parsed.marker) if role == REQUIRED else []
+        for kind, group in [Role(PinKind.EXTRA, extra) for extra in extras] or [role]:
+            self.pins.append(
+                Pin(
+                    name=parsed.name,
+                    specifier=parsed.specifier,
+                    kind=kind,
+                    path=site.path,
+                    line=site.line,
+                    project=self.project,
+                    marker=parsed.marker,
+                    group=group,
+                    extras=parsed.extras,
+                    url=parsed.url,
+                    index=index,
+                    hashes=hashes,
+                    ignores=site.ignores,
+                )
+            )
+
+    def report(self, site: Site, message: str, advice: str) -> None:
+        printable = _SECRETS.sub("****", message[:1000]).encode(errors="replace").decode()
+        self.problems.append(PinProblem(Place(site.path, site.line), printable, advice, site.ignores))
+
+    def set_name(self, name: object) -> None:
+        if isinstance(name, str) and name and self.name is None:
+            self.name = normalised(name)
+
+    def add_package_folder(self, folder: object) -> None:
+        """`folder`, relative to the manifest, holds top-level modules."""
+        if isinstance(folder, str) and "\0" not in folder:
+            self.package_folders.append(self.relative(self.folder, folder))
+
+    def map_package(self, package: object, folder: object) -> None:
+        """One entry of setuptools' `package_dir`, in which the empty name stands for every package."""
+        if isinstance(package, str) and isinstance(folder, str):
+            self.add_package_folder(folder.rstrip("/").removesuffix(package.replace(".", "/")))
+
+    def add_index(self, url: str, *, default: bool = False) -> None:
+        self.use_indexes(DeclaredIndexes(index_url=url) if default else DeclaredIndexes(extra_index_urls=(url,)))
+
+    def add_find_links(self, location: str, folder: str) -> None:
+        url = absolute_url(location, (self.absolute(folder), self.absolute(self.folder)))
+        self.use_indexes(DeclaredIndexes(find_links=(path_of(url) if url.startswith("file:") else url,)))
+
+    def use_indexes(self, more: DeclaredIndexes) -> None:
+        self.indexes = merged_indexes(self.indexes, more)
+
+    def url_of(self, location: str) -> str:
+        return absolute_url(location, (self.absolute(self.folder),))
+
+
+def merged_indexes(first: DeclaredIndexes, second: DeclaredIndexes) -> DeclaredIndexes:
+    """As when pip reads `second` after `first`."""
+    return replace(
+        first,
+        index_url=second.index_url or first.index_url,
+        extra_index_urls=tuple(dict.fromkeys(first.extra_index_urls + second.extra_index_urls)),
+        find_links=tuple(dict.fromkeys(first.find_links + second.find_links)),
+        trusted_hosts=tuple(dict.fromkeys(first.trusted_hosts + second.trusted_hosts)),
+        no_index=first.no_index or second.no_index,
+        prereleases=first.prereleases or second.prereleases,
+    )
+
+
+def quoted(text: str) -> str:
+    """`text` for a message: short, and without credentials. They go first, since a cut could hide one's end."""
+    text = " ".join(_SECRETS.sub("****", text).split()) if len(text) < 2000 else text.partition("/")[0][:20] + "..."
+    return f"`{text[:_MAX_QUOTED]}...`" if len(text) > _MAX_QUOTED else f"`{text}`"

@@ -1,0 +1,1 @@
+"""The map of features as one web page."""

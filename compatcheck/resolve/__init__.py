@@ -1,1 +1,0 @@
-"""Pins to sets of wheels, imports to their wheels, and each use to its verdicts."""

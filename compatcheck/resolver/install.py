@@ -1,0 +1,106 @@
+"""What a fresh install of the declarations would get, worked out from metadata alone."""
+
+from collections.abc import Collection, Sequence
+
+from packaging.specifiers import SpecifierSet
+
+from compatcheck.model.wheel import Release
+from compatcheck.pins.model import Need, PinKind
+from compatcheck.resolver.choices import Choice
+from compatcheck.resolver.graph import ANY, Graph, Selection, satisfies
+from compatcheck.resolver.model import Install
+from compatcheck.wheels.catalog import Catalog
+
+
+def install(needs: Sequence[Need], limits: Sequence[Need], catalog: Catalog, *, skip: Collection[str]) -> Install:
+    """`needs` has at most one entry a name. Names in `skip` are never fetched."""
+    catalog.admit(url for need in (*needs, *limits) for url in (need.winner.url, need.winner.index))
+    main = [need for need in needs if need.outright]
+    with_extras = [need for need in needs if need.outright or _is_of_an_extra(need)]
+    graph = Graph(main, limits, catalog, skip)
+    selection = _select(graph)
+    of_main = set(selection.chosen)
+    if len(with_extras) > len(main):
+        before = selection
+        graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=of_main)
+        selection = _select(graph)
+        if _is_strained(graph, selection):
+            graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=())
+            selection = _select(graph)
+    if len(needs) > len(with_extras):
+        # A side file adds libraries, and never changes one that the main declarations install.
+        graph = Graph(needs, limits, catalog, skip).after(selection, keeping=of_main)
+        selection = _select(graph)
+    return _summary(graph, selection)
+
+
+def _is_strained(graph: Graph, selection: Selection) -> bool:
+    """Whether the added needs can't be met while the earlier versions are kept."""
+    kept = (need for name, need in graph.needs.items() if name in graph.fixed)
+    return any(edge.name in graph.fixed and parent not in graph.fixed for parent, edge in selection.unmet()) or any(
+        need.winner.url or not satisfies(graph.fixed[need.name], SpecifierSet(need.specifier))
+        for need in kept
+        if not need.outright
+    )
+
+
+def _is_of_an_extra(need: Need) -> bool:
+    return any(pin and pin.kind == PinKind.EXTRA for pin in (need.winner, need.promise))
+
+
+def _select(graph: Graph) -> Selection:
+    given: dict[str, Choice] = {}
+    selection = graph.walk(given)
+    if any(not (graph.settled(parent) and graph.settled(edge.name)) for parent, edge in selection.unmet()):
+        from compatcheck.resolver.solver import solve
+
+        given = solve(graph)
+        selection = graph.walk(given)
+    # Nobody knows which version of these the user has, and a guess could raise a false alarm.
+    while uncertain := _uncertain(graph, selection) - {name for name, choice in given.items() if not choice.version}:
+        given = selection.chosen | given | {name: Choice(name, None) for name in uncertain}
+        selection = graph.walk(given)
+    return selection
+
+
+def _uncertain(graph: Graph, selection: Selection) -> set[str]:
+    unmet = {edge.name for _, edge in selection.unmet()}
+    by_url = {edge.name for edges in selection.edges.values() for edge in edges if edge.direct}
+    return ((unmet | by_url) & selection.chosen.keys()) - graph.declared.keys() - graph.fixed.keys()
+
+
+def _summary(graph: Graph, selection: Selection) -> Install:
+    chosen = selection.chosen
+    releases = {name: choice.release for name, choice in chosen.items() if choice.release}
+    missing = {name: reason for name in graph.needs if (reason := chosen[name].missing)}
+    edges = dict(selection.edges)
+    for release in _undeclared(graph, releases):
+        releases[release.name], edges[release.name] = release, graph.edges(release, "")
+    requires = {}
+    for name in sorted(releases):
+        joined = dict.fromkeys(sorted(edge.name for edge in edges[name] if edge.name != name), ANY)
+        for edge in edges[name]:
+            if edge.name != name:
+                joined[edge.name] &= edge.specifier
+        requires[name] = {other: str(specifier) for other, specifier in joined.items()}
+    return Install(dict(sorted(releases.items())), missing, requires)
+
+
+def _undeclared(graph: Graph, releases: dict[str, Release]) -> list[Release]:
+    """The rest of the `--python` environment, less any other build of a package that the set already has."""
+    catalog = graph.catalog
+    others = [each for name, each in catalog.installed().items() if name not in releases and name not in graph.skip]
+    if not others:
+        return []
+    taken = {name for names in catalog.top_levels_of(releases.values()) for name in names}
+    return [
+        release
+        for release, names in zip(others, catalog.top_levels_of(others), strict=True)
+        if not any(_owns(release, name, catalog) for name in taken.intersection(names))
+    ]
+
+
+def _owns(release: Release, top_level: str, catalog: Catalog) -> bool:
+    """Whether it is the release's own, and not a namespace that others share."""
+    paths = catalog.open(release).sizes
+    return f"{top_level}/__init__.py" in paths or f"{top_level}.py" in paths

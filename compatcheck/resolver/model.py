@@ -1,0 +1,32 @@
+"""What a fresh install of some declarations would get."""
+
+from enum import StrEnum
+
+from compatcheck.model.wheel import Release
+from compatcheck.support.records import record
+
+
+class MissingKind(StrEnum):
+    NAME = "name"  # no index knows the distribution
+    VERSION = "version"  # no release satisfies the declaration
+    WHEEL = "wheel"  # the release has wheels, and none that we can read for the target
+    SDIST = "sdist"  # the release has only a source distribution, which its user can't mend
+    DIRECT = "direct"  # a git URL, a folder or an archive that would have to be built
+
+
+@record
+class Missing:
+    """Why a declared distribution has no wheel to read."""
+
+    kind: MissingKind
+    message: str  # which is missing
+    help: str  # which setting would help
+
+
+@record
+class Install:
+    """One consistent set of wheels. Every key is a normalised name, and keys are sorted."""
+
+    releases: dict[str, Release]
+    missing: dict[str, Missing]  # the needs that have no release
+    requires: dict[str, dict[str, str]]  # each release's active requirements: name to specifier

@@ -1,0 +1,1 @@
+"""Links the facts of the project's files to each other."""

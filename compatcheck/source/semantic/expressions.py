@@ -1,0 +1,183 @@
+"""The walk over expressions and the targets of assignments."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from compatcheck.source.semantic.outline import Outline
+from compatcheck.source.semantic.regions import Binding, Derivation, Position, Region, ScopeKind, Test, end_of
+from compatcheck.source.semantic.syntax import last_name, parameters_of
+
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_FUNCTION_NAME = re.compile(r"def (\w+)")
+_NOT_EXPRESSIONS = {"ctx", "op", "ops", "conversion", "kind", "str"}
+_CHILD_FIELDS = {
+    kind: tuple(name for name in kind._fields if name not in _NOT_EXPRESSIONS) for kind in ast.expr.__subclasses__()
+}
+
+
+class ExpressionWalker:
+    def __init__(self, text: str, outline: Outline) -> None:
+        self.outline = outline
+        self.aliases: dict[str, str] = {}  # the names that `from ... import ... as ...` has changed
+        self._function_names = frozenset(_FUNCTION_NAME.findall(text))
+
+    def scan(self, region: Region, *expressions: ast.expr | None) -> None:
+        """Most of a file's nodes pass through here, hence one flat loop."""
+        pending: list[Any] = list(expressions)
+        while pending:
+            node = pending.pop()
+            kind = type(node)
+            if kind is ast.Name:
+                if node.id in self._function_names:
+                    self.outline.mentions[node.id].append(region)
+            elif kind is ast.Attribute or kind is ast.Call:
+                self._reference(node, region, pending)
+            elif kind is ast.Constant or node is None:
+                pass
+            elif kind is list:
+                pending += node
+            elif kind in _BRANCHING:
+                _BRANCHING[kind](self, node, region)
+            else:
+                for name in _CHILD_FIELDS[kind]:
+                    pending.append(getattr(node, name))
+
+    def _reference(self, outermost: ast.expr, region: Region, pending: list[Any]) -> None:
+        node = outermost
+        while True:
+            if type(node) is ast.Attribute:
+                if node.attr in self._function_names:
+                    self.outline.mentions["." + node.attr].append(region)
+                node = node.value
+            elif type(node) is ast.Call:
+                pending += node.args
+                for keyword in node.keywords:
+                    pending.append(keyword.value)
+                node = node.func
+            else:
+                break
+        pending.append(node)
+        if type(node) is ast.Name and node.id != "self":
+            self.outline.references.append((outermost, node, region))
+        else:
+            self.outline.other_references.append((outermost, node, region))
+
+    def bind(self, name: str, binding: Binding) -> None:
+        binding.region.scope.bindings.setdefault(name, []).append(binding)
+
+    def assign(self, target: ast.expr, binding: Binding) -> None:
+        if isinstance(target, ast.Name):
+            self.bind(target.id, binding)
+        elif isinstance(target, (ast.Attribute, ast.Subscript)):
+            self.outline.stores.append((target, binding))
+            self.scan(binding.region, target.value, target.slice if isinstance(target, ast.Subscript) else None)
+        elif isinstance(target, ast.Starred):
+            self.assign(target.value, binding)
+        elif isinstance(target, (ast.Tuple, ast.List)):
+            for position, element in enumerate(target.elts):
+                part = _part(binding, target.elts, position)
+                self.assign(element, Binding(binding.region, binding.node, binding.position, part, binding.derivation))
+
+    def forget(self, target: ast.expr, region: Region, position: Position, derivation: Derivation) -> None:
+        """Bind `target` to something that isn't known."""
+        self.assign(target, Binding(region, target, position, derivation=derivation))
+
+    def enter(self, region: Region, kind: ScopeKind, node: ast.AST, name: str = "") -> Region:
+        inner = region.enter(kind, node, name)
+        self.outline.scopes.append(inner.scope)
+        return inner
+
+    def enter_function(self, region: Region, node: ast.AST, arguments: ast.arguments, name: str = "") -> Region:
+        self.scan(region, *arguments.defaults, *arguments.kw_defaults)
+        inner = self.enter(region, ScopeKind.FUNCTION, node, name)
+        unknown = Binding(inner, node, (0, 0))
+        for parameter in parameters_of(arguments):
+            binding, annotation = unknown, parameter.annotation
+            if isinstance(annotation, (ast.Name, ast.Attribute, ast.BinOp)):
+                binding = Binding(inner, node, (0, 0), None, Derivation(annotation, region, "()", "a parameter"))
+            inner.scope.bindings[parameter.arg] = [binding]
+        return inner
+
+    def called(self, node: ast.AST | None) -> str:
+        """The last name of `node`, as its module spells it."""
+        name = last_name(node)
+        return self.aliases.get(name, name)
+
+    def branch(self, test: ast.expr, region: Region, wanted: bool) -> Region | None:
+        """Where code runs if `test` comes out as wanted. None if it never does."""
+        return None if self._truth(test) is (not wanted) else region.child(Test(test, region, wanted))
+
+    def _truth(self, test: ast.expr) -> bool | None:
+        if type(test) is ast.Compare or type(test) is ast.Call:
+            return None  # as most are
+        if isinstance(test, (ast.Name, ast.Attribute)):
+            return False if self.called(test) in ("TYPE_CHECKING", "MYPY") else None
+        if isinstance(test, ast.Constant):
+            return bool(test.value)
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            inner = self._truth(test.operand)
+            return None if inner is None else not inner
+        if isinstance(test, ast.BoolOp):
+            truths, decisive = {self._truth(value) for value in test.values}, isinstance(test.op, ast.Or)
+            return decisive if decisive in truths else None if None in truths else not decisive
+        return None
+
+    def _scan_while(self, tests: Iterable[ast.expr], region: Region, wanted: bool) -> Region | None:
+        for test in tests:
+            self.scan(region, test)
+            following = self.branch(test, region, wanted)
+            if following is None:
+                return None
+            region = following
+        return region
+
+    def _bool_op(self, node: ast.BoolOp, region: Region) -> None:
+        self._scan_while(node.values, region, isinstance(node.op, ast.And))
+
+    def _ternary(self, node: ast.IfExp, region: Region) -> None:
+        self.scan(region, node.test)
+        for value, wanted in (node.body, True), (node.orelse, False):
+            if inner := self.branch(node.test, region, wanted):
+                self.scan(inner, value)
+
+    def _lambda(self, node: ast.Lambda, region: Region) -> None:
+        self.scan(self.enter_function(region, node, node.args), node.body)
+
+    def _walrus(self, node: ast.NamedExpr, region: Region) -> None:
+        self.scan(region, node.value)
+        scope = next(scope for scope in region.scope.outwards() if scope.kind is not ScopeKind.COMPREHENSION)
+        scope.bindings.setdefault(node.target.id, []).append(Binding(region, node, end_of(node), node.value))
+
+    def _comprehension(self, node: _Comprehension, region: Region) -> None:
+        inner = self.enter(region, ScopeKind.COMPREHENSION, node)
+        for clause in node.generators:
+            around = region if clause is node.generators[0] else inner
+            self.scan(around, clause.iter)
+            self.forget(clause.target, inner, (0, 0), Derivation(clause.iter, around, "[]", "a loop"))
+            passed = self._scan_while(clause.ifs, inner, True)
+            if passed is None:
+                return
+            inner = passed
+        self.scan(inner, *([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]))
+
+
+_BRANCHING: dict[type, Callable[[ExpressionWalker, Any, Region], None]] = {
+    ast.BoolOp: ExpressionWalker._bool_op,
+    ast.IfExp: ExpressionWalker._ternary,
+    ast.Lambda: ExpressionWalker._lambda,
+    ast.NamedExpr: ExpressionWalker._walrus,
+    **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], ExpressionWalker._comprehension),
+}
+
+
+def _part(whole: Binding, targets: list[ast.expr], position: int) -> ast.expr | None:
+    """What one of several targets gets. For `major, minor = version_info[:2]`, the item stands for it."""
+    value = whole.value
+    if not isinstance(value, ast.expr):
+        return None
+    if isinstance(value, ast.Tuple) and len(value.elts) == len(targets):
+        is_plain = not any(isinstance(item, ast.Starred) for item in (*value.elts, *targets))
+        return value.elts[position] if is_plain else None
+    return ast.copy_location(ast.Subscript(value, ast.Constant(position), ast.Load()), value)

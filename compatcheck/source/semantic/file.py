@@ -1,0 +1,132 @@
+"""The facts of one file, put together."""
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator
+
+from compatcheck.model.guards import GuardSite
+from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, Import, Slice, Use
+from compatcheck.source.semantic.chains import Follower
+from compatcheck.source.semantic.clauses import Literal
+from compatcheck.source.semantic.conditions import Conditions
+from compatcheck.source.semantic.ignores import ignore_comments
+from compatcheck.source.semantic.lost import lost_uses
+from compatcheck.source.semantic.outline import Outline
+from compatcheck.source.semantic.patches import PatchFinder
+from compatcheck.source.semantic.regions import Attempt, Binding, Imported, Region, Requirement, Scope
+from compatcheck.source.semantic.relevance import is_helper
+from compatcheck.source.semantic.slices import cut
+from compatcheck.source.semantic.statements import outline_of
+from compatcheck.source.semantic.syntax import Columns
+from compatcheck.source.semantic.uses import FoundUse, UseFinder
+from compatcheck.source.semantic.vocabulary import names_a_version, names_an_environment_test
+
+
+def skim(
+    text: str, tree: ast.Module, cell_starts: tuple[tuple[int, int], ...] = ()
+) -> tuple[FileFacts, list[GuardSite]]:
+    """The facts but for the guards, and where those stand."""
+    columns = Columns(text)
+    outline = outline_of(text, tree, [line for _, line in cell_starts])
+    follower = Follower(outline)
+    patches = PatchFinder(outline, follower)
+    found = UseFinder(outline, follower, columns)
+    conditions = Conditions(outline, follower, found.probes, columns)
+    contexts = _Contexts(conditions, columns)
+    uses = tuple(_use(use, contexts) for use in sorted(found.uses, key=lambda use: use.marks[0]))
+    imports = tuple(
+        Import(module, name, bound, contexts.number(region), *mark)
+        for mark, module, name, bound, region in sorted(found.imports, key=lambda imported: imported.mark)
+    )
+    facts = FileFacts(
+        uses=uses,
+        contexts=tuple(contexts.numbers),
+        patches=tuple(sorted(patches.lasting.names)),
+        ignores=ignore_comments(text, tree),
+        cell_starts=cell_starts,
+        imports=imports,
+        tests=tuple(contexts.tests),
+        definitions=tuple(_definitions(outline, follower, conditions)),
+        assigned=tuple(sorted(patches.lasting.attributes)),
+        temporary_patches=tuple(patches.temporary),
+        lost_uses=lost_uses(found.unfollowed, outline, follower),
+    )
+    outline.dismantle()
+    return facts, _sites([*outline.attempts, *found.probes.values()], columns)
+
+
+def _use(use: FoundUse, contexts: "_Contexts") -> Use:
+    marks = " ".join([f"{line}:{column}:{end}" for line, column, end in use.marks])
+    return Use(use.query, use.first_step, contexts.number(use.region, use.requires), use.marks[0][0], marks)
+
+
+def _is_guard(attempt: Attempt) -> bool:
+    return bool(attempt.imports) or attempt.has_use
+
+
+def _sites(attempts: Iterable[Attempt], columns: Columns) -> list[GuardSite]:
+    sites = [
+        GuardSite(columns.start(attempt.node), attempt.form, attempt.region.scope.name, bool(attempt.imports))
+        for attempt in filter(_is_guard, attempts)
+    ]
+    return sorted(sites, key=lambda site: site.id)
+
+
+class _Contexts:
+    """Numbers a file's contexts and tests, each once."""
+
+    def __init__(self, conditions: Conditions, columns: Columns) -> None:
+        self._conditions = conditions
+        self._columns = columns
+        self._known: dict[tuple[Region, tuple[Requirement, ...]], int] = {}
+        self.numbers: dict[Context, int] = {}
+        self.tests: dict[Slice, int] = {}
+
+    def number(self, region: Region, requires: tuple[Requirement, ...] = ()) -> int:
+        if (region, requires) not in self._known:
+            context = self._context(region, requires)
+            self._known[region, requires] = self.numbers.setdefault(context, len(self.numbers))
+        return self._known[region, requires]
+
+    def _context(self, region: Region, requires: tuple[Requirement, ...]) -> Context:
+        conditions, tests = [], []
+        for clause in self._conditions.reaching(region, requires):
+            subject, wanted = clause[0]
+            if len(clause) == 1 and isinstance(subject, Attempt):
+                kind = ConditionKind.SUCCEEDED if wanted else ConditionKind.FAILED
+                conditions.append(Condition(kind, self._columns.start(subject.node)))
+            else:
+                tests.append(tuple(map(self._test_number, clause)))
+        guards = tuple(self._columns.start(attempt.node) for attempt in region.attempts if _is_guard(attempt))
+        return Context(
+            region.scope.name, region.import_time, guards, tuple(conditions), tuple(tests), region.annotation
+        )
+
+    def _test_number(self, literal: Literal) -> int:
+        subject = literal.subject
+        code = self._conditions.program_for(subject) if isinstance(subject, Attempt) else subject
+        assert isinstance(code, Slice), "options have been dropped"
+        number = self.tests.setdefault(code, len(self.tests) + 1)
+        return number if literal.wanted else -number
+
+
+def _definitions(outline: Outline, follower: Follower, conditions: Conditions) -> Iterator[tuple[str, Slice]]:
+    """The flags, versions and helpers that a test in another file may import."""
+    for name, bindings in outline.top.scope.bindings.items():
+        if all(isinstance(binding.value, Imported) for binding in bindings) or not all(map(_is_small, bindings)):
+            continue
+        node = ast.Name(name, ast.Load(), lineno=sys.maxsize, col_offset=0)
+        if code := conditions.slice_of(node, outline.end):
+            yield name, code
+        elif names_a_version(name) or names_an_environment_test(name) or _spells_a_version(bindings[-1].value):
+            yield name, cut(node, outline.end, False, outline, follower)
+
+
+def _spells_a_version(value: object) -> bool:
+    if isinstance(value, ast.Tuple):
+        return 0 < len(value.elts) <= 3 and all(type(getattr(item, "value", None)) is int for item in value.elts)
+    return isinstance(value, ast.Constant) and isinstance(value.value, str) and value.value[:1].isdigit()
+
+
+def _is_small(binding: Binding) -> bool:
+    return not isinstance(binding.value, Scope) or is_helper(binding.value) or bool(binding.region.requires)

@@ -1,0 +1,96 @@
+"""What the walk over a file collects, and which bindings a name can have at a place."""
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from compatcheck.source.semantic.regions import Attempt, Binding, Position, Region, Scope, ScopeKind, holds, start_of
+
+RETURN = "return"  # what a function returns is kept as bindings of this name
+
+
+class ImportedName(NamedTuple):
+    module: str  # with its leading dots
+    name: str | None
+    bound: str
+    node: ast.alias
+    region: Region
+
+
+@dataclass
+class Outline:
+    top: Region
+    end: Region  # where the module's last statement leaves off
+    imports: list[ImportedName] = field(default_factory=list)
+    stars: list[ImportedName] = field(default_factory=list)
+    # Each longest run of attributes and calls, with the name that it starts from.
+    references: list[tuple[ast.expr, ast.Name, Region]] = field(default_factory=list)
+    # The runs that start from `self` or from no name, with what they start from.
+    other_references: list[tuple[ast.expr, ast.expr, Region]] = field(default_factory=list)
+    # The statement of each `with` item and decorator.
+    wrapped: dict[ast.expr, ast.stmt] = field(default_factory=dict)
+    # Assignments to attributes and items.
+    stores: list[tuple[ast.Attribute | ast.Subscript, Binding]] = field(default_factory=list)
+    # Where each function's name is read; with a dot before it, where it is read as an attribute.
+    mentions: defaultdict[str, list[Region]] = field(default_factory=lambda: defaultdict(list))
+    scopes: list[Scope] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    regions: dict[ast.AST, Region] = field(default_factory=dict)  # of each statement that can run
+
+    def bindings_of(self, name: ast.Name, region: Region) -> list[Binding]:
+        """Every binding that `name` may have there. None for a built-in or a name from a star import."""
+        found: list[Binding] = []
+        in_order = True  # the scope runs up to the name, and hasn't finished some time before
+        scope: Scope | None = region.scope
+        while scope:
+            bindings = scope.bindings.get(name.id)
+            if bindings and (scope is region.scope or scope.kind is not ScopeKind.CLASS):
+                if not in_order or scope.kind is ScopeKind.COMPREHENSION:
+                    return found + bindings
+                found += _reaching(bindings, scope, start_of(name), region)
+                if scope.kind is not ScopeKind.CLASS or any(region.is_within(b.region) for b in found):
+                    return found
+            if scope.declared and scope.declared.get(name.id) is ast.Global:
+                return found + self.top.scope.bindings.get(name.id, [])
+            in_order, scope = in_order and scope.kind is not ScopeKind.FUNCTION, scope.parent
+        return found
+
+    def settle_declared_names(self) -> None:
+        """Move what is bound under `global` and `nonlocal` to the scope that owns the name."""
+        for scope in self.scopes:
+            for name, declaration in scope.declared.items():
+                functions = (s for s in scope.outwards() if s.kind is ScopeKind.FUNCTION and s is not scope)
+                owners = (s for s in functions if name in s.bindings and declaration is ast.Nonlocal)
+                owner = next(owners, self.top.scope)
+                if owner is not scope and name in scope.bindings:
+                    owner.bindings.setdefault(name, []).extend(scope.bindings.pop(name))
+
+    def dismantle(self) -> None:
+        """Break the cycles, so that the tree is freed at once. The garbage collector takes thrice as long."""
+        for scope in self.scopes:
+            scope.bindings.clear()
+
+
+def _reaching(bindings: list[Binding], scope: Scope, position: Position, region: Region) -> list[Binding]:
+    found = []
+    last_sure = None
+    for binding in reversed(bindings):
+        if binding.region.scope is not scope and binding.region.scope.kind is not ScopeKind.COMPREHENSION:
+            found.append(binding)  # another function may be called at any time
+        elif last_sure is None and binding.position <= position:
+            found.append(binding)
+            last_sure = binding if region.is_within(binding.region) else None
+    if region.loop and not (last_sure and _is_fresh(last_sure, region)):
+        found += [b for b in bindings if b.position > position and holds(region.loop, b.position) and b not in found]
+    return found
+
+
+def _is_fresh(binding: Binding, region: Region) -> bool:
+    """Whether the binding is made anew in each round of every loop around `region`."""
+    for inner in region.outwards():
+        if inner is binding.region:
+            break
+        if inner.starts_loop:
+            return False
+    return True

@@ -1,0 +1,165 @@
+"""The structure of a file: its scopes, the stretches of code within them, and what must hold to get there."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from compatcheck.model.guards import GuardForm
+
+Position = tuple[int, int]
+
+
+class ScopeKind(Enum):
+    MODULE = auto()
+    CLASS = auto()
+    FUNCTION = auto()
+    COMPREHENSION = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    kind: ScopeKind
+    node: ast.AST
+    parent: "Scope | None" = None
+    name: str = ""  # dotted
+    bindings: "dict[str, list[Binding]]" = field(default_factory=dict)
+    declared: dict[str, type[ast.stmt]] = field(default_factory=dict)  # by `global` or `nonlocal`
+    submodules: set[str] = field(default_factory=set)  # `a.b` and `a.b.c` after `import a.b.c`
+
+    def outwards(self) -> "Iterator[Scope]":
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+
+@dataclass(eq=False, slots=True)
+class Attempt:
+    """A `try`, a `suppress` or a probe, which is a guard if it turns out to hold an import or a use."""
+
+    node: ast.stmt | ast.expr
+    form: GuardForm
+    region: "Region"  # around it
+    catches: frozenset[str] = frozenset()
+    imports: list[tuple[str, str | None]] = field(default_factory=list)  # module and name
+    has_use: bool = False
+
+
+class Test(NamedTuple):
+    expression: ast.expr
+    region: "Region"
+    wanted: bool
+
+
+class Demand(NamedTuple):
+    """A call or decorator that lets code run only in some environments, such as `require_version(...)`."""
+
+    expression: ast.expr
+    region: "Region"
+
+
+class Outcome(NamedTuple):
+    attempt: Attempt
+    succeeded: bool
+
+
+class AnyPath(NamedTuple):
+    """Branches have met again. Each path is all that held along one of them."""
+
+    paths: "tuple[tuple[Requirement, ...], ...]"
+
+
+class Doubt(NamedTuple):
+    """It depends on these requirements in a way that isn't known."""
+
+    requirements: "tuple[Requirement, ...]"
+
+
+Requirement = Test | Demand | Outcome | AnyPath | Doubt
+
+
+@dataclass(eq=False, slots=True)
+class Region:
+    """A stretch of code. What was bound in its parent before it began is sure to be bound in it."""
+
+    parent: "Region | None"
+    scope: Scope
+    requires: Requirement | None = None
+    attempts: tuple[Attempt, ...] = ()  # within one function, innermost first
+    loop: ast.stmt | None = None  # the outermost one in this scope
+    import_time: bool = True
+    annotation: bool = False
+    starts_loop: bool = False
+
+    def child(self, requires: Requirement | None = None) -> "Region":
+        return Region(self, self.scope, requires, self.attempts, self.loop, self.import_time, self.annotation)
+
+    def enter(self, kind: ScopeKind, node: ast.AST, name: str = "") -> "Region":
+        region = self.child()
+        region.scope = Scope(kind, node, self.scope, ".".join(filter(None, [self.scope.name, name])))
+        if kind is ScopeKind.FUNCTION:
+            region.attempts, region.loop, region.import_time = (), None, False
+        return region
+
+    def outwards(self) -> "Iterator[Region]":
+        region: Region | None = self
+        while region:
+            yield region
+            region = region.parent
+
+    @property
+    def class_scope(self) -> Scope | None:
+        return next((scope for scope in self.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
+
+    def is_within(self, other: "Region") -> bool:
+        region: Region | None = self
+        while region is not None and region is not other:
+            region = region.parent
+        return region is not None
+
+    def requirements_beyond(self, other: "Region") -> tuple[Requirement, ...]:
+        """What must hold here, but need not in `other`."""
+        found = []
+        for region in self.outwards():
+            if other.is_within(region):
+                break
+            if region.requires is not None:
+                found.append(region.requires)
+        return tuple(reversed(found))
+
+
+class Imported(NamedTuple):
+    module: str
+    name: str | None
+
+
+class Derivation(NamedTuple):
+    """What a value comes from, in a way that isn't followed."""
+
+    source: ast.expr
+    region: Region
+    spelling: str  # what it adds to the source's dotted name
+    cause: str  # completes "it comes from ..."
+
+
+@dataclass(eq=False, slots=True)
+class Binding:
+    region: Region
+    node: ast.AST  # the statement, where the value is known
+    position: Position  # where the name has its value
+    value: ast.expr | Imported | Scope | None = None  # a scope stands for its function or class
+    derivation: Derivation | None = None  # where there is no `value`
+
+
+def start_of(node: ast.expr | ast.stmt) -> Position:
+    return node.lineno, node.col_offset
+
+
+def end_of(node: ast.expr | ast.stmt | ast.pattern) -> Position:
+    return node.end_lineno or 0, node.end_col_offset or 0
+
+
+def holds(node: ast.expr | ast.stmt, position: Position) -> bool:
+    return start_of(node) <= position <= end_of(node)

@@ -1,0 +1,189 @@
+"""An expression, cut out of its file with the statements that it depends on."""
+
+import ast
+import builtins
+from collections.abc import Sequence
+from typing import Any
+
+from compatcheck.source.facts import Need, Slice
+from compatcheck.source.semantic.chains import Follower, module_loaded_by
+from compatcheck.source.semantic.outline import Outline
+from compatcheck.source.semantic.regions import Binding, Imported, Region, Scope, end_of, holds, start_of
+from compatcheck.source.semantic.relevance import is_helper
+from compatcheck.source.semantic.syntax import last_name, split_attributes, string_at
+
+MOST_STATEMENTS = 40
+_CACHING_DECORATORS = {"cache", "lru_cache"}
+_MODULE_LOOKUPS = {"find_spec", "find_loader", "version", "distribution", "get_distribution"}
+
+
+class _EntangledError(Exception):
+    """The code depends on something that is known only at run time."""
+
+
+def cut(node: ast.expr, region: Region, environmental: bool, outline: Outline, follower: Follower) -> Slice:
+    try:
+        return _Slicer(node, outline, follower).cut(region, environmental)
+    except _EntangledError:
+        return Slice("", environmental)
+
+
+class _Slicer:
+    def __init__(self, node: ast.expr, outline: Outline, follower: Follower) -> None:
+        self._node = node
+        self._outline = outline
+        self._follower = follower
+        self._wanted: dict[ast.stmt, Scope] = {}
+        self._owners: dict[str, Scope] = {}
+        self._needs: dict[Need, int] = {}
+        self._imports: set[str] = set()
+
+    def cut(self, region: Region, environmental: bool) -> Slice:
+        value = self._copy(self._node, region, _bound_within(self._node))
+        statements: list[ast.stmt] = []
+        count = 0
+        while count < len(self._wanted):  # each round may want more
+            count = len(self._wanted)
+            scopes = sorted(dict.fromkeys(self._wanted.values()), key=lambda scope: len(list(scope.outwards())))
+            statements = [kept for scope in scopes for kept in self._prune(getattr(scope.node, "body", []))]
+        text = "".join(ast.unparse(statement) + "\n" for statement in statements)
+        code = ast.unparse(value) if isinstance(value, (ast.Name, ast.Call)) else f"({ast.unparse(value)})"
+        return Slice(code, environmental, text, tuple(self._needs), tuple(sorted(self._imports)))
+
+    def _prune(self, block: Sequence[ast.stmt]) -> list[ast.stmt]:
+        """The wanted statements of `block`, within the branches that lead to them."""
+        kept = []
+        lines = [statement.lineno for statement in self._wanted]
+        for node in block:
+            if node in self._wanted:
+                kept.append(self._statement(node))
+            elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)) or not hasattr(node, "body"):
+                continue
+            elif any(node.lineno <= line <= (node.end_lineno or 0) for line in lines):
+                kept += self._flatten(node) if holds(node, start_of(self._node)) else [self._compound(node)]
+        return kept
+
+    def _flatten(self, node: ast.stmt) -> list[ast.stmt]:
+        """The test is within `node`, so the way there has been taken."""
+        position = start_of(self._node)
+        handlers = [handler.body for handler in getattr(node, "handlers", ())]
+        blocks = [getattr(node, "body", []), *handlers, getattr(node, "orelse", [])]
+        taken = [block for block in blocks if block and start_of(block[0]) <= position <= end_of(block[-1])]
+        if isinstance(node, ast.Try) and (not taken or taken[0] is not node.body):
+            raise _EntangledError
+        return [statement for block in taken for statement in self._prune(block)]
+
+    def _compound(self, node: ast.stmt) -> ast.stmt:
+        region = self._outline.regions[node]
+        if isinstance(node, ast.If):
+            test = self._copy(node.test, region, _bound_within(node.test))
+            return ast.If(test, self._prune(node.body) or [ast.Pass()], self._prune(node.orelse))
+        if isinstance(node, ast.Try):
+            handlers = [
+                ast.ExceptHandler(self._copy(h.type, region, set()), None, self._prune(h.body) or [ast.Pass()])
+                for h in node.handlers
+            ]
+            finally_body = self._prune(node.finalbody) or [ast.Pass()] * (not handlers)
+            return ast.Try(self._whole(node.body), handlers, self._prune(node.orelse), finally_body)
+        manager = node.items[0].context_expr if isinstance(node, ast.With) else None
+        if isinstance(node, ast.With) and isinstance(manager, ast.Call) and last_name(manager) == "suppress":
+            caught = ast.Tuple(self._copy(manager.args, region, set()), ast.Load())
+            return ast.Try(self._whole(node.body), [ast.ExceptHandler(caught, None, [ast.Pass()])], [], [])
+        raise _EntangledError
+
+    def _whole(self, attempt: Sequence[ast.stmt]) -> list[ast.stmt]:
+        """Any statement of an attempt may be the one that fails."""
+        return [self._statement(node) for node in attempt if node in self._outline.regions]
+
+    def _statement(self, node: ast.stmt) -> ast.stmt:
+        region = self._outline.regions[node]
+        if isinstance(node, ast.FunctionDef):
+            if any(last_name(decorator) not in _CACHING_DECORATORS for decorator in node.decorator_list):
+                raise _EntangledError
+            region = self._outline.regions[node.body[0]]
+        copied: ast.stmt = self._copy(node, region, _bound_within(node))
+        return copied
+
+    def _copy(self, node: Any, region: Region, local: set[str]) -> Any:
+        """`node`, with a call in the place of each value that comes from an import."""
+        if isinstance(node, list):
+            return [self._copy(item, region, local) for item in node]
+        if not isinstance(node, ast.AST):
+            return node
+        if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
+            root, attributes = split_attributes(node)
+            if isinstance(root, ast.Name):
+                return node if root.id in local else self._read(node, root, attributes, region)
+        self._note(node, region)
+        if isinstance(node, ast.AnnAssign):
+            node = ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
+        fields = {name: self._copy(value, region, local) for name, value in ast.iter_fields(node) if _runs(name)}
+        return ast.copy_location(
+            type(node)(**{name: _EMPTY[name] for name in node._fields if not _runs(name)}, **fields), node
+        )
+
+    def _note(self, node: ast.AST, region: Region) -> None:
+        if isinstance(node, (ast.Global, ast.Nonlocal, ast.Await, ast.Yield, ast.YieldFrom, ast.ClassDef)):
+            raise _EntangledError
+        if isinstance(node, ast.Import):
+            self._imports.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            self._imports.add("." * node.level + (node.module or ""))
+        elif isinstance(node, ast.Call) and (module := string_at(node, 0)):
+            callee = self._follower.follow(node.func, region)
+            if callee and (module_loaded_by(callee, node) or last_name(node) in _MODULE_LOOKUPS):
+                self._imports.add(module)
+
+    def _read(self, node: ast.expr, root: ast.Name, attributes: tuple[str, ...], region: Region) -> ast.expr:
+        bindings = self._outline.bindings_of(root, region)
+        is_import = any(isinstance(binding.value, Imported) for binding in bindings)
+        chain = self._follower.follow(node, region) if is_import and (attributes or len(bindings) == 1) else None
+        if chain and not chain.is_result:
+            return self._need(Need(chain.module, chain.name, tuple(step[1:] for step in chain.steps)))
+        if not bindings and not (hasattr(builtins, root.id) and root.id != "__name__"):
+            return self._need(Need("", root.id, attributes))
+        for binding in bindings:
+            self._want(root.id, binding)
+        return node
+
+    def _need(self, need: Need) -> ast.expr:
+        number = self._needs.setdefault(need, len(self._needs))
+        return ast.Call(ast.Name(f"_need{number}", ast.Load()), [], [])
+
+    def _want(self, name: str, binding: Binding) -> None:
+        scope, value = binding.region.scope, binding.value
+        if (
+            value is None
+            or not isinstance(binding.node, ast.stmt)
+            or (isinstance(value, Scope) and not is_helper(value))
+            or name in scope.declared
+            or (binding.region.loop and binding.position > start_of(self._node))
+            or self._owners.setdefault(name, scope) is not scope
+            or len(self._wanted) > MOST_STATEMENTS
+        ):
+            raise _EntangledError
+        self._wanted[binding.node] = scope
+
+
+_EMPTY: dict[str, Any] = {"annotation": None, "returns": None, "decorator_list": []}
+
+
+def _runs(field: str) -> bool:
+    return field not in _EMPTY
+
+
+def _bound_within(node: ast.AST) -> set[str]:
+    """The names that belong to a function, a lambda or a comprehension in `node`."""
+    names = set()
+    for scope in ast.walk(node):
+        if isinstance(scope, (ast.FunctionDef, ast.Lambda, ast.comprehension)):
+            for part in ast.walk(scope):
+                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                    names.add(part.id)
+                elif isinstance(part, ast.arg):
+                    names.add(part.arg)
+                elif isinstance(part, ast.alias):
+                    names.add(part.asname or part.name.partition(".")[0])
+                elif isinstance(part, (ast.FunctionDef, ast.ExceptHandler)) and part.name:
+                    names.add(part.name)
+    return names

@@ -1,0 +1,128 @@
+"""The uses and probes in a file's imports and references."""
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from compatcheck.model.guards import GuardForm
+from compatcheck.model.queries import AT_IMPORT, CallShape
+from compatcheck.source.project.standard_library import is_standard
+from compatcheck.source.semantic.chains import Chain, Follower, is_module_name, module_loaded_by
+from compatcheck.source.semantic.outline import Outline
+from compatcheck.source.semantic.regions import Attempt, Region, Requirement
+from compatcheck.source.semantic.syntax import Columns, spine, string_at
+
+Mark = tuple[int, int, int]
+
+_ATTRIBUTE_PROBES = {("builtins.hasattr", 2): GuardForm.HASATTR, ("builtins.getattr", 3): GuardForm.GETATTR}
+_MODULE_PROBES = {"importlib.util.find_spec", "importlib.find_loader", "pkgutil.find_loader"}
+
+
+class FoundUse(NamedTuple):
+    marks: Sequence[Mark]
+    query: str
+    first_step: int
+    region: Region
+    requires: tuple[Requirement, ...]
+
+
+class FoundImport(NamedTuple):
+    mark: Mark
+    module: str
+    name: str | None
+    bound: str
+    region: Region
+
+
+class UseFinder:
+    def __init__(self, outline: Outline, follower: Follower, columns: Columns) -> None:
+        self._follower = follower
+        self._columns = columns
+        self.uses: list[FoundUse] = []
+        self.imports: list[FoundImport] = []
+        self.probes: dict[ast.AST, Attempt] = {}
+        self.unfollowed: list[tuple[ast.expr, ast.expr, Region]] = []  # the references not followed to their end
+        for module, name, bound, node, region in outline.imports:
+            self._import(FoundImport(columns.word(node, node.name), module, name, bound, region))
+        for outermost, root, region in outline.references:
+            chain = follower.follow(root, region) if root.id in follower.roots else None
+            end = chain and self._reference(chain, outermost, region)
+            if end is None or end.doubted:
+                self.unfollowed.append((outermost, root, region))
+
+    def _import(self, found: FoundImport) -> None:
+        for attempt in found.region.attempts:
+            attempt.imports.append((found.module, found.name))
+        if not is_standard(found.module):
+            self.imports.append(found)
+            self._use(
+                Chain(found.module, None if found.name == "*" else found.name), [found.mark], AT_IMPORT, found.region
+            )
+
+    def _use(self, chain: Chain, marks: Sequence[Mark], first_step: int, region: Region) -> None:
+        if chain.module[0] == "." or chain.is_standard or chain.doubted:
+            return
+        for attempt in region.attempts:
+            attempt.has_use = True
+        query = " ".join([f"{chain.module}:{chain.name}" if chain.name else chain.module, *chain.steps])
+        self.uses.append(FoundUse(marks, query, first_step, region, chain.requires))
+
+    def _reference(self, start: Chain, outermost: ast.expr, region: Region) -> Chain | None:
+        """One use for each call in the run of attributes and calls, and one for what follows the last."""
+        chain: Chain | None = start
+        marks: list[Mark] = []
+        for node in spine(outermost):
+            if chain is None:
+                return None
+            if isinstance(node, ast.Attribute):
+                chain = self._follower.member(chain, node.attr, region)
+                marks += [self._columns.attribute(node)] if chain and chain.steps else []
+                continue
+            self._call(chain, node, marks, region)
+            reads_member = chain.dotted == "builtins.getattr" and len(node.args) == 2
+            marks = [self._columns.span(node.args[1])] if reads_member else []
+            chain = self._follower.result(chain, node, region)
+        if chain and marks:
+            self._use(chain, marks, len(chain.steps) - len(marks), region)
+        return chain
+
+    def _call(self, callee: Chain, call: ast.Call, marks: list[Mark], region: Region) -> None:
+        dotted = callee.dotted
+        if module := module_loaded_by(callee, call):
+            inner = self._probe(call, GuardForm.IMPORTORSKIP, region) if dotted.endswith("importorskip") else region
+            self._import(FoundImport(self._first_argument(call), module, None, "", inner))
+        elif dotted in _MODULE_PROBES and is_module_name(sought := string_at(call, 0, "name") or ""):
+            self._find_spec(sought, call, region)
+        elif form := _ATTRIBUTE_PROBES.get((dotted, len(call.args))):
+            self._has_member(form, call, region)
+        elif (callee.name or callee.steps) and not callee.is_standard:  # `a.b()` may mean a function that hides `a.b`
+            shape, call_marks = self._arguments(call)
+            called = callee._replace(steps=(*callee.steps, shape.step))
+            self._use(called, [*marks, *call_marks], len(callee.steps) - len(marks), region)
+
+    def _find_spec(self, module: str, call: ast.Call, region: Region) -> None:
+        if not is_standard(module):
+            inner = self._probe(call, GuardForm.FIND_SPEC, region)
+            self._import(FoundImport(self._first_argument(call), module, None, "", inner))
+
+    def _has_member(self, form: GuardForm, call: ast.Call, region: Region) -> None:
+        """To probe what a call returned is duck typing, and says nothing of a version."""
+        asked = self._follower.named_member(call, region)
+        if asked and not (asked.is_standard or asked.is_result or asked.doubted or asked.module[0] == "."):
+            self._use(asked, [self._columns.span(call.args[1])], len(asked.steps) - 1, self._probe(call, form, region))
+
+    def _probe(self, call: ast.Call, form: GuardForm, region: Region) -> Region:
+        self.probes[call] = Attempt(call, form, region)
+        inner = region.child()
+        inner.attempts = (self.probes[call], *region.attempts)
+        return inner
+
+    def _first_argument(self, call: ast.Call) -> Mark:
+        return self._columns.span(call.args[0] if call.args else call.keywords[0].value)
+
+    def _arguments(self, call: ast.Call) -> tuple[CallShape, list[Mark]]:
+        positional = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
+        keywords = {keyword.arg: self._columns.word(keyword, keyword.arg) for keyword in call.keywords if keyword.arg}
+        unpacks = len(positional) < len(call.args), any(keyword.arg is None for keyword in call.keywords)
+        surplus = self._columns.span(positional[-1]) if positional else self._columns.parentheses(call)
+        return CallShape(len(positional), tuple(keywords), *unpacks), [surplus, *keywords.values()]

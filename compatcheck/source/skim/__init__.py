@@ -1,1 +1,0 @@
-"""One walk over a syntax tree, from which the facts of a file are worked out."""

@@ -1,0 +1,1 @@
+"""Plumbing that any stage may use: files, serialisation, processes and errors."""

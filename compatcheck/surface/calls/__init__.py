@@ -1,0 +1,1 @@
+"""Whether a callable accepts the arguments of a call."""

@@ -1,0 +1,96 @@
+"""The constructors that no `def` shows: those of dataclasses and of bases from the standard library."""
+
+import ast
+
+from compatcheck.evaluate.domain import inspection
+from compatcheck.evaluate.domain.machine import Machine
+from compatcheck.evaluate.domain.objects import Class, Function
+from compatcheck.evaluate.domain.values import MISSING, External, Unknown, Value, vague
+from compatcheck.evaluate.interpreter import attributes
+from compatcheck.model.queries import CallShape
+from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
+from compatcheck.surface.classes.annotations import outermost_name
+from compatcheck.surface.classes.bodies import classes_of, fields_of
+from compatcheck.surface.nodes import last_name, root_name, strings_in
+
+CONSTRUCTORS = frozenset({"__init__", "__new__"})
+
+_CONVERTERS = (dict, list, tuple, set, frozenset, str, bytes, bytearray, int, float)
+_ERRORS_WITH_PARAMETERS = (ImportError, AttributeError, NameError)
+
+
+def has_constructor(base: Value) -> bool:
+    """For a base whose source we don't have."""
+    return not isinstance(base, type) or not CONSTRUCTORS.isdisjoint(vars(base))
+
+
+def is_enum(base: Value) -> bool:
+    return type(base) is External and base.name.startswith("enum.") and base.name.endswith(("Enum", "Flag"))
+
+
+def of_foreign_base(cls: Class, base: Value, shape: CallShape) -> Objection:
+    name = base.name if type(base) is External else ""
+    if isinstance(base, type) and issubclass(base, BaseException):
+        # Which built-in errors have an `__init__` of their own, and so hide a later base's, is up to the interpreter.
+        has_other = any(type(one) is Class and "__init__" in one.names for one in cls.order or ())
+        is_plain = not (has_other or issubclass(base, _ERRORS_WITH_PARAMETERS))
+        found = bind(Signature(cls.name, [], [], [], True), shape)
+        return unless_rejected(found, None if is_plain else f"the keywords of `{base.__name__}` are not known")
+    if name.endswith(".NamedTuple") and (owner := _declaring(cls, base)):
+        fields = list(fields_of(owner))
+        signature = Signature(cls.name, fields, fields, [field for field in fields if field not in owner.names])
+    elif name.endswith(".TypedDict") or base is dict:
+        signature = Signature(cls.name, ["items"], [], [], has_more_keywords=True)
+    elif base in _CONVERTERS or is_enum(base):
+        signature = Signature(cls.name, ["value"], [], [])
+    else:
+        return Unknown(f"`{cls.name}` inherits its constructor, and {_cause(base)}")
+    return unless_rejected(bind(signature, shape), f"`{cls.name}` inherits a constructor that is only partly known")
+
+
+def _cause(base: Value) -> str:
+    return f"`{base.__name__}` is built in" if isinstance(base, type) else vague(base).reason
+
+
+def _declaring(cls: Class, base: Value) -> Class | None:
+    """The class that names a base directly."""
+    return next((one for one in cls.order or () if type(one) is Class and base in one.bases), None)
+
+
+def of_dataclass(machine: Machine, cls: Class, shape: CallShape) -> Objection:
+    if any(isinstance(base, Unknown) for base in attributes.order_of(machine, cls)):
+        return Unknown(f"a base of `{cls.name}` may add fields")
+    if (cls.dataclass_options or {}).get("init", True) is not True:
+        return Unknown(f"the dataclass `{cls.name}` may have no constructor of its own")
+    bases = [base for base in reversed(classes_of(machine, cls)) if base.dataclass_options is not None]
+    fields = {name: node for base in bases for name, node in fields_of(base).items()}
+    kinds = {name: outermost_name(node.annotation) for name, node in fields.items()}
+    names = [name for name, kind in kinds.items() if kind not in ("ClassVar", "KW_ONLY")]
+    calls = [node.value for node in fields.values() if isinstance(node.value, ast.Call)]
+    options = {keyword.arg for call in calls for keyword in call.keywords}
+    options.update(option for base in bases for option in base.dataclass_options or () if option != "init")
+    if "KW_ONLY" in kinds.values() or options & {"kw_only", "init", None}:
+        return bind(Signature(cls.name, [], names, [], True), shape)
+    required = [name for name in names if attributes.inherited(machine, cls, name) is MISSING]
+    return bind(Signature(cls.name, names, names, required), shape)
+
+
+def replaces_constructors(cls: Class) -> bool:
+    """Whether its `__init_subclass__` may give a subclass another constructor."""
+    if "__init_subclass__" not in cls.names:
+        return False
+    hooks = inspection.functions_behind(cls.names["__init_subclass__"])
+    functions = [*hooks, *(callee for hook in hooks for callee in inspection.callees(hook))]
+    return not hooks or any(map(_makes_constructor, functions))
+
+
+def _makes_constructor(function: Function) -> bool:
+    tree = function.definition
+    return tree is None or bool(CONSTRUCTORS & strings_in(tree)) or any(map(_is_maker, ast.walk(tree)))
+
+
+def _is_maker(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return node.attr in CONSTRUCTORS
+    is_of_attrs = root_name(node) in ("attr", "attrs") and last_name(node) in ("s", "define", "frozen")
+    return is_of_attrs or last_name(node).endswith("dataclass")

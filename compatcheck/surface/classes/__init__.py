@@ -1,0 +1,1 @@
+"""The members of classes and of their instances."""

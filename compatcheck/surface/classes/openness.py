@@ -1,0 +1,153 @@
+"""The ways in which a class or an instance may have a member that its body doesn't show."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from compatcheck.evaluate.domain.machine import Machine
+from compatcheck.evaluate.domain.objects import Class, Function, Module
+from compatcheck.evaluate.domain.values import MISSING, MORE, External, Unknown, Value, is_sure
+from compatcheck.evaluate.interpreter import attributes, containers
+from compatcheck.evaluate.outline.source import Definition
+from compatcheck.surface.classes import annotations
+from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
+from compatcheck.surface.classes.writes import SIGNS, Write, writes_in
+from compatcheck.surface.library import Library
+from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
+from compatcheck.surface.subjects import Typed
+
+# Handing a class to one of these doesn't change it.
+_READERS = frozenset(
+    {"__init_subclass__", "super", "getattr", "hasattr", "issubclass", "isinstance", "vars", "dir", "append", "add"}
+)
+# These only pass on what was set elsewhere.
+_COPYING = frozenset({"__setattr__", "__delattr__", "__setstate__", "__getstate__", "__copy__", "__deepcopy__", "copy"})
+_METACLASS_HOOKS = ("__new__", "__init__", "__prepare__", "__call__", "__getattr__", "__getattribute__", "mro")
+
+
+def why_open(library: Library, owner: Typed | Class, name: str) -> str | None:
+    """Why a member that was not found may be there all the same. None is proof that it isn't."""
+    return next(_reasons(library, owner, name), None)
+
+
+def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]:
+    machine = library.machine
+    cls = owner.cls if isinstance(owner, Typed) else owner
+    if re.match(r"__|_\w+__|_abc_|_is_\w*protocol", name):
+        yield "Python itself may provide it"
+    yield from _from_bases(machine, cls, name, isinstance(owner, Typed))
+    for base in classes_of(machine, cls):
+        yield from _from_body(library, base, name, isinstance(owner, Typed))
+    if isinstance(owner, Typed):
+        yield from _from_creation(library, owner)
+    for base in classes_of(machine, cls):
+        yield from _from_outside(library, base, name)
+
+
+def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+    for base in attributes.order_of(machine, cls):
+        if type(base) is Class:
+            if (extra := base.names.get(MORE, MISSING)) is not MISSING:
+                yield f"`{base.name}` gains members at run time: {extra.reason}"
+            if not is_sure(containers.items_of(machine, base.names.get("__slots__", ()))):
+                yield f"the slots of `{base.name}` are computed"
+            if base.names.get(name, MISSING) is not MISSING or name in fields_of(base):
+                yield f"`{base.name}` declares it, and may set it at run time"
+        elif isinstance(base, Unknown):
+            is_enum_member = (
+                type(base) is External and base.name.startswith("enum.") and name.isupper() and not is_instance
+            )
+            if not is_enum_member:
+                yield f"a base of `{cls.name}` may have it: {base.reason}"
+    if name == "register" or any(attributes.metaclass_defines(machine, cls, hook) for hook in _METACLASS_HOOKS):
+        yield f"the metaclass of `{cls.name}` may add members"
+
+
+def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+    if is_instance and ("__getattr__" in cls.names or "__getattribute__" in cls.names):
+        yield f"`{cls.name}` computes attributes in `__getattr__`"
+    if any(_calls_given_receiver(hook, _READERS) for hook in methods_named(cls, "__init_subclass__")):
+        yield f"`{cls.name}.__init_subclass__` hands each subclass to code that may add to it"
+    has_descriptors = is_compiled(library.machine, cls)  # such a class has one for each attribute of its instances
+    for method in methods_with(cls, name, *SIGNS):
+        label = getattr(method, "name", "<lambda>")
+        for owner, written in _writes(library, method):
+            if written is None:
+                may_set = label not in _COPYING and (is_instance or _may_be_class(owner))
+            else:
+                may_set = written == name and (is_instance or not is_name(owner, "self") or has_descriptors)
+            if may_set:
+                yield f"`{cls.name}.{label}` may set it"
+
+
+def _writes(library: Library, function: Definition) -> list[Write]:
+    return library.remember((Write, function), lambda: writes_in(function))
+
+
+def _may_be_class(owner: ast.expr | None) -> bool:
+    name = last_name(owner.func if isinstance(owner, ast.Call) else owner)
+    return name in ("owner", "type") or "cls" in name or "lass" in name or name[:1].isupper()
+
+
+def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozenset()) -> list[ast.Call]:
+    """The calls to which a method passes its `self` or `cls`."""
+    calls = (node for node in ast.walk(method) if isinstance(node, ast.Call) and last_name(node.func) not in harmless)
+    return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
+
+
+def _is_computed_on_other(write: Write) -> bool:
+    return write.name is None and write.owner is not None and last_name(write.owner) not in ("self", "cls")
+
+
+def _computed_writes(library: Library, module: Module) -> list[Write]:
+    """Where a file sets attributes by computed names, other than on a method's own object."""
+
+    def read() -> list[Write]:
+        if module.source is None or not any(sign in module.source.text for sign in SIGNS):
+            return []
+        trees = trees_in(module.path, module.source.text, SIGNS)
+        return [write for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
+
+    return library.remember((Write, module), read)
+
+
+def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
+    machine, cls = library.machine, owner.cls
+    classes = classes_of(machine, cls)
+    if not owner.is_exact and any(getattr(machine.force(base), "name", "") == "typing.Protocol" for base in cls.bases):
+        yield f"`{cls.name}` is a protocol, and what stands for it may have more"
+    if any("__new__" in base.names for base in classes):
+        yield f"`{cls.name}.__new__` may give another kind of object"
+    if owner.instance and MORE in owner.instance.names:
+        yield "the object gains attributes at run time"
+    if owner.maker and _computed_writes(library, owner.maker):
+        yield f"`{owner.maker.name}` sets attributes by computed names"
+    for base in classes:
+        for helper in _given_self(library, base):
+            if _may_set_any(library, helper):
+                yield f"`{base.name}.__init__` hands the object to code that may add to it"
+
+
+def _given_self(library: Library, cls: Class) -> Iterator[Value]:
+    """The functions and classes to which a constructor passes the new object."""
+    for method in methods_named(cls, "__init__"):
+        for call in _calls_given_receiver(method):
+            if cls.scope and cls.scope.peek(root_name(call.func)) is not MISSING:
+                yield annotations.resolve(library, call.func, cls.scope)
+
+
+def _may_set_any(library: Library, helper: Value) -> bool:
+    if type(helper) is Function:
+        return helper.definition is None or any(write.name is None for write in _writes(library, helper.definition))
+    if type(helper) is Class:
+        methods = (method for base in classes_of(library.machine, helper) for method in methods_with(base, *SIGNS))
+        return any(_is_computed_on_other(write) for method in methods for write in _writes(library, method))
+    return not (type(helper) is External and helper.is_standard)
+
+
+def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
+    """Code beside the class that may set the member."""
+    if name in cls.module.strays:
+        yield "the library sets it on an object that can't be determined"
+    if any(last_name(write.owner) == cls.name for write in _computed_writes(library, cls.module)):
+        yield f"the library sets members of `{cls.name}` by computed names"

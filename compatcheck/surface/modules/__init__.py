@@ -1,0 +1,1 @@
+"""The names of modules and the children of packages."""

@@ -1,0 +1,161 @@
+"""What a module tells type checkers that it has: its stub and its `TYPE_CHECKING` blocks.
+
+That is never proof of absence, and counts as presence only where the code itself can't be followed.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from compatcheck.evaluate.domain.limits import LimitError
+from compatcheck.evaluate.domain.objects import Module
+from compatcheck.evaluate.domain.values import Compiled, Value, if_there
+from compatcheck.evaluate.interpreter import finding, imports, loading
+from compatcheck.evaluate.outline.footprints import bound_name
+from compatcheck.surface.library import Library
+from compatcheck.surface.site import ROOT, relative
+from compatcheck.surface.sources import module_of
+
+_STAR_DEPTH = 3
+_STARS_READ = 16  # of more, only those whose module is named like the name
+
+
+class Origin(NamedTuple):
+    """Where a declared name comes from. Both parts are empty for one that is declared in place."""
+
+    module: str = ""
+    name: str = ""
+
+
+class _Table(NamedTuple):
+    names: dict[str, Origin]
+    stars: list[str]
+    classes: dict[str, ast.ClassDef]
+    functions: list[str]
+
+
+def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    for node in statements:
+        if isinstance(node, (ast.If, ast.Try, ast.ExceptHandler, ast.With)):
+            yield from flattened(ast.iter_child_nodes(node))
+        else:
+            yield node
+
+
+def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
+    table, name = _Table({}, [], {}, []), module_of(relative(path))
+    package = name if "/__init__." in path else name.rpartition(".")[0]
+    for node in flattened(statements):
+        if isinstance(node, ast.ImportFrom):
+            source = finding.absolute_name(package, node.module or "", node.level) or ""
+            table.stars.extend(source for alias in node.names if alias.name == "*")
+            table.names.update({alias.asname or alias.name: Origin(source, alias.name) for alias in node.names})
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                top_level = alias.name.partition(".")[0]
+                table.names[alias.asname or top_level] = Origin(alias.name if alias.asname else top_level)
+        else:
+            if isinstance(node, ast.ClassDef):
+                table.classes[node.name] = node
+            elif isinstance(node, ast.FunctionDef):
+                table.functions.append(node.name)
+            parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
+            table.names.update({bound: Origin() for part in parts if (bound := bound_name(part))})
+    return table
+
+
+def _file_table(library: Library, path: str) -> _Table:
+    def read() -> _Table:
+        try:
+            return _table_of(loading.read_source(library.machine, path).statements(), path)
+        except LimitError:
+            return _Table({}, [], {}, [])
+
+    return library.remember(("declarations", path), read)
+
+
+def _stub_of(library: Library, path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    stem = f"{folder}/{name.partition('.')[0]}"
+    return f"{stem}.pyi" if library.site.wheel_of(f"{stem}.pyi") else f"{stem}/__init__.pyi"
+
+
+def hinted(library: Library, module: Module, name: str) -> Origin | None:
+    """A name that a module's `TYPE_CHECKING` blocks bind."""
+    table = library.remember(("hints", module), lambda: _table_of(module.hints, module.path))
+    return _search(library, table, name, _STAR_DEPTH)
+
+
+def stubbed(library: Library, path: str, name: str) -> Origin | None:
+    """A name that the stub beside a file declares."""
+    return _search(library, _file_table(library, _stub_of(library, path)), name, _STAR_DEPTH)
+
+
+def stubbed_code(library: Library, path: str) -> list[str]:
+    """The functions of the stub beside a file, or where it has none, its classes."""
+    table = _file_table(library, _stub_of(library, path))
+    return table.functions or list(table.classes)
+
+
+def imported_names(library: Library, module: Module) -> set[str]:
+    return {name for name, origin in _file_table(library, module.path).names.items() if origin.name}
+
+
+def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: int = 8) -> bool:
+    """Whether the stub of a compiled module declares a class, and in it or its bases this member."""
+    node = _file_table(library, _stub_of(library, cls.path)).classes.get(cls.name)
+    if node is None or not depth:
+        return False
+    if member is None or member in library.remember(node, lambda: _table_of(node.body, cls.path)).names:
+        return True
+    bases = [Compiled(ast.unparse(base).partition("[")[0], cls) for base in node.bases[:3]]
+    return any(stub_class_has(library, base, member, depth - 1) for base in bases)
+
+
+def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | None:
+    if name in table.names:
+        return table.names[name]
+    for source in _likely(table.stars, name) if depth else ():
+        folder, _, last = f"{ROOT}/{source.replace('.', '/')}".rpartition("/")
+        location = finding.locate(library.site, [folder], last)
+        path = location.path if location and location.path.endswith(".py") else _stub_of(library, f"{folder}/{last}")
+        # Parsing costs far more than looking.
+        if "/__init__." in path or path.endswith(".pyi") or name.encode() in bytes_of(library, path):
+            origin = _search(library, _file_table(library, path), name, depth - 1)
+            if origin is not None and ("/__init__." in path or not origin.module):
+                return origin if origin.module else Origin(source, name)
+    return None
+
+
+def bytes_of(library: Library, path: str) -> bytes:
+    try:
+        return library.site.read(path) or b""
+    except LimitError:
+        return b""
+
+
+def _likely(sources: list[str], name: str) -> list[str]:
+    if len(sources) <= _STARS_READ:
+        return sources
+    squashed = {source: source.rpartition(".")[2].replace("_", "").lower() for source in sources}
+    wanted = name.replace("_", "").lower()
+    alike = [source for source, word in squashed.items() if word in wanted]
+    return sorted(alike, key=lambda source: (not wanted.startswith(squashed[source]), -len(source)))[:4]
+
+
+def value_at(library: Library, origin: Origin) -> Value:
+    machine = library.machine
+    if not origin.module:
+        return machine.unknown("it is only declared for type checkers, and its code can't be followed")
+    module = imports.import_quietly(machine, origin.module)
+    if not origin.name:
+        return module
+    outcome = machine.attempt(lambda: imports.import_from(machine, module, origin.module, origin.name))
+    return machine.unknown(f"`{origin.module}` could not be followed") if outcome.error else if_there(outcome.result)
+
+
+def hinted_names(library: Library, module: Module) -> list[str]:
+    """The names that a lazy module declares."""
+    if "__getattr__" not in module.names and module.name not in library.machine.aliases:
+        return []
+    return [name for name in _table_of(module.hints, module.path).names if name != "*"]

@@ -1,0 +1,1 @@
+"""Parsing and node helpers, shared by all that read Python."""

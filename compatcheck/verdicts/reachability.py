@@ -1,0 +1,228 @@
+"""Whether code is reached, and whether a guard falls back, where one version of a library is installed."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
+
+from compatcheck.lookup.providers import View
+from compatcheck.lookup.requests import Alone
+from compatcheck.model.evidence import Handling
+from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS, Guard, GuardForm, GuardId
+from compatcheck.model.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
+from compatcheck.pins.requirement import normalised
+from compatcheck.source.facts import Condition, ConditionKind, Context, Use
+from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.project.own_imports import OwnImport
+from compatcheck.support.records import record
+from compatcheck.verdicts.handlers import ABSENCE_ERRORS, catch_of, guard_at
+from compatcheck.verdicts.lookups import Lookup, Lookups
+from compatcheck.verdicts.patches import TemporaryPatches
+
+
+class Reached(IntEnum):
+    """Of several conditions, the least decides."""
+
+    NO = 0
+    SPARED = 1  # no, because an earlier attempt works
+    MAYBE = 2
+    YES = 3
+
+
+@record
+class Attempt:
+    """How a guard's attempt goes."""
+
+    failing: Use | OwnImport | None = None  # the first thing in it that is proven to fail
+    doubtful: bool = False  # something in it is unknown
+    own_doubt: bool = False  # and that may be down to the very library that is being checked
+    optional: bool = False  # it needs another library, which may not be installed
+
+
+class Reach:
+    def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
+        self._codebase, self._lookups = codebase, lookups
+        self._patches = TemporaryPatches(codebase)
+        self._attempts: dict[tuple[str, GuardId, View | None], Attempt] = {}
+        self._failing_files: dict[View | None, dict[str, Failure]] = {}
+        self.guarded_uses = functools.cache(self._uses_by_guard)
+
+    def of(self, path: str, site: Use | OwnImport, view: View | None) -> Reached:
+        """Whether the conditions and the attempts around a use or an import, in its own file, let it run."""
+        context = self.context(path, site)
+        reached = self._conditions(path, context, site.line, view)
+        for guard_id in context.guards if reached >= Reached.MAYBE else ():
+            first = self.attempt(path, guard_id, view).failing
+            if first is not None and first is not site and self._comes_before(path, first, site):
+                return Reached.NO
+        return reached
+
+    def context(self, path: str, site: Use | OwnImport) -> Context:
+        return self._codebase.facts[path].contexts[site.context]
+
+    def answer(self, path: str, use: Use, view: View | None) -> Answer:
+        """The answer to a use's query, as far as it holds where the use stands."""
+        lookup = self._lookups.table(path)[use.query]
+        answer, guards = self._lookups.answer(lookup, view), self.context(path, use).guards
+        failure = answer.failure
+        if failure and guards and (failure.message or failure.kind is FailureKind.BROKEN):
+            guard = guard_at(self._codebase.facts[path], guards[0])
+            if guard and guard.site.form is GuardForm.FIND_SPEC:
+                return PRESENT  # it finds a module without running it
+        if failure and failure.kind is FailureKind.ATTRIBUTE and (plug_in := self._unread_plug_in(path, lookup)):
+            return unknown(f"this file imports `{plug_in}`, which is unverified and may add it")
+        return self._patches.applied_to(answer, lookup.query, path, use)
+
+    def _unread_plug_in(self, path: str, lookup: Lookup) -> str | None:
+        """A library named `kit_npu` is, as a rule, imported for what it adds to `kit`."""
+        table, prefix = self._lookups.table(path), f"{lookup.supply.library}_"
+        supplies = (table[use.query].supply for use in self._codebase.library_uses(path))
+        return next((other.library for other in supplies if other.library.startswith(prefix) and not other.views), None)
+
+    def failure(self, path: str, use: Use, view: View | None) -> Failure | None:
+        """The proof that a use fails by itself, and not through the import or assignment that it starts from."""
+        failure = self.answer(path, use, view).failure
+        return failure if failure and failure.step >= use.first_step else None
+
+    def attempt(self, path: str, guard_id: GuardId, view: View | None) -> Attempt:
+        key = (path, guard_id, view)
+        if key not in self._attempts:
+            # Stands while the attempt is being worked out, in case its own conditions lead back here.
+            self._attempts[key] = Attempt(doubtful=True, own_doubt=True)
+            if guard := guard_at(self._codebase.facts[path], guard_id):
+                self._attempts[key] = self._try(path, guard, view)
+        return self._attempts[key]
+
+    def failing_files(self, view: View | None) -> dict[str, Failure]:
+        """The project's files that can't be imported, with the first failure of each."""
+        if view not in self._failing_files:
+            self._failing_files[view] = failing = {}
+            for path, use in self._import_time_suspects:
+                failure = None if path in failing else self.failure(path, use, view)
+                if failure and self._stops_its_file(path, use, failure, view):
+                    failing[path] = failure
+            pending = list(failing)
+            while pending:
+                target = pending.pop()
+                for importer in self._codebase.importers_of(target):
+                    if importer.path not in failing and self._stops_its_file(
+                        importer.path, importer, failing[target], view
+                    ):
+                        failing[importer.path] = failing[target]
+                        pending.append(importer.path)
+        return self._failing_files[view]
+
+    @functools.cached_property
+    def suspects(self) -> list[tuple[str, Use]]:
+        """The uses that aren't present at every version that runs and every floor."""
+        found = []
+        for path in self._codebase.facts:
+            table = self._lookups.table(path)
+            found += [(path, use) for use in self._codebase.library_uses(path) if not table[use[0]].present]
+        return found
+
+    @functools.cached_property
+    def _import_time_suspects(self) -> list[tuple[str, Use]]:
+        return [
+            (path, use)
+            for path, use in self.suspects
+            if self.context(path, use).import_time
+            and any(answer.failure for answer in self._lookups.table(path)[use.query].answers.values())
+        ]
+
+    def _stops_its_file(self, path: str, site: Use | OwnImport, failure: Failure, view: View | None) -> bool:
+        context = self.context(path, site)
+        if (
+            not context.import_time
+            or catch_of(self._codebase.facts[path], context, failure).handling is Handling.CAUGHT
+        ):
+            return False
+        return self._conditions(path, context, site.line, view) is Reached.YES
+
+    def _comes_before(self, path: str, first: Use | OwnImport, site: Use | OwnImport) -> bool:
+        if isinstance(first, Use) and isinstance(site, Use):
+            uses = self._codebase.library_uses(path)
+            return uses.index(first) < uses.index(site)
+        return first.line <= site.line
+
+    def _conditions(self, path: str, context: Context, line: int, view: View | None) -> Reached:
+        reached = Reached.YES
+        for condition in context.conditions:
+            reached = min(reached, self._condition(path, condition, line, view))
+            if reached < Reached.MAYBE:
+                break
+        return reached
+
+    def _condition(self, path: str, condition: Condition, line: int, view: View | None) -> Reached:
+        if condition.kind is ConditionKind.TEST:
+            return self._test(path, condition, view)
+        guard = guard_at(self._codebase.facts[path], condition.guard)
+        if guard is None:
+            return Reached.MAYBE
+        attempt = self.attempt(path, guard.site.id, view)
+        if condition.kind is ConditionKind.SUCCEEDED:
+            return Reached.NO if attempt.failing else Reached.MAYBE if attempt.own_doubt else Reached.YES
+        catches = _caught_at(guard, line)
+        if attempt.failing or attempt.optional or catches.isdisjoint(ABSENCE_ERRORS | BROAD_ERRORS):
+            return Reached.YES
+        return Reached.MAYBE if attempt.doubtful or not catches <= ABSENCE_ERRORS else Reached.SPARED
+
+    def _test(self, path: str, condition: Condition, view: View | None) -> Reached:
+        wheels = view.wheels if view else None
+        if wheels is None or (isinstance(wheels, Alone) and not self._asks_about(path, condition, view)):
+            wheels = self._lookups.supplies(path).base
+        return {True: Reached.YES, False: Reached.NO, None: Reached.MAYBE}[
+            self._lookups.oracle.holds(wheels, condition.program)
+        ]
+
+    def _asks_about(self, path: str, condition: Condition, view: View | None) -> bool:
+        if view is None:
+            return False
+        names = (view.checked.distribution, *self._lookups.libraries_of(path, view))
+        program = normalised(condition.program)
+        return any(normalised(name) in program for name in names)
+
+    def _try(self, path: str, guard: Guard, view: View | None) -> Attempt:
+        table = self._lookups.table(path)
+        takes_only_imports = all(IMPORT_ERRORS.issuperset(handler.catches) for handler in guard.handlers)
+        takes_only_names = all({*IMPORT_ERRORS, "AttributeError"} >= set(one.catches) for one in guard.handlers)
+        uses = self.guarded_uses(path).get(guard.site.id, [])
+        own = [i for i in self._codebase.own_imports(path) if guard.site.id in self.context(path, i).guards]
+        failing = min(self._caught_failures(path, guard, uses, own, view), key=lambda site: site.line, default=None)
+        # With nothing else in it, it attempts the standard library, whose members we don't know.
+        doubtful, own_doubt, optional = bool(own) or not uses, False, False
+        for use in uses:
+            if use.first_step == AT_IMPORT or not takes_only_imports:
+                supply = table[use.query].supply
+                is_checked = view is not None and supply.offers(view)
+                answer = self.answer(path, use, view)
+                if not (answer.exists if takes_only_names else answer.verdict is Verdict.PRESENT):
+                    doubtful, own_doubt = True, own_doubt or is_checked
+                optional |= use.first_step == AT_IMPORT and not (is_checked or supply.outright)
+        return Attempt(failing, doubtful, own_doubt, optional)
+
+    def _caught_failures(
+        self, path: str, guard: Guard, uses: list[Use], own: list[OwnImport], view: View | None
+    ) -> Iterator[Use | OwnImport]:
+        files = self.failing_files(view) if own else {}
+        sites: list[tuple[Use | OwnImport, Failure | None]] = [(use, self.failure(path, use, view)) for use in uses]
+        sites += [(site, files.get(target)) for site in own for target in site.targets]
+        for site, failure in sites:
+            context = self.context(path, site)
+            catch = catch_of(self._codebase.facts[path], context, failure) if failure else None
+            is_taken = catch is not None and catch.handling is Handling.CAUGHT and catch.guard is guard
+            if is_taken and self._conditions(path, context, site.line, view) is Reached.YES:
+                yield site
+
+    def _uses_by_guard(self, path: str) -> dict[GuardId, list[Use]]:
+        contexts, by_guard = self._codebase.facts[path].contexts, defaultdict(list)
+        for use in self._codebase.library_uses(path):
+            for guard_id in contexts[use.context].guards:
+                by_guard[guard_id].append(use)
+        return by_guard
+
+
+def _caught_at(guard: Guard, line: int) -> frozenset[str]:
+    """What the handler that holds `line` catches."""
+    above = [handler for handler in guard.handlers if handler.line <= line] or guard.handlers
+    return frozenset(above[-1].catches if above else ())

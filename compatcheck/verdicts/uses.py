@@ -1,0 +1,173 @@
+"""The uses that aren't present everywhere: which are proven to fail, and which stay unverified."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from compatcheck.lookup.providers import Supply, View
+from compatcheck.model.evidence import Catcher, FailingUse, Handling, Outcome, Role
+from compatcheck.model.findings import Place
+from compatcheck.model.guards import Fallback, FallbackKind, Guard, GuardId, Handler
+from compatcheck.model.queries import AT_IMPORT, NO_SIGNATURE, Failure, FailureKind, Query, Verdict
+from compatcheck.source.facts import Condition, ConditionKind, Use
+from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.project.own_imports import OwnImport
+from compatcheck.support.records import record
+from compatcheck.verdicts.entries import Entries, entries_to
+from compatcheck.verdicts.handlers import Catch, catch_of
+from compatcheck.verdicts.lookups import Lookup, Lookups
+from compatcheck.verdicts.reachability import Reach, Reached
+
+Fallbacks = Mapping[tuple[str, GuardId], Fallback]
+
+UNTOLD = "it is absent, but whether this branch is taken can't be told"
+
+
+@record
+class Fault:
+    """A failing use, with what is needed to look up advice for it."""
+
+    use: FailingUse
+    path: str
+    lookup: Lookup
+    view: View  # that of its worst outcome
+
+
+@dataclass
+class Judgement:
+    """What became of one use. Its verdict is that where it runs, and None where it is never reached there."""
+
+    verdict: Verdict | None
+    reason: str = ""
+    faults: list[Fault] = field(default_factory=list)
+
+
+@record
+class _Trial:
+    view: View
+    outcome: Outcome | None  # None where this version doesn't reach the use
+    reason: str = ""
+    guarded: tuple[tuple[OwnImport, Catch], ...] = ()  # the guarded imports that are the only ways in to its file
+
+
+class Judge:
+    def __init__(self, codebase: Codebase, lookups: Lookups, reach: Reach, fallbacks: Fallbacks) -> None:
+        self._codebase, self._lookups, self._reach, self._fallbacks = codebase, lookups, reach, fallbacks
+
+    def judge(self, path: str, use: Use) -> Judgement:
+        lookup = self._lookups.table(path)[use.query]
+        if not lookup.supply.views:
+            if is_build_tool(lookup.supply, path):
+                return Judgement(None)
+            return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
+        if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.supply.views[0].wheels.key]).failure is None:
+            return Judgement(answer.verdict, answer.reason)  # the common case, which no condition can change
+        trials = [self._trial(path, use, view) for view in lookup.supply.views]
+        running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]
+        order = (Verdict.ABSENT, Verdict.UNKNOWN, Verdict.PRESENT)
+        judgement = Judgement(*min(running, key=lambda pair: order.index(pair[0]))) if running else Judgement(None)
+        if worst := next((trial for trial in trials if trial.outcome and trial.outcome.failure), None):
+            judgement.faults += self._faults(path, use, lookup, trials, worst)
+        return judgement
+
+    def _trial(self, path: str, use: Use, view: View) -> _Trial:
+        answer = self._reach.answer(path, use, view)
+        if answer.failure is None:
+            return _Trial(view, Outcome(view.checked, answer.verdict), answer.reason)
+        if answer.failure.step < use.first_step:
+            return _Trial(view, None)
+        reached = self._reach.of(path, use, view)
+        entries = Entries(reached)
+        if reached is Reached.YES:
+            entries = entries_to(
+                path, self._import_failure(path, use, answer.failure, view), view, self._codebase, self._reach
+            )
+        if entries.reached is Reached.YES or (entries.guarded and self._stops_file(path, use, answer.failure)):
+            return _Trial(view, Outcome(view.checked, Verdict.ABSENT, answer.failure), guarded=entries.guarded)
+        if entries.reached is Reached.MAYBE:
+            return _Trial(view, Outcome(view.checked, Verdict.UNKNOWN), UNTOLD)
+        spared = entries.reached is Reached.SPARED and view.checked.role is not Role.RUNS
+        return _Trial(view, Outcome(view.checked, Verdict.PRESENT) if spared else None)
+
+    def _stops_file(self, path: str, use: Use, failure: Failure) -> bool:
+        context = self._reach.context(path, use)
+        catch = catch_of(self._codebase.facts[path], context, failure)
+        return context.import_time and catch.handling is not Handling.CAUGHT
+
+    def _import_failure(self, path: str, use: Use, failure: Failure, view: View) -> Failure | None:
+        return failure if self._stops_file(path, use, failure) else self._reach.failing_files(view).get(path)
+
+    def _faults(self, path: str, use: Use, lookup: Lookup, trials: list[_Trial], worst: _Trial) -> Iterator[Fault]:
+        assert worst.outcome is not None
+        assert worst.outcome.failure is not None
+        failure, context = worst.outcome.failure, self._reach.context(path, use)
+        place = self._codebase.place(path, *_mark(use, lookup.query, failure))
+        sites: list[tuple[str, Use | OwnImport, Catch]] = [(i.path, i, catch) for i, catch in worst.guarded]
+        sites = sites or [(path, use, catch_of(self._codebase.facts[path], context, failure))]
+        if worst.view.checked.role is Role.RUNS and any(catch.handling is Handling.CAUGHT for *_, catch in sites):
+            newest = (self._lookups.supplies(path).newest(trial.view) for trial in trials)
+            trials = trials + [self._trial(path, use, view) for view in newest if view]
+        failing = FailingUse(
+            api=lookup.query.up_to(failure.step).api,
+            place=place,
+            scope=context.scope,
+            import_time=context.import_time,
+            outcomes=tuple(_by_name(trial.outcome, trial.reason) for trial in trials if trial.outcome),
+        )
+        for site_path, site, catch in sites:
+            found = self._handled(failing, site_path, catch, worst.view)
+            if isinstance(site, OwnImport):
+                at_guard = self._codebase.place(site_path, site.line, site.column, site.end_column)
+                scope = self._reach.context(site_path, site).scope
+                found = dataclasses.replace(found, place=at_guard, inner=place, scope=scope)
+            yield Fault(found, path, lookup, worst.view)
+
+    def _handled(self, failing: FailingUse, path: str, catch: Catch, view: View) -> FailingUse:
+        if catch.guard is None or catch.handler is None:
+            return failing
+        handler, guard_id = catch.handler, catch.guard.site.id
+        fallback = self._fallbacks[path, guard_id]
+        body: Place | None = self._codebase.place(path, *handler.body) if handler.body else None
+        place = self._codebase.place(path, handler.line, handler.column, handler.end_column)
+        rescued = self._has_other_way(path, catch.guard, handler) or self._has_live_forerunner(path, guard_id, view)
+        catcher = Catcher(place, body, handler.catches, catch.guard, fallback)
+        return dataclasses.replace(failing, handling=catch.handling, catcher=catcher, rescued=rescued)
+
+    def _has_other_way(self, path: str, guard: Guard, handler: Handler) -> bool:
+        fallback = self._fallbacks[path, guard.site.id]
+        if fallback.handler is None or guard.handlers[fallback.handler] is handler:
+            return fallback.replaced or fallback.next_attempt is not None or fallback.kind is FallbackKind.ALTERNATIVE
+        # Only one handler of a `try` is judged. Any other is taken for another way if it imports or uses something.
+        end = min((other.line for other in guard.handlers if other.line > handler.line), default=math.inf)
+        sites: list[Use | OwnImport] = [*self._codebase.library_uses(path), *self._codebase.own_imports(path)]
+        failed = Condition(ConditionKind.FAILED, guard.site.id)
+        return any(handler.line <= s.line < end and failed in self._reach.context(path, s).conditions for s in sites)
+
+    def _has_live_forerunner(self, path: str, guard_id: GuardId, view: View) -> bool:
+        """Whether an earlier attempt of the same chain may work."""
+        for guard in self._codebase.facts[path].guards:
+            earlier = guard.site.id
+            if earlier < guard_id and self._fallbacks[path, earlier].next_attempt == guard_id:
+                if not self._reach.attempt(path, earlier, view).failing:
+                    return True
+                return self._has_live_forerunner(path, earlier, view)
+        return False
+
+
+def is_build_tool(supply: Supply, path: str) -> bool:
+    """A setup.py gets it from the build environment, which is none of the project's pins."""
+    return supply.library == "setuptools" and path.rpartition("/")[2] == "setup.py"
+
+
+def _by_name(outcome: Outcome, reason: str) -> Outcome:
+    """Beside a version where a use fails, another has the API even if its signature is unknown."""
+    return Outcome(outcome.checked, Verdict.PRESENT) if reason.startswith(NO_SIGNATURE) else outcome
+
+
+def _mark(use: Use, query: Query, failure: Failure) -> tuple[int, int, int]:
+    """Where the name or the argument that fails is written."""
+    position = failure.step - use.first_step
+    if failure.kind is FailureKind.CALL and query.call and failure.keyword in query.call.keywords:
+        position += 1 + query.call.keywords.index(failure.keyword)
+    return use.mark(0 if failure.step == AT_IMPORT else position)

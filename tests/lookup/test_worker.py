@@ -1,0 +1,109 @@
+"""Many queries are shared with a second process."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from compatcheck.lookup.parallel.query_queue import Backlog
+
+pytestmark = pytest.mark.skipif(
+    not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2, reason="needs two cores"
+)
+
+NAMES = [f"name{number}" for number in range(200)]
+# Python runs this at start-up. The parent's first module waits for the partner's, so that each gets one library.
+SPY = """
+import os, sys, time
+mode, note = os.environ["MODE"], os.path.join(os.path.dirname(__file__), "partner")
+is_partner = any("resolve.partner" in word for word in sys.orig_argv)
+
+
+def watch(event, arguments):
+    if event != "compile" or b"name1 = 1" not in (arguments[0] or b""):
+        return
+    if is_partner:
+        os.symlink(str(os.getpid()), note)
+        if mode == "dies at work":
+            os._exit(9)
+        if mode == "hangs":
+            time.sleep(600)
+    deadline = time.monotonic() + 120
+    while not os.path.islink(note) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+if mode == "one core":
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+elif mode != "dies at once":
+    sys.addaudithook(watch)
+elif is_partner:
+    os._exit(9)
+"""
+
+
+@pytest.fixture(params=[0, 200_000], ids=["after parsing", "while workers parse"])
+def busy(project, request):
+    for library in ("kit", "web"):
+        project.publish(f"{library}==1.0", {f"{library}.py": "".join(f"{name} = 1\n" for name in NAMES[1:])})
+        imports = "".join(f"from {library} import {name}\n" for name in NAMES)
+        project.write({f"use_{library}.py": imports + "#" * request.param})
+    return project.write({"requirements.txt": "kit==1.0\nweb==1.0"})
+
+
+def spied(project, mode):
+    """The variables for a run, and the link to the partner's process id, which it makes once it reads a library."""
+    folder = project.scratch / mode
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(SPY)
+    return {"PYTHONPATH": str(folder), "MODE": mode}, folder / "partner"
+
+
+def is_running(process):
+    try:
+        with open(f"/proc/{process}/stat") as status:
+            return status.read().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_the_result_is_the_same_with_a_partner_without_one_and_when_it_dies(busy):
+    reports = set()
+    for mode, has_worked in {"as usual": True, "one core": False, "dies at once": False, "dies at work": True}.items():
+        variables, partner = spied(busy, mode)
+        run = busy.check("--cache-dir", partner.parent / "cache", env=variables)
+        assert run.places == ["use_kit.py:1 missing-import", "use_web.py:1 missing-import"]
+        assert partner.is_symlink() == has_worked
+        reports.add(run.stdout)
+    assert len(reports) == 1
+
+
+@pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_no_partner_outlives_the_run(busy, ending, code):
+    variables, partner = spied(busy, "hangs")
+    command = [sys.executable, "-m", "compatcheck", "check", "--index-url", busy.index.url, "--cache-dir", busy.cache]
+    with subprocess.Popen(command, cwd=busy.root, env=busy.environment(**variables), stderr=subprocess.PIPE) as run:
+        while not partner.is_symlink():
+            assert run.poll() is None
+            time.sleep(0.05)
+        run.send_signal(ending)
+        assert b"Traceback" not in run.communicate(timeout=120)[1]
+    assert run.returncode == code
+    deadline = time.monotonic() + 120
+    while is_running(partner.readlink()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_a_library_is_left_to_the_process_that_reads_it_but_for_the_most_used():
+    backlog = Backlog()
+    backlog.add({"kit:a": "kit", "kit:b": "kit", "kit:c": "kit", "web": "web"})
+    assert backlog.take_for_partner() == ("web",)
+    backlog.read_by_partner.update({"web", "kit", "zip", "log"})
+    backlog.add({"web": "web", "web:a": "web", "zip": "zip", "log": "log", "new": "new"})
+    backlog.seal({"log"})
+    assert list(iter(backlog.take_for_parent, None)) == [("kit:a", "kit:b", "kit:c"), ("new",), ("log",)]
+    assert list(iter(backlog.take_for_partner, None)) == [("web:a",), ("zip",)]
