@@ -9,8 +9,8 @@ from compatcheck.cache.keys import code_key
 from compatcheck.cache.store import Store
 from compatcheck.inputs import Inputs
 from compatcheck.last_result import Analysis
-from compatcheck.lookup.query_cache import Oracle
-from compatcheck.lookup.session import Session
+from compatcheck.lookup.query_cache import QueryCache
+from compatcheck.lookup.session import LookupSession
 from compatcheck.model.findings import Result
 from compatcheck.pins.model import Declarations
 from compatcheck.registry import load_rules, rule_files, run_rules
@@ -26,7 +26,7 @@ from compatcheck.suppress.apply import accept
 from compatcheck.suppress.baseline import read_baseline
 from compatcheck.suppress.model import InlineIgnore
 from compatcheck.suppress.selection import in_paths, validate_rule_names
-from compatcheck.verdicts.evidence_builder import Gatherer, Resolution
+from compatcheck.verdicts.evidence_builder import EvidenceBuilder, Resolution
 from compatcheck.verdicts.lookups import Lookups
 from compatcheck.verdicts.uses import Fallbacks
 
@@ -37,8 +37,8 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     settings, declarations = inputs.settings, inputs.declarations
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
-    with rare_collections(), Session(settings, inputs.target, store, code_key(), progress) as session:
-        lookups = Lookups(declarations, settings, session.oracle)
+    with rare_collections(), LookupSession(settings, inputs.target, store, code_key(), progress) as session:
+        lookups = Lookups(declarations, settings, session.query_cache)
         codebase = _codebase(inputs, reading, lookups)
         resolve = functools.partial(_resolution, inputs, judge_fallbacks(codebase, store))
         resolution = _by_snapshot(inputs, session, codebase, resolve) or resolve(codebase, lookups)
@@ -55,13 +55,13 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
 def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
     from compatcheck.lookup.snapshot import snapshot_text
 
-    with rare_collections(), Session(inputs.settings, inputs.target, store, code_key(), progress) as session:
-        lookups = Lookups(inputs.declarations, inputs.settings, session.oracle)
+    with rare_collections(), LookupSession(inputs.settings, inputs.target, store, code_key(), progress) as session:
+        lookups = Lookups(inputs.declarations, inputs.settings, session.query_cache)
         codebase = _codebase(inputs, reading, lookups)
         _resolution(inputs, judge_fallbacks(codebase, store), codebase, lookups)
     if not session.is_complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
-    return snapshot_text(inputs.target, session.memory.recalled)
+    return snapshot_text(inputs.target, session.results.recalled)
 
 
 def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
@@ -80,29 +80,31 @@ def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
 
 def _resolution(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> Resolution:
     lookups.ask_all(codebase)
-    gatherer = Gatherer(codebase, lookups, fallbacks)
-    return gatherer.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
+    builder = EvidenceBuilder(codebase, lookups, fallbacks)
+    return builder.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
 
 
 def _by_snapshot(
-    inputs: Inputs, session: Session, codebase: Codebase, resolve: Callable[[Codebase, Lookups], Resolution]
+    inputs: Inputs, session: LookupSession, codebase: Codebase, resolve: Callable[[Codebase, Lookups], Resolution]
 ) -> Resolution | None:
     """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
     if inputs.snapshot is None:
         return None
     from compatcheck.lookup.snapshot import StaleSnapshotError
 
-    oracle = Oracle(inputs.snapshot, session.wheelhouse)
+    query_cache = QueryCache(inputs.snapshot, session.engine)
     try:
         inputs.snapshot.require_target(inputs.target)
         try:
-            return resolve(codebase, Lookups(inputs.declarations, inputs.settings, oracle))
+            return resolve(codebase, Lookups(inputs.declarations, inputs.settings, query_cache))
         except StaleSnapshotError:
             if not any(codebase.temporary_patches()):
                 raise
         # An earlier release took every patch to last, so its snapshot holds nothing about what a patch hid.
-        resolution = resolve(codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, oracle))
-        session.oracle.notices.append(
+        resolution = resolve(
+            codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, query_cache)
+        )
+        session.query_cache.notices.append(
             "the snapshot lacks names that are also patched temporarily, so those are unverified: "
             "run `compatcheck snapshot` to check them"
         )
@@ -110,7 +112,7 @@ def _by_snapshot(
     except StaleSnapshotError as error:
         if inputs.settings.offline:
             raise
-        session.oracle.notices.append(f"{error}; this run used the indexes")
+        session.query_cache.notices.append(f"{error}; this run used the indexes")
         return None
 
 

@@ -80,10 +80,13 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
 @on_a_deep_stack
 def api_history(settings: Settings, requirement: str, dotted_name: str, progress: Progress) -> tuple[ReleaseSpan, ...]:
     from compatcheck.lookup.releases.api_history import spans_of
-    from compatcheck.lookup.session import Session
+    from compatcheck.lookup.session import LookupSession
 
     inputs = _inputs(settings)
-    with Store(settings.cache_dir) as store, Session(settings, inputs.target, store, code_key(), progress) as session:
+    with (
+        Store(settings.cache_dir) as store,
+        LookupSession(settings, inputs.target, store, code_key(), progress) as session,
+    ):
         return spans_of(requirement, dotted_name, inputs.declarations.scopes[0], settings, session)
 
 

@@ -32,7 +32,7 @@ _LOGIN_ADVICE = "; give a login in the index's URL, in netrc or in the keyring"
 _ADVICE = {401: _LOGIN_ADVICE, 403: _LOGIN_ADVICE, 407: "; give a login in the proxy's URL"}
 
 
-class Reply:
+class Response:
     """A successful answer whose body is still to be read."""
 
     def __init__(self, response: httpx2.Response, count: Callable[[int], None]) -> None:
@@ -70,7 +70,7 @@ class Client:
         self._silent: dict[Origin, str] = {}  # so that each page of a dead index doesn't wait for it again
         self._closed = threading.Event()
 
-    def get(self, url: str, headers: Mapping[str, str], read: Callable[[Reply], T]) -> T:
+    def get(self, url: str, headers: Mapping[str, str], read: Callable[[Response], T]) -> T:
         """What `read` makes of the answer. It is called again if the body breaks off."""
         origin, timeouts, attempt = _checked_origin(url), 0, 0
         while not (cause := self._silent.get(origin)) and not self._closed.is_set():
@@ -93,13 +93,13 @@ class Client:
                 pool.close()
 
     def _fetch(
-        self, url: str, headers: Mapping[str, str], read: Callable[[Reply], T], count: Callable[[int], None]
+        self, url: str, headers: Mapping[str, str], read: Callable[[Response], T], count: Callable[[int], None]
     ) -> T:
         try:
             response = self._follow(url, headers)
             try:
                 _check_status(url, response)
-                return read(Reply(response, count))
+                return read(Response(response, count))
             finally:
                 response.close()
         except httpx2.TimeoutException:

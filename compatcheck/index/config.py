@@ -8,7 +8,7 @@ from dataclasses import field
 from typing import Protocol, TypeVar
 
 from compatcheck.index.addresses import local_path, without_login
-from compatcheck.index.installer_settings import Layer, named_index_logins, pip_layers, uv_layers
+from compatcheck.index.installer_settings import InstallerLayer, named_index_logins, pip_layers, uv_layers
 from compatcheck.index.local import find_links_digests
 from compatcheck.index.site_folders import site_folders
 from compatcheck.settings.model import Settings
@@ -73,8 +73,8 @@ class IndexConfig:
 def index_config(settings: Settings, declared: Declared) -> IndexConfig:
     """The first layer that has a single value decides it, and lists are joined."""
     layers = [
-        Layer(settings.index_url, settings.extra_index_urls, settings.find_links, settings.no_index),
-        Layer(
+        InstallerLayer(settings.index_url, settings.extra_index_urls, settings.find_links, settings.no_index),
+        InstallerLayer(
             declared.index_url,
             declared.extra_index_urls,
             declared.find_links,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from compatcheck.support.errors import CompatcheckError
 
 
-class Layer(NamedTuple):
+class InstallerLayer(NamedTuple):
     """What one source of settings says."""
 
     index_url: str | None = None
@@ -26,7 +26,7 @@ class Layer(NamedTuple):
     retries: float | None = None
 
 
-def pip_layers() -> tuple[Layer, Layer]:
+def pip_layers() -> tuple[InstallerLayer, InstallerLayer]:
     """From pip's variables, and from its files. As in pip, a variable replaces the files' value."""
     variables = {_option(name[4:]): value for name, value in os.environ.items() if name.startswith("PIP_") and value}
     files = {option: value for option, value in _pip_file_options().items() if option not in variables}
@@ -38,8 +38,8 @@ def _option(name: str) -> str:
     return name.lower().replace("_", "-").removeprefix("--")
 
 
-def _pip_layer(options: Mapping[str, str]) -> Layer:
-    return Layer(
+def _pip_layer(options: Mapping[str, str]) -> InstallerLayer:
+    return InstallerLayer(
         index_url=options.get("index-url") or None,
         extra_index_urls=tuple(options.get("extra-index-url", "").split()),
         find_links=tuple(_anchored(link, ".") for link in options.get("find-links", "").split()),
@@ -87,12 +87,12 @@ def _pip_files() -> list[str]:
     return [*(os.path.join(folder, name) for folder in folders), given]
 
 
-def uv_layers(root: str) -> list[Layer]:
+def uv_layers(root: str) -> list[InstallerLayer]:
     """From uv's variables, and then from each of its files, the nearest first."""
     get = os.environ.get
     indexes = [_named(index) for index in get("UV_INDEX", "").split()]
     default_name, default = _named(get("UV_DEFAULT_INDEX") or get("UV_INDEX_URL") or "")
-    variables = Layer(
+    variables = InstallerLayer(
         index_url=default or None,
         extra_index_urls=(*(url for _, url in indexes), *get("UV_EXTRA_INDEX_URL", "").split()),
         find_links=tuple(_anchored(link.strip(), ".") for link in get("UV_FIND_LINKS", "").split(",") if link),
@@ -129,7 +129,7 @@ def _uv_tables(root: str) -> Iterator[tuple[str, dict[str, Any]]]:
                 raise CompatcheckError(f"{path}: uv's settings file is not valid TOML: {error}") from None
 
 
-def _uv_layer(path: str, table: dict[str, Any]) -> Layer:
+def _uv_layer(path: str, table: dict[str, Any]) -> InstallerLayer:
     folder = os.path.dirname(path)
     options = table | (table["pip"] if isinstance(table.get("pip"), dict) else {})
     indexes = _index_tables(table.get("index"))
@@ -137,7 +137,7 @@ def _uv_layer(path: str, table: dict[str, Any]) -> Layer:
     flat = [index["url"] for index in open_to_all if index.get("format") == "flat"]
     default = [index["url"] for index in open_to_all if index.get("default") and index["url"] not in flat]
     extra = [index["url"] for index in open_to_all if index["url"] not in (*flat, *default)]
-    return Layer(
+    return InstallerLayer(
         index_url=next((_anchored(url, folder) for url in (*default, *_strings(options.get("index-url")))), None),
         extra_index_urls=tuple(_anchored(url, folder) for url in (*extra, *_strings(options.get("extra-index-url")))),
         find_links=tuple(_anchored(link, folder) for link in (*flat, *_strings(options.get("find-links")))),

@@ -28,7 +28,7 @@ class Fit(IntEnum):
     OTHER_PYTHON = 4  # its Requires-Python rules the target out
 
 
-class Link(NamedTuple):
+class FileLink(NamedTuple):
     """One file. The fields from `version` on are filled in by `reduced`."""
 
     filename: str
@@ -45,10 +45,10 @@ class Link(NamedTuple):
     siblings: str = ""  # how the hashes of the files that were dropped in favour of this one begin
 
 
-def reduced(name: str, links: Iterable[Link], target: Target) -> list[Link]:
+def reduced(name: str, links: Iterable[FileLink], target: Target) -> list[FileLink]:
     """Every wheel of `name` that could be read, and of its other files one for each version and reason."""
-    readable: list[Link] = []
-    others: dict[tuple[str, int], list[Link]] = {}
+    readable: list[FileLink] = []
+    others: dict[tuple[str, int], list[FileLink]] = {}
     first_word = name.partition("-")[0]  # a quick test, since a flat page is gone through once for each name
     likely = (link for link in links if link.filename.lower().startswith(first_word))
     for link in filter(None, (_judged(name, link, target) for link in likely)):
@@ -78,7 +78,7 @@ def admits_python(requires_python: str | None, target: Target) -> bool:
         return True
 
 
-def _judged(name: str, link: Link, target: Target) -> Link | None:
+def _judged(name: str, link: FileLink, target: Target) -> FileLink | None:
     rank: tuple[int, ...] = ()
     if wheel := _WHEEL.fullmatch(link.filename):
         version, fit = _version(name, wheel[1], wheel[2].replace("_", "-")), Fit.OTHER_TAGS

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from compatcheck.index.links import HASH_PREFIX, Fit, Link
+from compatcheck.index.links import HASH_PREFIX, FileLink, Fit
 from compatcheck.model.wheel import Release
 from compatcheck.support.records import record
 
@@ -17,11 +17,11 @@ class Offer:
     """One version, with what there is of it for the target."""
 
     version: Version
-    links: tuple[Link, ...]  # the best first
+    links: tuple[FileLink, ...]  # the best first
     release: Release | None  # from the best link, if that is a wheel that we can read
 
     @property
-    def best(self) -> Link:
+    def best(self) -> FileLink:
         return self.links[0]
 
     @property
@@ -76,9 +76,9 @@ def is_exact(specifier: SpecifierSet) -> bool:
     return any(part.operator in ("==", "===") and not part.version.endswith(".*") for part in specifier)
 
 
-def offers_of(links: Iterable[Link], release_of: Callable[[Link], Release]) -> tuple[Offer, ...]:
+def offers_of(links: Iterable[FileLink], release_of: Callable[[FileLink], Release]) -> tuple[Offer, ...]:
     """Between equal files, the earlier link wins."""
-    by_version: dict[Version, list[Link]] = {}
+    by_version: dict[Version, list[FileLink]] = {}
     for link in links:
         by_version.setdefault(Version(link.version), []).append(link)
     offers = []

@@ -8,12 +8,12 @@ from urllib.parse import unquote, urljoin
 
 from compatcheck.index.addresses import is_remote
 from compatcheck.index.failures import MalformedError
-from compatcheck.index.links import Link
+from compatcheck.index.links import FileLink
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.1, text/html; q=0.01"
 
 
-def parse_page(content: bytes, content_type: str, url: str) -> list[Link]:
+def parse_page(content: bytes, content_type: str, url: str) -> list[FileLink]:
     """A remote page never leads to a local file."""
     kind = content_type.partition(";")[0].strip().lower()
     try:
@@ -28,19 +28,19 @@ def parse_page(content: bytes, content_type: str, url: str) -> list[Link]:
     return [link for link in links if is_remote(link.url) or (link.url.startswith("file:") and not is_remote(url))]
 
 
-def link_to(address: str) -> Link:
+def link_to(address: str) -> FileLink:
     """What an address alone says about its file."""
     url, _, fragment = address.partition("#")
     digest = re.search(r"(?:^|&)sha256=(\w+)", fragment)
-    return Link(unquote(url.partition("?")[0].rpartition("/")[2]), url, _sha256(digest and digest[1]))
+    return FileLink(unquote(url.partition("?")[0].rpartition("/")[2]), url, _sha256(digest and digest[1]))
 
 
-def _json_links(page: Any, url: str) -> Iterator[Link]:
+def _json_links(page: Any, url: str) -> Iterator[FileLink]:
     if not str(page.get("meta", {}).get("api-version", "1")).startswith("1"):
         raise MalformedError("it is in a later version of the index format")
     for file in page["files"]:
         link, size = link_to(_absolute(url, file["url"])), file.get("size")
-        yield Link(
+        yield FileLink(
             filename=_text(file.get("filename")) or link.filename,
             url=link.url,
             sha256=_sha256((file.get("hashes") or {}).get("sha256")) or link.sha256,
@@ -52,7 +52,7 @@ def _json_links(page: Any, url: str) -> Iterator[Link]:
         )
 
 
-def _html_links(text: str, url: str) -> Iterator[Link]:
+def _html_links(text: str, url: str) -> Iterator[FileLink]:
     from unearth.collector import IndexHTMLParser
 
     parser = IndexHTMLParser()

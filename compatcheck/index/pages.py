@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from compatcheck.index.addresses import file_url, local_path, shown, without_login
 from compatcheck.index.failures import MalformedError, OfflineError, OutageError, RefusalError
 from compatcheck.index.generation import PAGES, doubted_since, put_page
-from compatcheck.index.links import Link, reduced
+from compatcheck.index.links import FileLink, reduced
 from compatcheck.index.page_formats import ACCEPT, link_to, parse_page
-from compatcheck.index.session import FRESH_SECONDS, Session, is_fresh
+from compatcheck.index.session import FRESH_SECONDS, IndexSession, is_fresh
 from compatcheck.model.target import Target
 from compatcheck.support import codec
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.jobs import Memo
 
 if TYPE_CHECKING:
-    from compatcheck.index.client import Reply
+    from compatcheck.index.client import Response
 
 PAGE_LIMIT = 64 << 20
 
 
-class Source(NamedTuple):
+class PageSource(NamedTuple):
     address: str
     flat: bool  # a `--find-links` place, which lists all its names together
 
@@ -33,7 +33,7 @@ class Source(NamedTuple):
 
 
 class Page(NamedTuple):
-    links: list[Link]
+    links: list[FileLink]
     fetched: float
     current: bool  # read in this run
     failure: CompatcheckError | None = None  # why an older one had to do
@@ -42,30 +42,30 @@ class Page(NamedTuple):
 class Pages:
     """Each page is read from the cache at most once a run, and fetched at most once."""
 
-    def __init__(self, session: Session, target: Target) -> None:
+    def __init__(self, session: IndexSession, target: Target) -> None:
         self._session, self._target = session, target
         self._stored: Memo[Page | None] = Memo()
         self._renewed: Memo[Page] = Memo()
-        self._whole: Memo[list[Link]] = Memo()
+        self._whole: Memo[list[FileLink]] = Memo()
         self._plain_folders: Memo[bool] = Memo()
         self._default: Memo[str] = Memo()
         self._open_to_us: Memo[bool] = Memo()
 
-    def sources(self, index: str | None) -> list[Source]:
+    def sources(self, index: str | None) -> list[PageSource]:
         """Where to look, given the one index that a declaration names, if it names one."""
         config = self._session.config
-        flat = [Source(address, flat=True) for address in config.find_links]
+        flat = [PageSource(address, flat=True) for address in config.find_links]
         if config.no_index:
             return flat
         # A lock names the default index for everything, and the user's mirror of it must still be used.
         if index and _bare(index) != _bare(self._default_index()):
             self._session.admit(index)
             is_flat = _bare(index) in map(_bare, config.find_links)
-            return [Source(index, is_flat)]
+            return [PageSource(index, is_flat)]
         indexes = {_bare(url): url for url in (config.index_url or self._default_index(), *config.extra_index_urls)}
-        return [*flat, *(Source(url, flat=False) for url in indexes.values())]
+        return [*flat, *(PageSource(url, flat=False) for url in indexes.values())]
 
-    def page(self, source: Source, name: str, *, renew: bool = False) -> Page:
+    def page(self, source: PageSource, name: str, *, renew: bool = False) -> Page:
         if (path := local_path(source.address)) is not None:
             return self._renewed.get((source, name), lambda: self._read_local(source, path, name))
         key = codec.digest(without_login(source.page_of(name)), name, self._target)
@@ -95,9 +95,11 @@ class Pages:
         fetched, rows = json.loads(zlib.decompress(data))
         if fetched <= doubted_since(self._session.store, name):
             fetched = 0
-        return Page([link._replace(rank=tuple(link.rank)) for link in map(Link._make, rows)], fetched, current=False)
+        return Page(
+            [link._replace(rank=tuple(link.rank)) for link in map(FileLink._make, rows)], fetched, current=False
+        )
 
-    def _renew(self, source: Source, name: str, key: str, stored: Page | None) -> Page:
+    def _renew(self, source: PageSource, name: str, key: str, stored: Page | None) -> Page:
         try:
             found = reduced(name, self._fetch(source, name), self._target)
         except (OutageError, OfflineError) as failure:
@@ -112,13 +114,13 @@ class Pages:
         put_page(self._session.store, key, data, changed=stored is None or stored.links != links)
         return page
 
-    def _without_login(self, link: Link) -> Link:
+    def _without_login(self, link: FileLink) -> FileLink:
         if (bare := without_login(link.url)) == link.url:
             return link
         self._session.admit(link.url)
         return link._replace(url=bare)
 
-    def _fetch(self, source: Source, name: str) -> list[Link]:
+    def _fetch(self, source: PageSource, name: str) -> list[FileLink]:
         url = source.page_of(name)
         if source.flat:
             is_file = shown(url).endswith(".whl")
@@ -130,15 +132,15 @@ class Pages:
                 return []
             raise
 
-    def _download(self, url: str, name: str) -> list[Link]:
-        def read(reply: "Reply") -> tuple[bytes, str, str]:
+    def _download(self, url: str, name: str) -> list[FileLink]:
+        def read(reply: "Response") -> tuple[bytes, str, str]:
             return reply.body(PAGE_LIMIT), reply.headers.get("Content-Type", ""), reply.url
 
         # Without the second header, a CDN may hand back the very page that we want renewed.
         headers = {"Accept": ACCEPT, "Cache-Control": "max-age=0"}
         return _parsed(*self._session.get(url, f"the releases of {name}", headers, read))
 
-    def _hides_unknown_names(self, source: Source) -> bool:
+    def _hides_unknown_names(self, source: PageSource) -> bool:
         """An index in a storage bucket answers 403 for a name that it lacks, but shows us its front page."""
 
         def probe() -> bool:
@@ -149,7 +151,7 @@ class Pages:
 
         return len(self.sources(None)) > 1 and self._open_to_us.get(source, probe)
 
-    def _read_local(self, source: Source, path: str, name: str) -> Page:
+    def _read_local(self, source: PageSource, path: str, name: str) -> Page:
         if not (source.flat and self._plain_folders.get(path, lambda: _is_plain_folder(path))):
             self._session.expires(0)  # the configuration's key doesn't cover what is in it
         try:
@@ -174,7 +176,7 @@ def _is_plain_folder(path: str) -> bool:
         return False
 
 
-def _local_links(path: str) -> list[Link]:
+def _local_links(path: str) -> list[FileLink]:
     if os.path.isdir(path):
         paths = [os.path.join(path, name) for name in sorted(os.listdir(path))]
         return [link for inner in paths if os.path.isfile(inner) for link in _local_links(inner)]
@@ -184,7 +186,7 @@ def _local_links(path: str) -> list[Link]:
         return _parsed(stream.read(PAGE_LIMIT), "text/html", file_url(path))
 
 
-def _parsed(content: bytes, content_type: str, url: str) -> list[Link]:
+def _parsed(content: bytes, content_type: str, url: str) -> list[FileLink]:
     try:
         return parse_page(content, content_type, url)
     except MalformedError as error:

@@ -13,14 +13,14 @@ from compatcheck.support.jobs import Background, Job
 from compatcheck.support.progress import Progress
 
 if TYPE_CHECKING:
-    from compatcheck.index.client import Client, Reply
+    from compatcheck.index.client import Client, Response
 
 T = TypeVar("T")
 
 FRESH_SECONDS = 86_400
 
 
-class Session:
+class IndexSession:
     """The cache, the network and the threads, and how far this run's answers can be trusted."""
 
     def __init__(self, config: IndexConfig, store: Store, progress: Progress) -> None:
@@ -48,7 +48,7 @@ class Session:
                 if self._client:
                     self._client.credentials.learn(url)
 
-    def get(self, url: str, what: str, headers: Mapping[str, str], read: "Callable[[Reply], T]") -> T:
+    def get(self, url: str, what: str, headers: Mapping[str, str], read: "Callable[[Response], T]") -> T:
         """`what` names the thing that is fetched, for the progress line and for the error when offline."""
         if self.config.offline or self._closed:
             raise offline_error(what)

@@ -10,15 +10,15 @@ from compatcheck.cache.store import Store
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
 from compatcheck.lookup.open_surfaces import OpenSurfaces
-from compatcheck.lookup.parallel.scheduler import Inquiry
+from compatcheck.lookup.parallel.scheduler import Scheduler
 from compatcheck.lookup.providers import undeclared_need
-from compatcheck.lookup.requests import Alone, InstallRequest, Together, Wheels, wheel_sources
-from compatcheck.lookup.result_store import CachedMemory
-from compatcheck.lookup.tables import ANSWERS, Claims, Homes, Lineup, Table
+from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
+from compatcheck.lookup.result_store import CachedResultStore
+from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, ResolvedVersions, Table
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.model import Install
 from compatcheck.support import codec
 from compatcheck.support.progress import Progress
@@ -43,19 +43,19 @@ def wheel_key(release: Release) -> str:
     return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}"
 
 
-class Wheelhouse:
-    def __init__(self, target: Target, store: Store, memory: CachedMemory, progress: Progress) -> None:
-        self._target, self._store, self._memory, self._progress = target, store, memory, progress
+class QueryEngine:
+    def __init__(self, target: Target, store: Store, results: CachedResultStore, progress: Progress) -> None:
+        self._target, self._store, self._results, self._progress = target, store, results, progress
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
         self._surfaces = OpenSurfaces()
-        self._head_start: dict[str, Inquiry] = {}  # for one set of wheels at most, as a partner takes much memory
+        self._head_start: dict[str, Scheduler] = {}  # for one set of wheels at most, as a partner takes much memory
         self._home_finder: tuple[Release, HomeFinder] | None = None
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
-        for inquiry in self._head_start.values():
-            inquiry.close()
+        for scheduler in self._head_start.values():
+            scheduler.close()
         self._surfaces.close()
         for catalog in self._catalogs.values():
             catalog.close()
@@ -68,11 +68,11 @@ class Wheelhouse:
     def notices(self) -> list[str]:
         return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
 
-    def lineup(self, request: InstallRequest) -> Lineup:
+    def resolved(self, request: InstallRequest) -> ResolvedVersions:
         installed = self._install(request)
         outright = _outright(request, installed)
         identities = [(name, release.identity) for name, release in installed.releases.items()]
-        return Lineup(
+        return ResolvedVersions(
             key=f"set {codec.digest(identities, outright)[:12]}",
             versions={name: release.version for name, release in installed.releases.items()},
             outright=outright,
@@ -80,30 +80,32 @@ class Wheelhouse:
             notices={name: release.notice for name, release in installed.releases.items() if release.notice},
         )
 
-    def candidates(self, request: InstallRequest, need: Need, specifier: str) -> tuple[Release, ...]:
-        def learn(_: list[str]) -> dict[str, tuple[Release, ...]]:
+    def candidates(self, request: InstallRequest, need: EffectiveRequirement, specifier: str) -> tuple[Release, ...]:
+        def compute(_: list[str]) -> dict[str, tuple[Release, ...]]:
             from compatcheck.resolver.choices import candidates
 
             return {key: candidates(need, specifier, self._catalog(request))}
 
         key = codec.digest(specifier, need.specifier, need.promised, wheel_sources([need.winner]))
-        releases = self._memory.recall(CANDIDATES, need.name, [key], learn, request.source)[key]
+        releases = self._results.get_or_compute(CANDIDATES, need.name, [key], compute, request.source)[key]
         self._releases.update((wheel_key(release), release) for release in releases)
         return releases
 
-    def claims(self, wheels: Together, name: str) -> Claims:
+    def claims(self, wheels: Environment, name: str) -> PackageOwners:
         """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
         if name.isidentifier():
             return self._set(wheels).claims(name)
         answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self._members(wheels)))
-        return Claims({answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {})
+        return PackageOwners(
+            {answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {}
+        )
 
-    def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
-        known = self._memory.known(ANSWERS, wheels.key)
+    def expect(self, wheels: Environment, owners: Mapping[str, str]) -> None:
+        known = self._results.known(ANSWERS, wheels.key)
         new = {text: owner for text, owner in owners.items() if text not in known}
         prefetch_modules(self._set(wheels), [Query.parse(text).module for text in new])
         if not self._head_start:
-            self._head_start[wheels.key] = Inquiry(partial(self._assignment, wheels))
+            self._head_start[wheels.key] = Scheduler(partial(self._assignment, wheels))
         if wheels.key in self._head_start:
             self._head_start[wheels.key].expect(new)
 
@@ -121,13 +123,13 @@ class Wheelhouse:
             return answers
         from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
 
-        requires = {} if isinstance(wheels, Alone) else self._install(wheels.request).requires
+        requires = {} if isinstance(wheels, SingleRelease) else self._install(wheels.request).requires
         surroundings = SetSurroundings(self._set(wheels), requires)
         return with_vetoes(answers, surroundings, lambda query: self._surface(wheels).ask(query))
 
     def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
-        packages, answers = self._memory.known(CHILDREN, wheels.key), {}
+        packages, answers = self._results.known(CHILDREN, wheels.key), {}
         for text, owner in owners.items():
             if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):
                 answers[text] = answer
@@ -135,12 +137,12 @@ class Wheelhouse:
         if not rest:
             return answers
         begun = self._head_start.pop(wheels.key, None)
-        with closing(begun or Inquiry(partial(self._assignment, wheels))) as inquiry:
-            reply = inquiry.ask(rest, self._surface(wheels), self._progress)
-        self._memory.recall(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
+        with closing(begun or Scheduler(partial(self._assignment, wheels))) as scheduler:
+            reply = scheduler.ask(rest, self._surface(wheels), self._progress)
+        self._results.get_or_compute(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
         return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
 
-    def forget(self, wheels: Alone) -> None:
+    def forget(self, wheels: SingleRelease) -> None:
         """Free what was read of a release that is not likely to be asked again."""
         self._sets.pop(wheels.key, None)
         self._surfaces.drop(wheels)
@@ -149,7 +151,9 @@ class Wheelhouse:
         surface = self._surface(wheels)
         holds = surface.holds(program)
         if holds is None and surface.has_crashed:
-            self._memory.internal_errors.append(program.rstrip().rpartition("\n")[2])  # which keeps it out of the cache
+            self._results.internal_errors.append(
+                program.rstrip().rpartition("\n")[2]
+            )  # which keeps it out of the cache
         return holds
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
@@ -176,7 +180,7 @@ class Wheelhouse:
         return self._catalogs[key]
 
     def _install(self, request: InstallRequest) -> Install:
-        def learn(_: list[str]) -> dict[str, Install]:
+        def compute(_: list[str]) -> dict[str, Install]:
             from compatcheck.resolver.install import install
 
             installed = install(request.needs, request.limits, self._catalog(request), skip=request.skip)
@@ -184,11 +188,11 @@ class Wheelhouse:
             self._catalog(request).top_levels_of(list(installed.releases.values()))
             return {request.key: installed}
 
-        return self._memory.recall(INSTALLS, request.key, [request.key], learn, request.source)[request.key]
+        return self._results.get_or_compute(INSTALLS, request.key, [request.key], compute, request.source)[request.key]
 
     def _members(self, wheels: Wheels) -> dict[str, Release]:
         """The releases of a set, with the build to read ahead of its rivals."""
-        if isinstance(wheels, Alone):
+        if isinstance(wheels, SingleRelease):
             if wheels.key not in self._releases:
                 self.candidates(wheels.request, wheels.need, f"=={wheels.version}")
             return {wheels.need.name: self._releases[wheels.key]}
@@ -226,7 +230,7 @@ class Wheelhouse:
         from compatcheck.lookup.namespaces import another_release_has, may_supply
 
         catalog, members = self._catalog(request), self._members(wheels)
-        if isinstance(wheels, Together):
+        if isinstance(wheels, Environment):
             installed = self._install(request)
             required = {name for names in installed.requires.values() for name in names} - members.keys()
             if may_supply([*installed.missing, *request.skip, *required], child):
@@ -247,7 +251,7 @@ class Wheelhouse:
         return Assignment(self._members(wheels), request.config, request.urls, self._target, self._store.folder)
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
-        if isinstance(wheels, Alone):
+        if isinstance(wheels, SingleRelease):
             return True
         installed = self._install(wheels.request)
         return installed.requires.get(distribution, {}).keys() <= installed.releases.keys()
@@ -255,7 +259,7 @@ class Wheelhouse:
     def _if_installable(self, answer: Answer, wheels: Wheels) -> Answer:
         """Two wheels that an installer would never put together, unless both are pinned, don't break each other."""
         failure = answer.failure
-        if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, Alone):
+        if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, SingleRelease):
             return answer
         from packaging.specifiers import SpecifierSet
 

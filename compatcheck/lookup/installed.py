@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from compatcheck.lookup.package_owners import claims_of
-from compatcheck.lookup.tables import Claims
+from compatcheck.lookup.tables import PackageOwners
 from compatcheck.model.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, Verdict, unknown
 from compatcheck.model.wheel import Release, Wheel
 from compatcheck.surface.modules.children import NO_MODULE
@@ -40,9 +40,9 @@ class InstalledSet:
     def top_levels_of(self, distribution: str) -> tuple[str, ...]:
         return self._catalog.top_levels(self._releases[distribution]) if distribution in self._releases else ()
 
-    def claims(self, top_level: str) -> Claims:
+    def claims(self, top_level: str) -> PackageOwners:
         holders = self._holders(top_level)
-        return Claims(claims_of(top_level, holders).packages, bool(holders) and is_namespace(top_level, holders))
+        return PackageOwners(claims_of(top_level, holders).packages, bool(holders) and is_namespace(top_level, holders))
 
     def missing_child(self, query: Query) -> str | None:
         """The child of a namespace package that the query imports, if no wheel has it."""

@@ -4,35 +4,35 @@ import gc
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compatcheck.lookup.requests import Alone, Together, Wheels
+from compatcheck.lookup.requests import Environment, SingleRelease, Wheels
 
 if TYPE_CHECKING:
     from compatcheck.surface.surface import Surface
 
-MOST_KEPT = {Together: 2, Alone: 10}
+MOST_KEPT = {Environment: 2, SingleRelease: 10}
 
 
 class OpenSurfaces:
     """A surface is full of cycles, so only the collector frees it. The installs' are frozen out of its way."""
 
     def __init__(self) -> None:
-        self._kept: dict[type[Wheels], dict[str, Surface]] = {Together: {}, Alone: {}}
+        self._kept: dict[type[Wheels], dict[str, Surface]] = {Environment: {}, SingleRelease: {}}
 
     def get(self, wheels: Wheels, make: Callable[[], "Surface"]) -> "Surface":
         kept = self._kept[type(wheels)]
         surface = kept.pop(wheels.key, None)
         if surface is None and len(kept) == MOST_KEPT[type(wheels)]:
             del kept[next(iter(kept))]
-            if isinstance(wheels, Together):
+            if isinstance(wheels, Environment):
                 gc.unfreeze()
             gc.collect()
-        if surface is None and isinstance(wheels, Alone) and not kept:
+        if surface is None and isinstance(wheels, SingleRelease) and not kept:
             gc.freeze()
         kept[wheels.key] = surface or make()
         return kept[wheels.key]
 
-    def drop(self, wheels: Alone) -> None:
-        if self._kept[Alone].pop(wheels.key, None) is not None:
+    def drop(self, wheels: SingleRelease) -> None:
+        if self._kept[SingleRelease].pop(wheels.key, None) is not None:
             gc.collect()
             gc.freeze()
 

@@ -3,19 +3,19 @@
 import itertools
 from collections.abc import Sequence
 
-from compatcheck.lookup.tables import Claims
+from compatcheck.lookup.tables import PackageOwners
 from compatcheck.model.wheel import Wheel
 from compatcheck.surface.modules.namespaces import has_code
 
 MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
 
 
-def claims_of(package: str, wheels: Sequence[Wheel]) -> Claims:
+def claims_of(package: str, wheels: Sequence[Wheel]) -> PackageOwners:
     """The outermost regular packages and modules at or under `package`. Holders keep the order of `wheels`."""
     folder = package.replace(".", "/")
     holdings = [(wheel, files) for wheel in wheels if (files := _modules_under(folder, wheel))]
     regular = [(wheel, files) for wheel, files in holdings if _head(folder, files)]
-    holders = Claims({package: tuple(wheel.release.name for wheel, _ in regular)} if regular else {})
+    holders = PackageOwners({package: tuple(wheel.release.name for wheel, _ in regular)} if regular else {})
     if regular and (len(holdings) == 1 or _are_rivals(folder, regular)):
         return holders
     # A namespace, or a package that other distributions plug into: each child goes to its own holders.
@@ -26,7 +26,7 @@ def claims_of(package: str, wheels: Sequence[Wheel]) -> Claims:
             packages |= claims_of(f"{package}.{child}", [wheel for wheel, _ in holdings]).packages
     if len(regular) == 1:
         packages = {name: held for name, held in packages.items() if name == package or held != packages[package]}
-    return Claims(packages or holders.packages)
+    return PackageOwners(packages or holders.packages)
 
 
 def _modules_under(folder: str, wheel: Wheel) -> set[str]:

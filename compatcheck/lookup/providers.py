@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from compatcheck.index.config import index_config
 from compatcheck.lookup.import_names import named_distribution, prefixes, settings_line
-from compatcheck.lookup.query_cache import Oracle
-from compatcheck.lookup.requests import Alone, InstallRequest, Together, Wheels
-from compatcheck.lookup.tables import Claims
+from compatcheck.lookup.query_cache import QueryCache
+from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels
+from compatcheck.lookup.tables import PackageOwners
 from compatcheck.model.evidence import CheckedVersion, Role
 from compatcheck.model.queries import AT_IMPORT, Query
-from compatcheck.pins.model import Need, Pin, PinKind, Scope
+from compatcheck.pins.model import DeclarationScope, EffectiveRequirement, Pin, PinKind
 from compatcheck.pins.requirement import normalised
 from compatcheck.resolver.model import Missing, MissingKind
 from compatcheck.settings.model import Settings
@@ -22,98 +22,98 @@ _HAS_FLOOR = re.compile(r">|~=|==")
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class VersionView:
     """One version to check, and the wheels that answer for it."""
 
     checked: CheckedVersion
     wheels: Wheels
-    need: Need | None
+    need: EffectiveRequirement | None
     notice: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Supply:
+class Provider:
     """Where a library comes from."""
 
     library: str  # the import name
     distribution: str | None = None  # None where nothing declares or supplies it
-    need: Need | None = None
+    need: EffectiveRequirement | None = None
     outright: bool = False
-    views: tuple[View, ...] = ()  # the versions that run, then the floors; none where nothing can be read
-    missing: tuple[tuple[Need, Missing], ...] = ()
+    views: tuple[VersionView, ...] = ()  # the versions that run, then the floors; none where nothing can be read
+    missing: tuple[tuple[EffectiveRequirement, Missing], ...] = ()
     reason: str = ""  # why there is no view
     remedy: str | None = None  # the settings line that would give it one
 
-    def offers(self, view: View) -> bool:
+    def offers(self, view: VersionView) -> bool:
         """Whether `view` is a version of this library."""
         return any(own.checked.distribution == view.checked.distribution for own in self.views)
 
 
-class Supplies:
+class Providers:
     """The libraries of one scope."""
 
-    def __init__(self, scope: Scope, settings: Settings, oracle: Oracle) -> None:
-        self._scope, self._settings, self._oracle = scope, settings, oracle
-        self._needs: dict[str, list[Need]] = {}
+    def __init__(self, scope: DeclarationScope, settings: Settings, query_cache: QueryCache) -> None:
+        self._scope, self._settings, self._query_cache = scope, settings, query_cache
+        self._needs: dict[str, list[EffectiveRequirement]] = {}
         for need in sorted(scope.needs, key=lambda need: (need.name, not need.outright)):
             self._needs.setdefault(need.name, []).append(need)
         self._unchecked = {normalised(name) for name in settings.unchecked}
         self._declared = self._needs.keys() | self._unchecked | set(scope.own_distributions)
         self._config = index_config(settings, scope.indexes)
         self._requests: dict[str | None, InstallRequest] = {}
-        self._claims: dict[str, Claims] = {}
-        self._supplies: dict[tuple[str, tuple[str, ...]], Supply] = {}
-        self._newest: dict[View, View | None] = {}
+        self._claims: dict[str, PackageOwners] = {}
+        self._providers: dict[tuple[str, tuple[str, ...]], Provider] = {}
+        self._newest: dict[VersionView, VersionView | None] = {}
 
     @functools.cached_property
-    def base(self) -> Together:
+    def base(self) -> Environment:
         """What runs, with the first of each distribution's alternatives."""
         request = self._request(None)
-        return Together(self._oracle.lineup(request).key, request)
+        return Environment(self._query_cache.resolved(request).key, request)
 
-    def of(self, query: Query) -> Supply:
+    def of(self, query: Query) -> Provider:
         top_level = query.module.partition(".")[0]
         if top_level not in self._claims:
-            self._claims[top_level] = self._oracle.claims(self.base, top_level)
+            self._claims[top_level] = self._query_cache.claims(self.base, top_level)
         packages = self._claims[top_level].packages
         dotted = top_level if len(packages) == 1 and top_level in packages else query.api.partition("(")[0]
         library = next((prefix for prefix in prefixes(dotted) if prefix in packages), None)
         key = (library, packages[library]) if library else self._unlisted(query, dotted, packages)
         if not key[1] and self._claims[top_level].is_namespace:
-            former = self._oracle.claims(self.base, query.up_to(AT_IMPORT).text).packages
+            former = self._query_cache.claims(self.base, query.up_to(AT_IMPORT).text).packages
             key = next(iter(former.items()), key)
-        if key not in self._supplies:
-            self._supplies[key] = self._supply(*key)
-        return self._supplies[key]
+        if key not in self._providers:
+            self._providers[key] = self._provider(*key)
+        return self._providers[key]
 
-    def newest(self, view: View) -> View | None:
+    def newest(self, view: VersionView) -> VersionView | None:
         """The newest release of the declared range, where another version runs."""
         if view not in self._newest:
             need, runs = view.need, view.checked.role is Role.RUNS
-            wheels = self._oracle.newest(view.wheels.request, need) if runs and need and _is_range(need) else None
+            wheels = self._query_cache.newest(view.wheels.request, need) if runs and need and _is_range(need) else None
             self._newest[view] = _bound_view(wheels, Role.NEWEST, view)
         return self._newest[view]
 
-    def describe(self, distribution: str, wheels: Together) -> View | None:
+    def describe(self, distribution: str, wheels: Environment) -> VersionView | None:
         """Any distribution of an install, whether or not the project imports it."""
-        lineup, need = self._oracle.lineup(wheels.request), wheels.request.need_of(distribution)
-        if distribution not in lineup.versions:
+        resolved, need = self._query_cache.resolved(wheels.request), wheels.request.need_of(distribution)
+        if distribution not in resolved.versions:
             return None
         checked = CheckedVersion(
             distribution,
-            lineup.versions[distribution],
+            resolved.versions[distribution],
             declared_at=need.winner.place if need else None,
             specifier=need.specifier if need else "",
             alternative=need.alternative if need else None,
-            outright=distribution in lineup.outright,
+            outright=distribution in resolved.outright,
             chosen=not (need and (_EXACT.search(need.specifier) or need.winner.url)),
             locked=bool(need and need.locked),
         )
-        return View(checked, wheels, need, lineup.notices.get(distribution))
+        return VersionView(checked, wheels, need, resolved.notices.get(distribution))
 
     def unread(self) -> dict[str, Missing]:
         """The declared distributions that have no wheel to read."""
-        return self._oracle.lineup(self.base.request).missing
+        return self._query_cache.resolved(self.base.request).missing
 
     def _unlisted(self, query: Query, dotted: str, packages: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]]:
         """No wheel holds a package along the name: it is a bare namespace, or it is gone, or it is undeclared."""
@@ -127,45 +127,45 @@ class Supplies:
         depth = sum(any(name.startswith(f"{prefix}.") for name in packages) for prefix in prefixes(dotted))
         return ".".join(parts[: depth + 1]), ()
 
-    def _supply(self, library: str, holders: tuple[str, ...]) -> Supply:
+    def _provider(self, library: str, holders: tuple[str, ...]) -> Provider:
         if not holders:
             line = settings_line(library, self._settings.import_names)
-            return Supply(library, reason=f"nothing declares `{library}`", remedy=line)
+            return Provider(library, reason=f"nothing declares `{library}`", remedy=line)
         builds = [name for name in holders if name in self._needs] or [holders[0]]
         name, need = builds[0], self.base.request.need_of(builds[0])
-        outright = name in self._oracle.lineup(self.base.request).outright
+        outright = name in self._query_cache.resolved(self.base.request).outright
         if name in self._unchecked:
-            return Supply(library, name, need, outright, reason=f"{name} is set as unchecked")
+            return Provider(library, name, need, outright, reason=f"{name} is set as unchecked")
         if name in self._scope.own_distributions:
-            return Supply(library, name, need, outright, reason=f"{name} is built from this tree")
+            return Provider(library, name, need, outright, reason=f"{name} is built from this tree")
         runs, missing = [], []
         for build in builds:
             for wheels in self._installs_of(build, rival=build != holders[0]):
-                lacking, build_need = self._oracle.lineup(wheels.request).missing, wheels.request.need_of(build)
+                lacking, build_need = self._query_cache.resolved(wheels.request).missing, wheels.request.need_of(build)
                 if view := self.describe(build, wheels):
                     runs.append(view)
                 elif build_need and build in lacking:
                     missing.append((build_need, lacking[build]))
         floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
         reason, remedy = (missing[0][1].message, _remedy(name, missing[0][1])) if missing else ("", None)
-        return Supply(library, name, need, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
+        return Provider(library, name, need, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
 
-    def _installs_of(self, distribution: str, rival: bool) -> Iterable[Together]:
+    def _installs_of(self, distribution: str, rival: bool) -> Iterable[Environment]:
         """One install for each alternative that gives the distribution another version."""
         seen = set()
         for position, need in enumerate(self._needs.get(distribution) or [None]):
             request = self._request(need.alternative if need and position else None)
-            lineup = self._oracle.lineup(request)
-            if (version := lineup.versions.get(distribution, position)) not in seen:
+            resolved = self._query_cache.resolved(request)
+            if (version := resolved.versions.get(distribution, position)) not in seen:
                 seen.add(version)
-                key = f"{lineup.key} with {distribution}" if rival else lineup.key
-                yield Together(key, request, distribution if rival else None)
+                key = f"{resolved.key} with {distribution}" if rival else resolved.key
+                yield Environment(key, request, distribution if rival else None)
 
-    def _floor(self, view: View) -> View | None:
+    def _floor(self, view: VersionView) -> VersionView | None:
         need = view.need
         if need is None or not _is_range(need) or not _HAS_FLOOR.search(need.promised):
             return None
-        return _bound_view(self._oracle.floor(view.wheels.request, need), Role.FLOOR, view)
+        return _bound_view(self._query_cache.floor(view.wheels.request, need), Role.FLOOR, view)
 
     def _request(self, alternative: str | None) -> InstallRequest:
         if alternative not in self._requests:
@@ -178,15 +178,15 @@ class Supplies:
         return self._requests[alternative]
 
 
-def covers_its_range(view: View) -> bool:
+def covers_its_range(view: VersionView) -> bool:
     """Whether checking this version, its floor and its newest speaks for every version that the project allows."""
     need = view.need
     return need is not None and bool(_HAS_FLOOR.search(need.promised if need.promise else need.specifier))
 
 
-def undeclared_need(distribution: str) -> Need:
+def undeclared_need(distribution: str) -> EffectiveRequirement:
     """Stands in for a declaration, where the releases of a distribution that has none are searched."""
-    return Need(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
+    return EffectiveRequirement(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
 
 
 def _remedy(distribution: str, missing: Missing) -> str:
@@ -195,11 +195,11 @@ def _remedy(distribution: str, missing: Missing) -> str:
     return f'with = ["{distribution}==VERSION"]' if missing.kind is MissingKind.VERSION else 'python = "ENVIRONMENT"'
 
 
-def _is_range(need: Need) -> bool:
+def _is_range(need: EffectiveRequirement) -> bool:
     return need.promise is not None and not need.winner.url and not _EXACT.search(need.promised)
 
 
-def _bound_view(wheels: Alone | None, role: Role, runs: View) -> View | None:
+def _bound_view(wheels: SingleRelease | None, role: Role, runs: VersionView) -> VersionView | None:
     if wheels is None or wheels.version == runs.checked.version or wheels.need.promise is None:
         return None
     need = wheels.need
@@ -213,4 +213,4 @@ def _bound_view(wheels: Alone | None, role: Role, runs: View) -> View | None:
         runs.checked.outright,
         locked=need.locked,
     )
-    return View(checked, wheels, need)
+    return VersionView(checked, wheels, need)

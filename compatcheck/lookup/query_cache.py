@@ -4,80 +4,84 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from compatcheck.lookup import tables
-from compatcheck.lookup.requests import Alone, InstallRequest, Search, Together, Wheels
-from compatcheck.lookup.result_store import Memory
-from compatcheck.lookup.tables import Bound, Branch, Claims, Lineup, Nearest, Table
+from compatcheck.lookup.requests import Environment, InstallRequest, Search, SingleRelease, Wheels
+from compatcheck.lookup.result_store import ResultStore
+from compatcheck.lookup.tables import Branch, Nearest, PackageOwners, RangeEnd, ResolvedVersions, Table
 from compatcheck.model.queries import Answer, Query
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.engine import Wheelhouse
+    from compatcheck.lookup.engine import QueryEngine
 
 T = TypeVar("T")
 
 
-class Oracle:
-    def __init__(self, memory: Memory, wheelhouse: Callable[[], "Wheelhouse"]) -> None:
-        self._memory, self._wheelhouse = memory, wheelhouse
+class QueryCache:
+    def __init__(self, results: ResultStore, engine: Callable[[], "QueryEngine"]) -> None:
+        self._results, self._engine = results, engine
         self.notices: list[str] = []
 
-    def lineup(self, request: InstallRequest) -> Lineup:
-        return self._one(tables.LINEUPS, "", request.key, lambda: self._wheelhouse().lineup(request), request.source)
+    def resolved(self, request: InstallRequest) -> ResolvedVersions:
+        return self._one(
+            tables.RESOLVED_VERSIONS, "", request.key, lambda: self._engine().resolved(request), request.source
+        )
 
-    def floor(self, request: InstallRequest, need: Need) -> Alone | None:
+    def floor(self, request: InstallRequest, need: EffectiveRequirement) -> SingleRelease | None:
         """The oldest release that the declared range allows and the target can install."""
         return self._bound(tables.FLOORS, 0, request, need)
 
-    def newest(self, request: InstallRequest, need: Need) -> Alone | None:
+    def newest(self, request: InstallRequest, need: EffectiveRequirement) -> SingleRelease | None:
         return self._bound(tables.NEWEST, -1, request, need)
 
-    def claims(self, wheels: Together, top_level: str) -> Claims:
-        return self._one(tables.CLAIMS, wheels.key, top_level, lambda: self._wheelhouse().claims(wheels, top_level))
+    def claims(self, wheels: Environment, top_level: str) -> PackageOwners:
+        return self._one(tables.PACKAGE_OWNERS, wheels.key, top_level, lambda: self._engine().claims(wheels, top_level))
 
-    def expect(self, wheels: Together, owners: Mapping[str, str]) -> None:
+    def expect(self, wheels: Environment, owners: Mapping[str, str]) -> None:
         """Start on these queries in the background."""
-        self._wheelhouse().expect(wheels, owners)
+        self._engine().expect(wheels, owners)
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> Mapping[str, Answer]:
         """The answer to each query in `owners`, which maps its text to the distribution that it belongs to."""
 
-        def learn(texts: list[str]) -> dict[str, Answer]:
-            return self._wheelhouse().answers(wheels, {text: owners[text] for text in texts})
+        def compute(texts: list[str]) -> dict[str, Answer]:
+            return self._engine().answers(wheels, {text: owners[text] for text in texts})
 
-        return self._memory.recall(tables.ANSWERS, wheels.key, owners, learn)
+        return self._results.get_or_compute(tables.ANSWERS, wheels.key, owners, compute)
 
     def holds(self, wheels: Wheels, program: str) -> bool | None:
-        def learn() -> Branch:
-            return Branch(self._wheelhouse().holds(wheels, program))
+        def compute() -> Branch:
+            return Branch(self._engine().holds(wheels, program))
 
-        return self._one(tables.BRANCHES, wheels.key, program, learn).taken
+        return self._one(tables.BRANCHES, wheels.key, program, compute).taken
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> tuple[str, ...]:
-        def learn() -> tables.Homes:
-            return self._wheelhouse().homes(wheels, query, answer)
+        def compute() -> tables.Homes:
+            return self._engine().homes(wheels, query, answer)
 
-        return self._one(tables.HOMES, wheels.key, query.text, learn).modules
+        return self._one(tables.HOMES, wheels.key, query.text, compute).modules
 
     def nearest(self, search: Search, texts: Sequence[str]) -> Mapping[str, Nearest]:
         """For each query, the release nearest the search's start that has the API."""
 
-        def learn(unknown: list[str]) -> dict[str, Nearest]:
+        def compute(unknown: list[str]) -> dict[str, Nearest]:
             from compatcheck.lookup.releases.history import Releases
 
-            releases = Releases(self._wheelhouse(), self._memory, search.request, search.need)
+            releases = Releases(self._engine(), self._results, search.request, search.need)
             return releases.nearest(search, unknown, self.notices.append)
 
-        return self._memory.recall(tables.NEAREST, search.key, texts, learn, search.request.source)
+        return self._results.get_or_compute(tables.NEAREST, search.key, texts, compute, search.request.source)
 
-    def _bound(self, table: Table[Bound], position: int, request: InstallRequest, need: Need) -> Alone | None:
-        def learn() -> Bound:
+    def _bound(
+        self, table: Table[RangeEnd], position: int, request: InstallRequest, need: EffectiveRequirement
+    ) -> SingleRelease | None:
+        def compute() -> RangeEnd:
             from compatcheck.lookup.engine import wheel_key
 
-            releases = self._wheelhouse().candidates(request, need, need.promised)
-            return Bound(releases[position].version, wheel_key(releases[position])) if releases else Bound()
+            releases = self._engine().candidates(request, need, need.promised)
+            return RangeEnd(releases[position].version, wheel_key(releases[position])) if releases else RangeEnd()
 
-        bound = self._one(table, "", f"{need.name}{need.promised}", learn, request.source)
-        return Alone(bound.key, request, need, bound.version) if bound.version else None
+        bound = self._one(table, "", f"{need.name}{need.promised}", compute, request.source)
+        return SingleRelease(bound.key, request, need, bound.version) if bound.version else None
 
-    def _one(self, table: Table[T], section: str, key: str, learn: Callable[[], T], source: str = "") -> T:
-        return self._memory.recall(table, section, [key], lambda _: {key: learn()}, source)[key]
+    def _one(self, table: Table[T], section: str, key: str, compute: Callable[[], T], source: str = "") -> T:
+        return self._results.get_or_compute(table, section, [key], lambda _: {key: compute()}, source)[key]

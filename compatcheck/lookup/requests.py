@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from compatcheck.index.addresses import local_path
 from compatcheck.index.config import IndexConfig
 from compatcheck.index.local import wheel_digest
-from compatcheck.pins.model import Need, Pin
+from compatcheck.pins.model import EffectiveRequirement, Pin
 from compatcheck.support import codec
 from compatcheck.support.records import record
 
@@ -17,8 +17,8 @@ from compatcheck.support.records import record
 class InstallRequest:
     """One alternative of a scope's declarations: at most one need for each distribution."""
 
-    needs: tuple[Need, ...]
-    limits: tuple[Need, ...]
+    needs: tuple[EffectiveRequirement, ...]
+    limits: tuple[EffectiveRequirement, ...]
     skip: tuple[str, ...]
     config: IndexConfig
 
@@ -39,12 +39,12 @@ class InstallRequest:
         pins = (need.winner for need in (*self.needs, *self.limits))
         return tuple(url for pin in pins for url in (pin.url, pin.index) if url)
 
-    def need_of(self, distribution: str) -> Need | None:
+    def need_of(self, distribution: str) -> EffectiveRequirement | None:
         return next((need for need in (*self.needs, *self.limits) if need.name == distribution), None)
 
 
 @dataclass(frozen=True, eq=False)
-class Together:
+class Environment:
     """All the wheels of an install."""
 
     key: str
@@ -53,16 +53,16 @@ class Together:
 
 
 @dataclass(frozen=True, eq=False)
-class Alone:
+class SingleRelease:
     """One release by itself. Only what is absent inside it matters, so its dependencies needn't be resolved."""
 
     key: str
     request: InstallRequest
-    need: Need
+    need: EffectiveRequirement
     version: str
 
 
-Wheels = Together | Alone
+Wheels = Environment | SingleRelease
 
 
 @record
@@ -70,7 +70,7 @@ class Search:
     """A search of one distribution's releases, from one that lacks an API."""
 
     request: InstallRequest
-    need: Need
+    need: EffectiveRequirement
     start: str
     end: str | None = None  # a later release that is known to have the API
 
@@ -84,7 +84,7 @@ def wheel_sources(pins: Iterable[Pin]) -> str:
     return codec.digest([(p.url, p.index, p.hashes, _content(p.url)) for p in pins if p.url or p.index or p.hashes])
 
 
-def _file_name(need: Need) -> str:
+def _file_name(need: EffectiveRequirement) -> str:
     return urlsplit(need.winner.url or "").path.rpartition("/")[2]
 
 

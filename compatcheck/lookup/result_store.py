@@ -14,7 +14,7 @@ from compatcheck.model.queries import INTERNAL_ERROR
 from compatcheck.support import codec
 
 T = TypeVar("T")
-Learn = Callable[[list[str]], Mapping[str, T]]
+Compute = Callable[[list[str]], Mapping[str, T]]
 Entries = dict[str, dict[str, dict[str, Any]]]  # by table, section and key
 
 KIND = "knowledge"
@@ -22,9 +22,9 @@ KIND = "knowledge"
 log = logging.getLogger(__name__)
 
 
-class Memory(Protocol):
-    def recall(
-        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+class ResultStore(Protocol):
+    def get_or_compute(
+        self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
     ) -> Mapping[str, T]:
         """The value of each key. `learn` gets those that aren't known, and leaves out any that it failed on.
 
@@ -38,11 +38,11 @@ class _Page:
     valid_until: float = math.inf
     notices: list[str] = field(default_factory=list)
     stored: list[bytes] = field(default_factory=list)  # a line for each run that has added to it
-    learnt: dict[str, Any] = field(default_factory=dict)  # in this run
+    computed: dict[str, Any] = field(default_factory=dict)  # in this run
     tainted: set[str] = field(default_factory=set)  # keys whose values rest on an internal error, and aren't stored
 
 
-class CachedMemory:
+class CachedResultStore:
     """Memory in the cache. Each section is one entry there, since a run asks for most of it."""
 
     def __init__(self, store: Store, salt: str, generation: str | None) -> None:
@@ -53,8 +53,8 @@ class CachedMemory:
         self.complete = True  # nothing failed to be learnt
         self.internal_errors: list[str] = []  # the key of each value with one, every time that it is recalled
 
-    def recall(
-        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+    def get_or_compute(
+        self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
     ) -> Mapping[str, T]:
         page, wanted = self._page(table, section, source), set(keys)
         unknown = sorted(wanted - page.values.keys())
@@ -62,7 +62,7 @@ class CachedMemory:
             hits = len(unasked.difference(unknown))
             log.debug("cache: %s: %d hit, %d missed", f"{table.name} {section}".strip(), hits, len(unasked) - hits)
         if unknown:
-            self._learn(page, unknown, learn)
+            self._compute(page, unknown, compute)
         self.internal_errors += sorted(wanted & page.tainted)
         found = {key: page.values[key] for key in wanted if key in page.values}
         self.complete &= len(found) == len(wanted)
@@ -86,24 +86,24 @@ class CachedMemory:
         """Store what was learnt from index pages of `generation`, which are fresh until `valid_until`."""
         entries = {}
         for (table, section, source), page in self._pages.items():
-            if page.learnt:
+            if page.computed:
                 dates = [min(page.valid_until, valid_until), generation, sorted({*page.notices, *notices})]
                 stamp = dates if table.dated else [math.inf, "", []]
-                lines = [codec.dumps(stamp), *page.stored, codec.dumps(page.learnt)]
+                lines = [codec.dumps(stamp), *page.stored, codec.dumps(page.computed)]
                 entries[self._key(table, section, source)] = b"\n".join(lines)
         self._store.put_many(KIND, entries)
 
-    def _learn(self, page: _Page, keys: list[str], learn: Learn[T]) -> None:
+    def _compute(self, page: _Page, keys: list[str], compute: Compute[T]) -> None:
         errors_before = len(self.internal_errors)
-        learnt = learn(keys)
-        page.values.update(learnt)
+        computed = compute(keys)
+        page.values.update(computed)
         # A search of releases recalls answers on its way, and is only as good as they are.
         met_error = len(self.internal_errors) > errors_before
-        for key, value in learnt.items():
+        for key, value in computed.items():
             if met_error or value == INTERNAL_ERROR:
                 page.tainted.add(key)
             else:
-                page.learnt[key] = value
+                page.computed[key] = value
 
     def _page(self, table: Table[Any], section: str, source: str) -> _Page:
         address = (table, section, source)

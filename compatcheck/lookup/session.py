@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Self
 
 from compatcheck.cache.store import Store
 from compatcheck.index.generation import page_generation
-from compatcheck.lookup.query_cache import Oracle
-from compatcheck.lookup.result_store import CachedMemory
+from compatcheck.lookup.query_cache import QueryCache
+from compatcheck.lookup.result_store import CachedResultStore
 from compatcheck.model.queries import Query
 from compatcheck.model.target import Target
 from compatcheck.settings.model import Settings
@@ -13,46 +13,46 @@ from compatcheck.support import codec
 from compatcheck.support.progress import Progress
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.engine import Wheelhouse
+    from compatcheck.lookup.engine import QueryEngine
 
 
-class Session:
+class LookupSession:
     """A context manager. What was learnt is kept at its end, also where the run fails later on."""
 
     def __init__(self, settings: Settings, target: Target, store: Store, code_key: str, progress: Progress) -> None:
         self._target, self._store, self._progress = target, store, progress
-        self._wheelhouse: Wheelhouse | None = None
+        self._engine: QueryEngine | None = None
         generation = None if settings.refresh else page_generation(store)
-        self.memory = CachedMemory(store, codec.digest(code_key, target), generation)
-        self.oracle = Oracle(self.memory, self.wheelhouse)
+        self.results = CachedResultStore(store, codec.digest(code_key, target), generation)
+        self.query_cache = QueryCache(self.results, self.engine)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._wheelhouse is not None:
-            self._wheelhouse.close()
-            self.memory.save(self._wheelhouse.valid_until, page_generation(self._store), self._wheelhouse.notices)
+        if self._engine is not None:
+            self._engine.close()
+            self.results.save(self._engine.valid_until, page_generation(self._store), self._engine.notices)
 
-    def wheelhouse(self) -> "Wheelhouse":
-        if self._wheelhouse is None:
-            from compatcheck.lookup.engine import Wheelhouse
+    def engine(self) -> "QueryEngine":
+        if self._engine is None:
+            from compatcheck.lookup.engine import QueryEngine
 
-            self._wheelhouse = Wheelhouse(self._target, self._store, self.memory, self._progress)
-        return self._wheelhouse
+            self._engine = QueryEngine(self._target, self._store, self.results, self._progress)
+        return self._engine
 
     @property
     def notices(self) -> list[str]:
-        of_pages = self.memory.notices.union(self._wheelhouse.notices if self._wheelhouse else ())
-        return [*self._internal_errors(), *self.oracle.notices, *sorted(of_pages)]
+        of_pages = self.results.notices.union(self._engine.notices if self._engine else ())
+        return [*self._internal_errors(), *self.query_cache.notices, *sorted(of_pages)]
 
     @property
     def is_complete(self) -> bool:
         """Whether all that was asked could be learnt, with no failure and no internal error."""
-        return self.memory.complete and not self.memory.internal_errors
+        return self.results.complete and not self.results.internal_errors
 
     def _internal_errors(self) -> list[str]:
-        apis = sorted({Query.parse(text).api for text in self.memory.internal_errors})
+        apis = sorted({Query.parse(text).api for text in self.results.internal_errors})
         if not apis:
             return []
         others = f" and {len(apis) - 1} more" if len(apis) > 1 else ""
@@ -66,6 +66,4 @@ class Session:
         """Until when a result from this session may be given again. One with a failure in it never is."""
         if not self.is_complete:
             return 0
-        return (
-            min(self.memory.valid_until, self._wheelhouse.valid_until) if self._wheelhouse else self.memory.valid_until
-        )
+        return min(self.results.valid_until, self._engine.valid_until) if self._engine else self.results.valid_until

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from compatcheck.index.platforms import platform_target
-from compatcheck.lookup.result_store import Entries, Learn
+from compatcheck.lookup.result_store import Compute, Entries
 from compatcheck.lookup.snapshot_codec import from_plain, to_plain
-from compatcheck.lookup.tables import ANSWERS, LINEUPS, TABLES, Bound, Nearest, Table
+from compatcheck.lookup.tables import ANSWERS, RESOLVED_VERSIONS, TABLES, Nearest, RangeEnd, Table
 from compatcheck.model.queries import AT_IMPORT, Answer, Query, Verdict
 from compatcheck.model.target import Target
 from compatcheck.settings.names import SNAPSHOT_FILE
@@ -47,8 +47,8 @@ class Snapshot:
             options += f" --platform {target.platform}" * (self.platform != target.platform)
             raise StaleSnapshotError(f"it is for Python {self.python} on {self.platform}", options)
 
-    def recall(
-        self, table: Table[T], section: str, keys: Iterable[str], learn: Learn[T], source: str = ""
+    def get_or_compute(
+        self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
     ) -> Mapping[str, T]:
         entries, found = self.document.get(table.name, {}).get(section, {}), {}
         for key in sorted(keys):
@@ -71,7 +71,7 @@ def _sound(key: str, value: Any) -> Any:
         and not AT_IMPORT <= value.failure.step < len(Query.parse(key).steps)
     ):
         raise ValueError("its proof is for another API")
-    if isinstance(value, Bound | Nearest) and value.version is not None:
+    if isinstance(value, RangeEnd | Nearest) and value.version is not None:
         from packaging.version import Version
 
         Version(value.version)  # it will be compared
@@ -79,7 +79,7 @@ def _sound(key: str, value: Any) -> Any:
 
 
 def _what_is_new(table: Table[Any], key: str) -> str:
-    if table.name == LINEUPS.name:
+    if table.name == RESOLVED_VERSIONS.name:
         return "the declarations have changed"
     if table.name == ANSWERS.name:
         return f"it lacks `{key.replace(':', '.').replace(' ', '')}`"
@@ -136,7 +136,7 @@ def snapshot_text(target: Target, entries: Entries) -> str:
 
 
 def _value(table: Table[Any], value: Any) -> str:
-    if table.name == LINEUPS.name:
+    if table.name == RESOLVED_VERSIONS.name:
         return json.dumps(to_plain(value), indent=1).replace("\n", "\n   ")
     return json.dumps(to_plain(value))
 

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 @record
-class Lineup:
+class ResolvedVersions:
     """The versions that one set of declarations installs."""
 
     key: str  # the same for the same wheels
@@ -25,7 +25,7 @@ class Lineup:
 
 
 @record
-class Bound:
+class RangeEnd:
     """The oldest or the newest release that a range allows."""
 
     version: str | None = None
@@ -33,7 +33,7 @@ class Bound:
 
 
 @record
-class Claims:
+class PackageOwners:
     """Which distributions hold each regular package under one top-level name. Several are rival builds."""
 
     packages: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -64,13 +64,13 @@ class Table(Generic[T]):
     dated: bool = False  # it rests on index pages, so a new release may change it
 
 
-LINEUPS = Table("installs", Lineup, dated=True)
-FLOORS = Table("floors", Bound, dated=True)
-NEWEST = Table("newest", Bound, dated=True)
+RESOLVED_VERSIONS = Table("installs", ResolvedVersions, dated=True)
+FLOORS = Table("floors", RangeEnd, dated=True)
+NEWEST = Table("newest", RangeEnd, dated=True)
 NEAREST = Table("nearest", Nearest, dated=True)
-CLAIMS = Table("packages", Claims)
+PACKAGE_OWNERS = Table("packages", PackageOwners)
 ANSWERS = Table("apis", Answer)
 BRANCHES = Table("branches", Branch)
 HOMES = Table("moved", Homes)
 
-TABLES = (LINEUPS, FLOORS, NEWEST, NEAREST, CLAIMS, ANSWERS, BRANCHES, HOMES)
+TABLES = (RESOLVED_VERSIONS, FLOORS, NEWEST, NEAREST, PACKAGE_OWNERS, ANSWERS, BRANCHES, HOMES)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from compatcheck.model.target import Target
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.model import Pin, PinKind, PinProblem
-from compatcheck.pins.parsed_file import CONSTRAINT, Sheet
+from compatcheck.pins.parsed_file import CONSTRAINT, ParsedFile
 from compatcheck.pins.readers import read_file, read_manifest
 
 MAX_PROBLEMS_PER_FILE = 5
@@ -15,38 +15,38 @@ MAX_PROBLEMS_PER_FILE = 5
 _FROM_MANIFESTS = (PinKind.REQUIRED, PinKind.EXTRA, PinKind.GROUP)
 
 
-class Catalogue:
+class DeclarationFiles:
     """Reads sheets, and keeps those whose pins and problems are to be shown."""
 
     def __init__(self, root: str, files: Sequence[str], target: Target) -> None:
         self.root = root
         self._files = files
         self._target = target
-        self._manifests: dict[str, Sheet] = {}
-        self._shown: list[Sheet] = []
+        self._manifests: dict[str, ParsedFile] = {}
+        self._shown: list[ParsedFile] = []
 
-    def new_sheet(self, folder: str, project: str) -> Sheet:
-        return Sheet(self.root, self._target, folder, project)
+    def new_sheet(self, folder: str, project: str) -> ParsedFile:
+        return ParsedFile(self.root, self._target, folder, project)
 
-    def manifest(self, folder: str) -> Sheet:
+    def manifest(self, folder: str) -> ParsedFile:
         """The manifest in a folder that was surveyed, of which some files may be excluded."""
         if folder not in self._manifests:
             self._manifests[folder] = self.new_sheet(folder, folder)
             read_manifest(self._manifests[folder], self._files.__contains__)
         return self._manifests[folder]
 
-    def linked_manifest(self, folder: str) -> Sheet:
+    def linked_manifest(self, folder: str) -> ParsedFile:
         """The manifest that a path dependency names, which may be excluded or lie outside the root."""
         if folder not in self._manifests or not self._manifests[folder].is_manifest:
             self._manifests[folder] = self.new_sheet(folder, folder)
             read_manifest(self._manifests[folder], lambda path: os.path.isfile(os.path.join(self.root, path)))
         return self._manifests[folder]
 
-    def show(self, sheet: Sheet) -> Sheet:
+    def show(self, sheet: ParsedFile) -> ParsedFile:
         self._shown.append(sheet)
         return sheet
 
-    def file(self, path: str, manifest: Sheet, folder: str) -> Sheet:
+    def file(self, path: str, manifest: ParsedFile, folder: str) -> ParsedFile:
         """A file that governs `folder`, less the lines that the manifest has made its own."""
         sheet = self.new_sheet(folder, manifest.project)
         sheet.named_indexes.update(manifest.named_indexes)
@@ -55,7 +55,7 @@ class Catalogue:
         sheet.pins[:] = [pin for pin in sheet.pins if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in taken]
         return sheet
 
-    def constraints(self, path: str, folder: str, project: str) -> Sheet:
+    def constraints(self, path: str, folder: str, project: str) -> ParsedFile:
         sheet = self.new_sheet(folder, project)
         read_requirements_file(sheet, path, CONSTRAINT)
         return sheet

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compatcheck.model.target import Target
-from compatcheck.pins.declaration_files import Catalogue
-from compatcheck.pins.documents import Site
+from compatcheck.pins.declaration_files import DeclarationFiles
+from compatcheck.pins.documents import Position
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import Declarations, Need, Pin, Scope
+from compatcheck.pins.model import Declarations, DeclarationScope, EffectiveRequirement, Pin
 from compatcheck.pins.parsed_file import REQUIRED
 from compatcheck.pins.scopes import found_scopes, given_scopes
 from compatcheck.settings.model import Settings
@@ -17,7 +17,7 @@ from compatcheck.support.errors import CompatcheckError
 
 def read_declarations(settings: Settings, files: Sequence[str], target: Target) -> Declarations:
     """`files` are all those under the root that aren't left out, relative to it and sorted."""
-    catalogue = Catalogue(settings.root, files, target)
+    catalogue = DeclarationFiles(settings.root, files, target)
     if settings.requirements:
         scopes = list(given_scopes(catalogue, files, settings.requirements))
     else:
@@ -31,10 +31,10 @@ def read_declarations(settings: Settings, files: Sequence[str], target: Target) 
     )
 
 
-def _with_pins(settings: Settings, catalogue: Catalogue) -> list[Pin]:
+def _with_pins(settings: Settings, catalogue: DeclarationFiles) -> list[Pin]:
     sheet = catalogue.new_sheet(".", ".")
     for text, place in settings.with_pins:
-        site = Site(place.path, place.line)
+        site = Position(place.path, place.line)
         if os.path.isfile(sheet.absolute(place.path)):
             site = sheet.read(place.path).site(place.line)
         sheet.declare(text, site, REQUIRED)
@@ -45,7 +45,7 @@ def _with_pins(settings: Settings, catalogue: Catalogue) -> list[Pin]:
     return sheet.pins
 
 
-def _overridden(scope: Scope, overrides: dict[str, Pin]) -> Scope:
+def _overridden(scope: DeclarationScope, overrides: dict[str, Pin]) -> DeclarationScope:
     if not overrides:
         return scope
     needs = [need for need in scope.needs if need.name not in overrides]
@@ -58,10 +58,10 @@ def _overridden(scope: Scope, overrides: dict[str, Pin]) -> Scope:
     )
 
 
-def _override(pin: Pin, replaced: list[Need]) -> Need:
+def _override(pin: Pin, replaced: list[EffectiveRequirement]) -> EffectiveRequirement:
     """Only the version changes: the library stays as optional as it was, with its extras and its index."""
     indexes = {need.winner.index for need in replaced}
-    return Need(
+    return EffectiveRequirement(
         name=pin.name,
         specifier=pin.specifier,
         winner=replace(pin, index=indexes.pop() if len(indexes) == 1 else None),

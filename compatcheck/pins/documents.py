@@ -32,7 +32,7 @@ class UnreadableFileError(Exception):
         self.line = line
 
 
-class Site(NamedTuple):
+class Position(NamedTuple):
     """The line of a declaration, and the rules that a comment there accepts."""
 
     path: str
@@ -58,9 +58,9 @@ class Document:
     def line_at(self, offset: int) -> int:
         return bisect.bisect_left(self._line_ends, offset) + 1
 
-    def site(self, line: int, last_line: int | None = None) -> Site:
+    def site(self, line: int, last_line: int | None = None) -> Position:
         written = "\n".join(self.lines[line - 1 : last_line or line])
-        return Site(self.path, line, ignored_rules(written) if "compatcheck" in written else ())
+        return Position(self.path, line, ignored_rules(written) if "compatcheck" in written else ())
 
 
 def read_document(root: str, path: str) -> Document:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import LIMIT_KINDS, DeclaredIndexes, Pin, PinKind, Scope
-from compatcheck.pins.parsed_file import Sheet, merged_indexes
+from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, DeclaredIndexes, Pin, PinKind
+from compatcheck.pins.parsed_file import ParsedFile, merged_indexes
 from compatcheck.pins.requirement import normalised, path_of
 from compatcheck.pins.versions import agree, is_exact
 from compatcheck.pins.winners import Bundle, choose
@@ -17,14 +17,14 @@ class Environment:
     """The declarations of one scope, before any has won."""
 
     project: str
-    manifest_at: Callable[[str], Sheet]
+    manifest_at: Callable[[str], ParsedFile]
     main: Bundle = field(default_factory=Bundle)
     options: list[Bundle] = field(default_factory=list)
-    own: dict[str, Sheet] = field(default_factory=dict)  # by distribution name
+    own: dict[str, ParsedFile] = field(default_factory=dict)  # by distribution name
     import_roots: list[str] = field(default_factory=list)
     indexes: DeclaredIndexes = field(default_factory=DeclaredIndexes)
 
-    def add_own(self, manifest: Sheet) -> None:
+    def add_own(self, manifest: ParsedFile) -> None:
         """Take a project's modules from the tree, and never from an index."""
         if manifest.name:
             self.own.setdefault(manifest.name, manifest)
@@ -32,7 +32,7 @@ class Environment:
         self.import_roots += [manifest.folder, *manifest.package_folders]
         self.import_roots += [source] if os.path.isdir(manifest.absolute(source)) else []
 
-    def add_main(self, sheet: Sheet) -> None:
+    def add_main(self, sheet: ParsedFile) -> None:
         """A manifest, a main file or a lock. Its extras and groups become options."""
         self.indexes = merged_indexes(self.indexes, sheet.indexes)
         by_option: dict[tuple[PinKind, str | None], list[Pin]] = {}
@@ -44,7 +44,7 @@ class Environment:
             self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA))
             self._fill(self.options[-1], sheet, pins)
 
-    def add_side(self, sheet: Sheet, label: str) -> None:
+    def add_side(self, sheet: ParsedFile, label: str) -> None:
         """A side file's index serves its own pins, and takes nothing from the others."""
         index = sheet.indexes.index_url
         pins = [replace(pin, index=index) if index and pin.path == label else pin for pin in sheet.pins]
@@ -66,15 +66,17 @@ class Environment:
             self.options.append(replace(option, pins=kept))
         self.indexes = merged_indexes(parent.indexes, self.indexes)
 
-    def scope(self, path: str) -> Scope:
+    def scope(self, path: str) -> DeclarationScope:
         for bundle in (self.main, *self.options):
             for name in self.own:
                 bundle.pins.pop(name, None)
         needs, limits = choose(self.main, self.options)
         roots = tuple(dict.fromkeys(self.import_roots))
-        return Scope(path, self.project, tuple(needs), tuple(limits), roots, tuple(sorted(self.own)), self.indexes)
+        return DeclarationScope(
+            path, self.project, tuple(needs), tuple(limits), roots, tuple(sorted(self.own)), self.indexes
+        )
 
-    def _fill(self, bundle: Bundle, sheet: Sheet, pins: Iterable[Pin]) -> None:
+    def _fill(self, bundle: Bundle, sheet: ParsedFile, pins: Iterable[Pin]) -> None:
         pending = list(pins)
         followed: set[tuple[str, str | None]] = set()
         for pin in pending:
@@ -91,7 +93,7 @@ class Environment:
                 wanted -= {(self.project, None)} if bundle is not self.main else set()
                 pending += (other for other in manifest.pins if _selector(manifest, other) in wanted)
 
-    def _local_project(self, pin: Pin, sheet: Sheet) -> Sheet | None:
+    def _local_project(self, pin: Pin, sheet: ParsedFile) -> ParsedFile | None:
         if pin.url and pin.url.startswith("file:") and os.path.isdir(path_of(pin.url)):
             manifest = self.manifest_at(sheet.relative(path_of(pin.url)))
             if pin.name:
@@ -100,7 +102,7 @@ class Environment:
         return self.own.get(pin.name)
 
 
-def _selector(manifest: Sheet, pin: Pin) -> tuple[str, str | None] | None:
+def _selector(manifest: ParsedFile, pin: Pin) -> tuple[str, str | None] | None:
     """The project and the extra that bring `pin` in."""
     if pin.kind is PinKind.EXTRA:
         return manifest.folder, normalised(pin.group or "")

@@ -52,7 +52,7 @@ class PinProblem:
 
 
 @record
-class Need:
+class EffectiveRequirement:
     """All the declarations that apply to one distribution in one alternative, on the target."""
 
     name: str
@@ -79,13 +79,15 @@ class DeclaredIndexes:
 
 
 @record
-class Scope:
+class DeclarationScope:
     """The declarations that govern a folder, or a single script with a PEP 723 header."""
 
     path: str  # "." for the root
     project: str
-    needs: tuple[Need, ...]  # several with one name are alternatives
-    limits: tuple[Need, ...] = ()  # constraints and lock entries on distributions that nothing here asks for
+    needs: tuple[EffectiveRequirement, ...]  # several with one name are alternatives
+    limits: tuple[
+        EffectiveRequirement, ...
+    ] = ()  # constraints and lock entries on distributions that nothing here asks for
     import_roots: tuple[str, ...] = (".",)  # the folders that hold the project's own top-level modules
     own_distributions: tuple[str, ...] = ()  # built from this tree, so never fetched
     indexes: DeclaredIndexes = DeclaredIndexes()
@@ -97,9 +99,9 @@ class Declarations:
 
     pins: tuple[Pin, ...]  # those whose marker is false on the target too
     problems: tuple[PinProblem, ...]
-    scopes: tuple[Scope, ...]  # the root's comes first
+    scopes: tuple[DeclarationScope, ...]  # the root's comes first
 
-    def scope_of(self, path: str) -> Scope:
+    def scope_of(self, path: str) -> DeclarationScope:
         """The scope nearest above the source file at `path`."""
         above = (scope for scope in self.scopes[1:] if f"{path}/".startswith(f"{scope.path}/"))
         return max(above, key=lambda scope: len(scope.path), default=self.scopes[0])

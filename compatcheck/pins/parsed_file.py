@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from compatcheck.model.findings import Place
 from compatcheck.model.target import Target
-from compatcheck.pins.documents import Document, Site, UnreadableFileError, read_document
+from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
 from compatcheck.pins.markers import all_of, extras_named
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
 from compatcheck.pins.requirement import Parsed, absolute_url, is_project, normalised, parse_requirement, path_of
@@ -18,21 +18,21 @@ _MAX_QUOTED = 100
 _SECRETS = re.compile(r"(?<=//)\S*(?=@)|(?<=\?)\S+|[^\s/:]+:[^\s/]+(?=@)")
 
 
-class Role(NamedTuple):
+class FileRole(NamedTuple):
     """What a declaration is for."""
 
     kind: PinKind
     group: str | None = None
 
 
-REQUIRED = Role(PinKind.REQUIRED)
-FILE = Role(PinKind.FILE)
-CONSTRAINT = Role(PinKind.CONSTRAINT)
-LOCK = Role(PinKind.LOCK)
+REQUIRED = FileRole(PinKind.REQUIRED)
+FILE = FileRole(PinKind.FILE)
+CONSTRAINT = FileRole(PinKind.CONSTRAINT)
+LOCK = FileRole(PinKind.LOCK)
 
 
 @dataclass(eq=False)
-class Sheet:
+class ParsedFile:
     """Paths are relative to the root. A pin with no name is a folder to install, such as `-e .`."""
 
     root: str
@@ -61,20 +61,20 @@ class Sheet:
         return read_document(self.root, path)
 
     @contextlib.contextmanager
-    def reading(self, path: str, named_at: Site | None = None) -> Iterator[None]:
+    def reading(self, path: str, named_at: Position | None = None) -> Iterator[None]:
         """Note a file that can't be read, at the line that names it if there is one, and carry on."""
         try:
             yield
         except UnreadableFileError as error:
             advice = "mend the path or the file" if named_at else "mend the file, or leave it out with `exclude`"
-            self.report(named_at or Site(path, error.line), f"{quoted(path)} can't be read: {error}", advice)
+            self.report(named_at or Position(path, error.line), f"{quoted(path)} can't be read: {error}", advice)
 
-    def declare(self, text: str, site: Site, role: Role, marker: str | None = None) -> None:
+    def declare(self, text: str, site: Position, role: FileRole, marker: str | None = None) -> None:
         """Add the requirement that `text` spells, or note why it can't be read."""
         if parsed := self.parse(text, site):
             self.add(parsed._replace(marker=all_of(parsed.marker, marker)), site, role)
 
-    def parse(self, text: str, site: Site) -> Parsed | None:
+    def parse(self, text: str, site: Position) -> Parsed | None:
         # pip takes a path from the working folder, which may be any of these.
         folders = dict.fromkeys((self.folder, os.path.dirname(site.path) or ".", self.project))
         try:
@@ -87,14 +87,14 @@ class Sheet:
             return None
 
     def add(
-        self, parsed: Parsed, site: Site, role: Role, index: str | None = None, hashes: tuple[str, ...] = ()
+        self, parsed: Parsed, site: Position, role: FileRole, index: str | None = None, hashes: tuple[str, ...] = ()
     ) -> None:
         if not parsed.name and not is_project(folder := path_of(parsed.url or "")):
             advice = "mend the path, or check out the submodule"
             self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
         extras = extras_named(parsed.marker) if role == REQUIRED else []
-        for kind, group in [Role(PinKind.EXTRA, extra) for extra in extras] or [role]:
+        for kind, group in [FileRole(PinKind.EXTRA, extra) for extra in extras] or [role]:
             self.pins.append(
                 Pin(
                     name=parsed.name,
@@ -113,7 +113,7 @@ class Sheet:
                 )
             )
 
-    def report(self, site: Site, message: str, advice: str) -> None:
+    def report(self, site: Position, message: str, advice: str) -> None:
         printable = _SECRETS.sub("****", message[:1000]).encode(errors="replace").decode()
         self.problems.append(PinProblem(Place(site.path, site.line), printable, advice, site.ignores))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from compatcheck.model.target import LATE_PATCH, Target
 from compatcheck.pins.documents import UnreadableFileError, read_document
-from compatcheck.pins.parsed_file import Sheet
+from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.readers import read_manifest
 from compatcheck.pins.versions import agree
 from compatcheck.settings.model import Settings
@@ -44,7 +44,7 @@ def _requires_python(root: str, files: Sequence[str], running: Target) -> str:
     literal = _LITERAL_IN_SETUP.search(setup)
     # Evaluating setup.py is costly, so it is left for a range that is computed.
     evaluate = "python_requires" in setup and literal is None
-    manifest = Sheet(root, running, ".", ".")
+    manifest = ParsedFile(root, running, ".", ".")
     read_manifest(manifest, lambda path: path in files and (evaluate or path != "setup.py"))
     allowed = manifest.requires_python or (literal[1] if literal else "")
     # Older projects write `>=3.6.*`, which setuptools once took.

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.layout import is_lock
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.parsed_file import FILE, REQUIRED, Sheet
+from compatcheck.pins.parsed_file import FILE, REQUIRED, ParsedFile
 
 
-def read_manifest(sheet: Sheet, exists: Callable[[str], bool]) -> None:
+def read_manifest(sheet: ParsedFile, exists: Callable[[str], bool]) -> None:
     """A folder's pyproject.toml, setup.py and setup.cfg together, each with a say in what the earlier leave open."""
     pyproject, setup_py, setup_cfg = (
         sheet.relative(sheet.folder, name) for name in ("pyproject.toml", "setup.py", "setup.cfg")
@@ -32,7 +32,7 @@ def read_manifest(sheet: Sheet, exists: Callable[[str], bool]) -> None:
             read_setup_cfg(sheet, setup_cfg, settled | {pin.kind for pin in sheet.pins})
 
 
-def read_file(sheet: Sheet, path: str, *, beside_manifest: bool = False) -> None:
+def read_file(sheet: ParsedFile, path: str, *, beside_manifest: bool = False) -> None:
     """Any file but a manifest or a script."""
     name = os.path.basename(path)
     with sheet.reading(path):
@@ -56,7 +56,7 @@ def read_file(sheet: Sheet, path: str, *, beside_manifest: bool = False) -> None
             read_requirements_file(sheet, path, FILE)
 
 
-def read_script(sheet: Sheet, path: str) -> bool:
+def read_script(sheet: ParsedFile, path: str) -> bool:
     """Whether the script at `path` has a header that could be read."""
     from compatcheck.pins.formats.script_header import read_script_header
 

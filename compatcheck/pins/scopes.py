@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from compatcheck.pins.declaration_files import Catalogue
+from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.environments import Environment
 from compatcheck.pins.layout import MANIFESTS, Folder, parent_of, scripts_with_headers, survey
-from compatcheck.pins.model import LIMIT_KINDS, Scope
-from compatcheck.pins.parsed_file import Sheet
+from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope
+from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.readers import read_script
 from compatcheck.support.errors import CompatcheckError
 
 
-def found_scopes(catalogue: Catalogue, files: Sequence[str]) -> Iterator[Scope]:
+def found_scopes(catalogue: DeclarationFiles, files: Sequence[str]) -> Iterator[DeclarationScope]:
     """The scopes of the declarations in the tree, the root's first."""
     environments: dict[str, Environment] = {}
     for path, folder in survey(files).items():
@@ -30,7 +30,9 @@ def found_scopes(catalogue: Catalogue, files: Sequence[str]) -> Iterator[Scope]:
             yield script.scope(path)
 
 
-def given_scopes(catalogue: Catalogue, files: Sequence[str], requirements: Sequence[str]) -> Iterator[Scope]:
+def given_scopes(
+    catalogue: DeclarationFiles, files: Sequence[str], requirements: Sequence[str]
+) -> Iterator[DeclarationScope]:
     """The `requirements` files govern the whole tree. Manifests only say where each project's own modules are."""
     blank = catalogue.new_sheet(".", ".")
     sheets = [catalogue.show(_given(catalogue, blank.relative(path), blank)) for path in requirements]
@@ -43,7 +45,7 @@ def given_scopes(catalogue: Catalogue, files: Sequence[str], requirements: Seque
             yield environment.scope(path)
 
 
-def _given(catalogue: Catalogue, path: str, blank: Sheet) -> Sheet:
+def _given(catalogue: DeclarationFiles, path: str, blank: ParsedFile) -> ParsedFile:
     try:
         read_document(catalogue.root, path)
     except UnreadableFileError as error:
@@ -53,7 +55,7 @@ def _given(catalogue: Catalogue, path: str, blank: Sheet) -> Sheet:
     return catalogue.file(path, blank, ".")
 
 
-def _is_project(catalogue: Catalogue, path: str, folder: Folder) -> bool:
+def _is_project(catalogue: DeclarationFiles, path: str, folder: Folder) -> bool:
     return path == "." or (folder.has_manifest and catalogue.manifest(path).is_manifest)
 
 
@@ -63,7 +65,7 @@ def _nearest(environments: dict[str, Environment], path: str) -> Environment:
     return environments[path]
 
 
-def _project(catalogue: Catalogue, path: str, folder: Folder, above: dict[str, Environment]) -> Environment:
+def _project(catalogue: DeclarationFiles, path: str, folder: Folder, above: dict[str, Environment]) -> Environment:
     manifest = catalogue.manifest(path)
     environment = Environment(path, catalogue.linked_manifest)
     environment.add_own(manifest)
@@ -81,7 +83,7 @@ def _project(catalogue: Catalogue, path: str, folder: Folder, above: dict[str, E
     return environment
 
 
-def _subtree(catalogue: Catalogue, path: str, folder: Folder, parent: Environment) -> Environment:
+def _subtree(catalogue: DeclarationFiles, path: str, folder: Folder, parent: Environment) -> Environment:
     environment = Environment(parent.project, catalogue.linked_manifest)
     environment.own |= parent.own
     environment.import_roots += [*parent.import_roots, path]
@@ -92,7 +94,7 @@ def _subtree(catalogue: Catalogue, path: str, folder: Folder, parent: Environmen
     return environment
 
 
-def _add_files(catalogue: Catalogue, environment: Environment, path: str, folder: Folder) -> None:
+def _add_files(catalogue: DeclarationFiles, environment: Environment, path: str, folder: Folder) -> None:
     manifest = catalogue.manifest(environment.project)
     sheets = {
         name: catalogue.file(name, manifest, path) for name in folder.main + folder.locks + folder.side + folder.conda
@@ -115,7 +117,7 @@ def _add_files(catalogue: Catalogue, environment: Environment, path: str, folder
             environment.add_side(catalogue.show(sheets[name]), name)
 
 
-def _script(catalogue: Catalogue, path: str, around: Environment, files: Sequence[str]) -> Environment | None:
+def _script(catalogue: DeclarationFiles, path: str, around: Environment, files: Sequence[str]) -> Environment | None:
     """A script runs in an environment of its own, so it inherits no pin."""
     header = catalogue.show(catalogue.new_sheet(parent_of(path), around.project))
     if not read_script(header, path):

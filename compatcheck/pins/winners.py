@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from compatcheck.pins.model import LIMIT_KINDS, Need, Pin, PinKind
+from compatcheck.pins.model import LIMIT_KINDS, EffectiveRequirement, Pin, PinKind
 from compatcheck.pins.versions import agree, ceiling_of, exact_version, floor_of, is_exact, joined, narrows
 
 
@@ -25,7 +25,7 @@ class Bundle:
         return any(pin.kind not in LIMIT_KINDS for pin in self.pins.get(name, ()))
 
 
-def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[Need], list[Need]]:
+def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[EffectiveRequirement], list[EffectiveRequirement]]:
     """What is needed, and the limits on what nothing asks for."""
     askers: dict[str, list[Bundle]] = defaultdict(list)
     # The smallest comes first, so that `cpu` names an alternative and not the `all` that repeats it.
@@ -47,7 +47,7 @@ def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[Need], list[Ne
     return needs, limits
 
 
-def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | None = None) -> Need:
+def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | None = None) -> EffectiveRequirement:
     """One library's need. Of declarations that can't all hold, the earlier wins, and an exact one beats any range."""
     required = [pin for pin in pins if pin.kind not in LIMIT_KINDS]
     ranges = _agreeing([pin for pin in required if pin.specifier and not is_exact(pin)])
@@ -64,7 +64,7 @@ def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | No
             floor_of(specifier) > floor_of(promised) or not agree(specifier, promised) or not promise
         )
     index = winner.index or index or next((pin.index for pin in pins if agree(pin.specifier, specifier)), None)
-    return Need(
+    return EffectiveRequirement(
         name=winner.name,
         specifier=specifier,
         winner=replace(winner, index=index) if index != winner.index else winner,
@@ -114,9 +114,11 @@ def _names_a_build(pin: Pin) -> bool:
     return pin.url is not None or "+" in pin.specifier
 
 
-def _narrowed_by_extras(main: Need, pins: list[Pin], askers: list[Bundle]) -> list[Need]:
+def _narrowed_by_extras(
+    main: EffectiveRequirement, pins: list[Pin], askers: list[Bundle]
+) -> list[EffectiveRequirement]:
     """The other versions of a main library that an extra installs. Groups and side files have no say in it."""
-    found: list[Need] = []
+    found: list[EffectiveRequirement] = []
     for extra in (asker for asker in askers if asker.is_extra):
         need = decide(extra.pins[main.name] + pins, alternative=extra.label)
         if not any(_same_version(need, other) for other in (main, *found)):
@@ -126,7 +128,7 @@ def _narrowed_by_extras(main: Need, pins: list[Pin], askers: list[Bundle]) -> li
     return found
 
 
-def _same_version(one: Need, other: Need) -> bool:
+def _same_version(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
     if (one.winner.url, one.winner.index) != (other.winner.url, other.winner.index):
         return False
     if "===" in one.specifier + other.specifier:
@@ -135,7 +137,7 @@ def _same_version(one: Need, other: Need) -> bool:
     return both_exact and ceiling_of(one.specifier) == ceiling_of(other.specifier)
 
 
-def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[Need]:
+def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[EffectiveRequirement]:
     """One need for each set of extras, groups and side files that agree on a library that nothing main requires."""
     entries = [pin for pin in limits if pin.kind is PinKind.LOCK]
     candidates = []
@@ -144,7 +146,7 @@ def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[Ne
         if entries and not _may_overrule(entries, asker, pins):
             pins = [pin for pin in pins if not is_exact(pin) and agree(pin.specifier, entries[0].specifier)]
         candidates.append((decide(pins + limits, alternative=asker.label if pins else None), pins))
-    clusters: list[tuple[Need, list[Pin]]] = []
+    clusters: list[tuple[EffectiveRequirement, list[Pin]]] = []
     for need, pins in sorted(candidates, key=lambda candidate: not is_exact(candidate[0].winner)):
         for number, (other, other_pins) in enumerate(clusters):
             if _merely_narrow(other, need):
@@ -163,7 +165,7 @@ def _may_overrule(entries: list[Pin], asker: Bundle, pins: list[Pin]) -> bool:
     return fits or asker.is_extra or any(pin.kind is PinKind.GROUP for pin in pins)
 
 
-def _merely_narrow(one: Need, other: Need) -> bool:
+def _merely_narrow(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
     if is_exact(one.winner) and is_exact(other.winner):
         return _same_version(one, other)
     if one.winner.url or (other.winner.index and one.winner.index != other.winner.index):

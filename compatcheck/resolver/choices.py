@@ -11,7 +11,7 @@ from compatcheck.index.addresses import is_remote, local_path
 from compatcheck.index.links import Fit, admits_python
 from compatcheck.index.listing import Listing, Offer, as_pip_allows
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.missing import names_a_wheel, no_wheel, why
 from compatcheck.resolver.model import Missing
 from compatcheck.support.records import record
@@ -32,7 +32,9 @@ class Choice:
     missing: Missing | None = None
 
 
-def choices(name: str, declared: Need | None, required: SpecifierSet, catalog: Catalog) -> Iterator[Choice]:
+def choices(
+    name: str, declared: EffectiveRequirement | None, required: SpecifierSet, catalog: Catalog
+) -> Iterator[Choice]:
     """Those that satisfy the declaration, if there is one, and what other releases require. Newest first."""
     specifier = required & ("" if declared is None or declared.winner.url else declared.specifier)
     listing = listing_for(name, declared, catalog)
@@ -52,7 +54,7 @@ def choices(name: str, declared: Need | None, required: SpecifierSet, catalog: C
         yield Choice(name, offer.version, release, missing)
 
 
-def first_choice(need: Need, catalog: Catalog) -> Choice:
+def first_choice(need: EffectiveRequirement, catalog: Catalog) -> Choice:
     """What the declaration alone would get. Where that is no wheel, the `--python` environment may stand in."""
     choice = next(choices(need.name, need, SpecifierSet(), catalog), None)
     if choice is None:
@@ -62,7 +64,7 @@ def first_choice(need: Need, catalog: Catalog) -> Choice:
     return choice
 
 
-def installed_choice(name: str, declared: Need | None, catalog: Catalog) -> Choice | None:
+def installed_choice(name: str, declared: EffectiveRequirement | None, catalog: Catalog) -> Choice | None:
     release = catalog.installed().get(name)
     if release is None:
         return None
@@ -72,7 +74,7 @@ def installed_choice(name: str, declared: Need | None, catalog: Catalog) -> Choi
     return Choice(name, Version(release.version), release)
 
 
-def listing_for(name: str, declared: Need | None, catalog: Catalog) -> Listing | None:
+def listing_for(name: str, declared: EffectiveRequirement | None, catalog: Catalog) -> Listing | None:
     """None for a direct reference to anything but a wheel that is there."""
     if declared is None:
         return catalog.releases(name)
@@ -85,7 +87,7 @@ def listing_for(name: str, declared: Need | None, catalog: Catalog) -> Listing |
     return listing if is_remote(url) or os.path.isfile(local_path(url) or "") else None
 
 
-def candidates(need: Need, specifier: str, catalog: Catalog) -> tuple[Release, ...]:
+def candidates(need: EffectiveRequirement, specifier: str, catalog: Catalog) -> tuple[Release, ...]:
     """The releases that `specifier` allows and that we can read, oldest first. An empty one allows all."""
     allowed, own = SpecifierSet(specifier), SpecifierSet(need.specifier)
     if need.winner.url:

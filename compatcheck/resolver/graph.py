@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from compatcheck.index.listing import is_exact
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.choices import Choice, choices, first_choice, installed_choice
 from compatcheck.support.jobs import Memo
 from compatcheck.wheels.catalog import Catalog
@@ -54,7 +54,11 @@ class Graph:
     """What may be chosen for each name."""
 
     def __init__(
-        self, needs: Collection[Need], limits: Collection[Need], catalog: Catalog, skip: Collection[str]
+        self,
+        needs: Collection[EffectiveRequirement],
+        limits: Collection[EffectiveRequirement],
+        catalog: Catalog,
+        skip: Collection[str],
     ) -> None:
         self.catalog, self.skip = catalog, skip
         self.needs = {need.name: need for need in sorted(needs, key=lambda need: need.name) if need.name not in skip}

@@ -5,14 +5,20 @@ from collections.abc import Collection, Sequence
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import Need, PinKind
+from compatcheck.pins.model import EffectiveRequirement, PinKind
 from compatcheck.resolver.choices import Choice
 from compatcheck.resolver.graph import ANY, Graph, Selection, satisfies
 from compatcheck.resolver.model import Install
 from compatcheck.wheels.catalog import Catalog
 
 
-def install(needs: Sequence[Need], limits: Sequence[Need], catalog: Catalog, *, skip: Collection[str]) -> Install:
+def install(
+    needs: Sequence[EffectiveRequirement],
+    limits: Sequence[EffectiveRequirement],
+    catalog: Catalog,
+    *,
+    skip: Collection[str],
+) -> Install:
     """`needs` has at most one entry a name. Names in `skip` are never fetched."""
     catalog.admit(url for need in (*needs, *limits) for url in (need.winner.url, need.winner.index))
     main = [need for need in needs if need.outright]
@@ -44,7 +50,7 @@ def _is_strained(graph: Graph, selection: Selection) -> bool:
     )
 
 
-def _is_of_an_extra(need: Need) -> bool:
+def _is_of_an_extra(need: EffectiveRequirement) -> bool:
     return any(pin and pin.kind == PinKind.EXTRA for pin in (need.winner, need.promise))
 
 

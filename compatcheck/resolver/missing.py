@@ -9,7 +9,7 @@ from compatcheck.index.addresses import is_remote, local_path, shown
 from compatcheck.index.links import Fit
 from compatcheck.index.listing import Listing, Offer
 from compatcheck.model.target import Target
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.model import Missing, MissingKind
 from compatcheck.wheels.catalog import Catalog
 
@@ -22,7 +22,7 @@ def names_a_wheel(url: str) -> bool:
     return (is_remote(url) or url.startswith("file:")) and shown(url).endswith(".whl")
 
 
-def why(need: Need, listing: Listing | None, catalog: Catalog) -> Missing:
+def why(need: EffectiveRequirement, listing: Listing | None, catalog: Catalog) -> Missing:
     """For a declaration of which no version could be installed."""
     name, url = need.name, need.winner.url
     if url or listing is None:

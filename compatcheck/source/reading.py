@@ -38,10 +38,10 @@ class Reading:
         # Even one worker pays, since this process has the rest of the check to load meanwhile.
         if count == 0 or usable_cores() == 1:
             return
-        from compatcheck.source.workers import Job, Workers
+        from compatcheck.source.workers import ParseJob, Workers
 
         largest_first = sorted(sizes, key=lambda path: -sizes[path])
-        jobs = [Job(self._root, largest_first[number::count], self._store.folder) for number in range(count)]
+        jobs = [ParseJob(self._root, largest_first[number::count], self._store.folder) for number in range(count)]
         self._workers = Workers()
         self._workers.start(jobs, may_fork=True)
 

@@ -20,7 +20,7 @@ from compatcheck.source.extraction import Extract, extract, failed
 from compatcheck.support.resources import child_command, on_a_deep_stack
 
 
-class Job(NamedTuple):
+class ParseJob(NamedTuple):
     root: str
     paths: list[str]
     cache_folder: str
@@ -38,7 +38,7 @@ class Workers:
         self._processes: list[_Process] = []
         self._messages: queue.SimpleQueue[object] = queue.SimpleQueue()
 
-    def start(self, jobs: Sequence[Job], *, may_fork: bool) -> bool:
+    def start(self, jobs: Sequence[ParseJob], *, may_fork: bool) -> bool:
         """Whether any was started. A fork has our modules loaded, but must not be made once there are threads."""
         with contextlib.suppress(OSError), _interrupts_held():
             for job in jobs:
@@ -74,7 +74,7 @@ def extract_carefully(root: str, paths: list[str], store: Store) -> Iterator[Ext
     while done < len(paths):
         workers = Workers()
         try:
-            if not workers.start([Job(root, paths[done:], store.folder)], may_fork=False):
+            if not workers.start([ParseJob(root, paths[done:], store.folder)], may_fork=False):
                 yield from extract(root, paths[done:], store)
                 return
             for result in workers.results():
@@ -89,7 +89,7 @@ def extract_carefully(root: str, paths: list[str], store: Store) -> Iterator[Ext
             suspect = done
 
 
-def _forked(job: Job) -> _Process:
+def _forked(job: ParseJob) -> _Process:
     reading, writing = os.pipe()
     with open(writing, "wb") as results:
         output, parent = open(reading, "rb"), os.getpid()  # noqa: SIM115
@@ -105,7 +105,7 @@ def _forked(job: Job) -> _Process:
     return _Process(output, stop)
 
 
-def _spawned(job: Job) -> _Process:
+def _spawned(job: ParseJob) -> _Process:
     import subprocess
 
     process = subprocess.Popen(child_command(serve), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -124,10 +124,10 @@ def _spawned(job: Job) -> _Process:
 @on_a_deep_stack
 def serve() -> None:
     """The start of a worker that is no fork."""
-    _work(Job(*marshal.load(sys.stdin.buffer)), os.getppid(), sys.stdout.buffer)
+    _work(ParseJob(*marshal.load(sys.stdin.buffer)), os.getppid(), sys.stdout.buffer)
 
 
-def _work(job: Job, parent: int, results: IO[bytes]) -> NoReturn:
+def _work(job: ParseJob, parent: int, results: IO[bytes]) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and stops us
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()

@@ -16,7 +16,7 @@ from compatcheck.evaluate.domain.values import (
     if_there,
     may_be_missing,
     maybe,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import attributes, imports
 from compatcheck.model.queries import (
@@ -75,7 +75,7 @@ class _Walk:
         if may_be_missing(value):
             is_explained = type(cause_in(value)) in (Unknown, Compiled, Text)
             return unknown(
-                vague(value).reason if is_explained else "it exists only under a condition that can't be told"
+                widened(value).reason if is_explained else "it exists only under a condition that can't be told"
             )
         if position == len(self._query.steps):
             return PRESENT
@@ -166,7 +166,7 @@ class _Walk:
         value = attributes.look_up(self._machine, subject, name)
         if value is MISSING:
             return maybe(Unknown("it is a variable that may be given another value"))
-        return maybe(vague(value)) if type(if_there(value)) is External else value
+        return maybe(widened(value)) if type(if_there(value)) is External else value
 
     def _result(self, subject: Value) -> Value:
         if type(subject) is Class:
@@ -176,7 +176,7 @@ class _Walk:
             return subject
         if isinstance(subject, Callee) and subject.declared:
             return annotations.result_of(self._library, subject.declared, subject.receiver)
-        return vague(subject) if isinstance(subject, Unknown) else annotations.UNTYPED
+        return widened(subject) if isinstance(subject, Unknown) else annotations.UNTYPED
 
 
 def _may_replace(decorated: Value) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
-from compatcheck.lookup.providers import View, undeclared_need
-from compatcheck.lookup.requests import Search, Together
+from compatcheck.lookup.providers import VersionView, undeclared_need
+from compatcheck.lookup.requests import Environment, Search
 from compatcheck.model.evidence import FailingUse, Handling, NearestRelease, Role
 from compatcheck.model.queries import FailureKind, Query
 from compatcheck.verdicts.lookups import Lookups
@@ -29,11 +29,11 @@ def with_advice(faults: Sequence[Fault], lookups: Lookups) -> list[FailingUse]:
             view, query = culprit, _query_for(failure.missing, failure.owner)
             uses[position] = dataclasses.replace(fault.use, culprit=view.checked)
         elif failure.kind is not FailureKind.CALL and fault.use.fails_where_it_runs:
-            homes = lookups.oracle.homes(view.wheels, query, lookups.answer(fault.lookup, view))
+            homes = lookups.query_cache.homes(view.wheels, query, lookups.answer(fault.lookup, view))
             uses[position] = dataclasses.replace(fault.use, homes=homes)
         searches[_search(fault.use, view)].append((position, query.text))
     for search, wanted in searches.items():
-        found = lookups.oracle.nearest(search, [text for _, text in wanted])
+        found = lookups.query_cache.nearest(search, [text for _, text in wanted])
         for position, text in wanted:
             if text in found and (version := found[text].version):
                 nearest = NearestRelease(version, newer=Version(version) > Version(search.start))
@@ -53,11 +53,11 @@ def _is_reported(use: FailingUse) -> bool:
     return use.disables_guard or (use.failure.kind is FailureKind.CALL and not use.rescued)
 
 
-def _culprit(fault: Fault, lookups: Lookups) -> View | None:
+def _culprit(fault: Fault, lookups: Lookups) -> VersionView | None:
     wheels = fault.view.wheels
-    if not isinstance(wheels, Together):
+    if not isinstance(wheels, Environment):
         return None
-    return lookups.supplies(fault.path).describe(fault.use.failure.distribution, wheels)
+    return lookups.providers(fault.path).describe(fault.use.failure.distribution, wheels)
 
 
 def _query_for(missing: str, owner: str) -> Query:
@@ -65,7 +65,7 @@ def _query_for(missing: str, owner: str) -> Query:
     return Query(module, name) if module and module == owner else Query(missing)
 
 
-def _search(use: FailingUse, view: View) -> Search:
+def _search(use: FailingUse, view: VersionView) -> Search:
     """From a floor, the search ends at the version that runs."""
     checked = view.checked
     running = (o.checked for o in use.outcomes if o.checked.role is Role.RUNS)

@@ -1,13 +1,13 @@
 """How the project gets to one of its own modules, where every way in has a guard or a condition."""
 
-from compatcheck.lookup.providers import View
+from compatcheck.lookup.providers import VersionView
 from compatcheck.model.evidence import Handling
 from compatcheck.model.queries import Failure
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
 from compatcheck.support.records import record
 from compatcheck.verdicts.handlers import Catch, catch_of
-from compatcheck.verdicts.reachability import Reach, Reached
+from compatcheck.verdicts.reachability import Reachability, Reached
 
 
 @record
@@ -18,7 +18,9 @@ class Entries:
     guarded: tuple[tuple[OwnImport, Catch], ...] = ()
 
 
-def entries_to(path: str, failure: Failure | None, view: View, codebase: Codebase, reach: Reach) -> Entries:
+def entries_to(
+    path: str, failure: Failure | None, view: VersionView, codebase: Codebase, reachability: Reachability
+) -> Entries:
     """Follow the imports of `path` outwards. `failure` is what importing it raises, if anything."""
     guarded, best, closed = [], Reached.NO, False
     pending, seen = [path], {path}
@@ -27,7 +29,10 @@ def entries_to(path: str, failure: Failure | None, view: View, codebase: Codebas
         if not importers:
             return Entries(Reached.YES)
         for importer in importers:
-            context, reached = reach.context(importer.path, importer), reach.of(importer.path, importer, view)
+            context, reached = (
+                reachability.context(importer.path, importer),
+                reachability.of(importer.path, importer, view),
+            )
             catch = catch_of(codebase.facts[importer.path], context, failure) if failure else Catch(Handling.UNGUARDED)
             if reached is not Reached.YES:
                 best, closed = max(best, reached), True

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compatcheck.lookup.providers import Supply
+from compatcheck.lookup.providers import Provider
 from compatcheck.model.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
 from compatcheck.model.findings import Feature, Summary, Unverified, UnverifiedLibrary
 from compatcheck.model.queries import AT_IMPORT, Query, Verdict
@@ -16,9 +16,9 @@ from compatcheck.support.records import record
 from compatcheck.verdicts.advice import with_advice
 from compatcheck.verdicts.guard_states import checked_guards, features_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
-from compatcheck.verdicts.reachability import Reach
+from compatcheck.verdicts.reachability import Reachability
 from compatcheck.verdicts.unread import pin_problems, wheel_notices
-from compatcheck.verdicts.uses import Fallbacks, Fault, Judge, Judgement, is_build_tool
+from compatcheck.verdicts.uses import Fallbacks, Fault, Judgement, UseChecker, is_build_tool
 
 
 @record
@@ -36,17 +36,19 @@ class _Unknown(NamedTuple):
     remedy: str | None
 
 
-class Gatherer:
+class EvidenceBuilder:
     def __init__(self, codebase: Codebase, lookups: Lookups, fallbacks: Fallbacks) -> None:
         self._codebase, self._lookups, self._fallbacks = codebase, lookups, fallbacks
-        self._reach = Reach(codebase, lookups)
-        judge = Judge(codebase, lookups, self._reach, fallbacks)
-        self._judged = {(path, use): judge.judge(path, use) for path, use in self._reach.suspects}
+        self._reachability = Reachability(codebase, lookups)
+        judge = UseChecker(codebase, lookups, self._reachability, fallbacks)
+        self._judged = {(path, use): judge.judge(path, use) for path, use in self._reachability.suspects}
 
     def resolution(self, declarations: Declarations, is_shown: Callable[[str], bool]) -> Resolution:
         """`is_shown` narrows the counts and the lists to some paths. The evidence is always whole."""
         failing = tuple(with_advice(self._faults(), self._lookups))
-        guards = checked_guards(self._codebase, self._lookups, self._reach, self._fallbacks, failing, self._library_use)
+        guards = checked_guards(
+            self._codebase, self._lookups, self._reachability, self._fallbacks, failing, self._library_use
+        )
         evidence = Evidence(
             failing=failing,
             guards=guards,
@@ -74,23 +76,23 @@ class Gatherer:
         return [faults[key] for key in sorted(faults)]
 
     def _library_use(self, path: str, use: Use) -> LibraryUse:
-        lookup, context = self._lookups.table(path)[use.query], self._reach.context(path, use)
-        supply, judgement = lookup.supply, self._judged.get((path, use), Judgement(Verdict.PRESENT))
+        lookup, context = self._lookups.table(path)[use.query], self._reachability.context(path, use)
+        provider, judgement = lookup.provider, self._judged.get((path, use), Judgement(Verdict.PRESENT))
         answer = self._lookups.answer(lookup, None)
         return LibraryUse(
             api=lookup.query.api,
             place=self._codebase.place(path, *use.mark(0)),
             scope=context.scope,
-            library=supply.library,
+            library=provider.library,
             is_import=use.first_step == AT_IMPORT,
             guarded=bool(context.guards),
             conditional=bool(context.conditions),
             verdict=judgement.verdict or answer.verdict,
             reason=judgement.reason,
-            checked=supply.views[0].checked if supply.views else None,
-            distribution=supply.distribution,
-            declared_at=supply.need.winner.place if supply.need else None,
-            outright=supply.outright,
+            checked=provider.views[0].checked if provider.views else None,
+            distribution=provider.distribution,
+            declared_at=provider.need.winner.place if provider.need else None,
+            outright=provider.outright,
         )
 
     def _all_uses(self) -> Iterator[LibraryUse]:
@@ -103,8 +105,8 @@ class Gatherer:
         for (path, use), judgement in self._judged.items():
             if not judgement.verdict or use.first_step != AT_IMPORT:
                 continue
-            if (supply := self._lookups.table(path)[use.query].supply).distribution is None:
-                imports.setdefault((supply.library, supply.remedy or ""), []).append(self._library_use(path, use))
+            if (provider := self._lookups.table(path)[use.query].provider).distribution is None:
+                imports.setdefault((provider.library, provider.remedy or ""), []).append(self._library_use(path, use))
         return tuple(UndeclaredLibrary(name, tuple(uses), remedy) for (name, remedy), uses in sorted(imports.items()))
 
     def _unreadable(self) -> Iterator[Problem]:
@@ -116,28 +118,30 @@ class Gatherer:
         api_of = functools.cache(lambda text: Query.parse(text).api)
         for (path, use), judgement in judged.items():
             if judgement.verdict is Verdict.UNKNOWN:
-                supply = self._lookups.table(path)[use.query].supply
-                yield self._unknown(path, use.line, api_of(use.query), judgement.reason, supply)
+                provider = self._lookups.table(path)[use.query].provider
+                yield self._unknown(path, use.line, api_of(use.query), judgement.reason, provider)
 
     def _lost(self, path: str) -> Iterator[_Unknown]:
         table = self._lookups.table(path)
-        supplies = {lookup.supply.library: lookup.supply for lookup in self._imports(path)}
+        providers = {lookup.provider.library: lookup.provider for lookup in self._imports(path)}
         for ((origin, api), *_), line, reason in self._codebase.lost_uses(path):
             # `import kit.fast` binds `kit`, which need not be in the table itself.
             library = origin.partition(":")[0].partition(".")[0]
-            supply = (
-                table[origin].supply if origin in table else supplies.get(library) or Supply(library, reason=reason)
+            provider = (
+                table[origin].provider
+                if origin in table
+                else providers.get(library) or Provider(library, reason=reason)
             )
-            if supply.views or not is_build_tool(supply, path):
-                yield self._unknown(path, line, api, reason if supply.views else supply.reason, supply)
+            if provider.views or not is_build_tool(provider, path):
+                yield self._unknown(path, line, api, reason if provider.views else provider.reason, provider)
 
     def _imports(self, path: str) -> Iterator[Lookup]:
         table = self._lookups.table(path)
         return (table[use.query] for use in self._codebase.library_uses(path) if use.first_step == AT_IMPORT)
 
-    def _unknown(self, path: str, line: int, api: str, reason: str, supply: Supply) -> _Unknown:
+    def _unknown(self, path: str, line: int, api: str, reason: str, provider: Provider) -> _Unknown:
         use = Unverified(path, *self._codebase.line_and_cell(path, line), api, reason)
-        return _Unknown(use, supply.library, None if supply.views else supply.remedy)
+        return _Unknown(use, provider.library, None if provider.views else provider.remedy)
 
     def _summary(self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[_Unknown]) -> Summary:
         verdicts = Counter(judgement.verdict for judgement in judged.values())

@@ -11,14 +11,14 @@ from compatcheck.source.facts import Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.verdicts.handlers import absence_handler, is_explicit
 from compatcheck.verdicts.lookups import Lookups
-from compatcheck.verdicts.reachability import Reach
+from compatcheck.verdicts.reachability import Reachability
 from compatcheck.verdicts.uses import Fallbacks
 
 
 def checked_guards(
     codebase: Codebase,
     lookups: Lookups,
-    reach: Reach,
+    reachability: Reachability,
     fallbacks: Fallbacks,
     failing: Sequence[FailingUse],
     describe: Callable[[str, Use], LibraryUse],
@@ -34,11 +34,11 @@ def checked_guards(
             key = (path, guard.site.id)
             if not is_explicit(guard) and key not in covered:
                 continue
-            uses = _own_uses(path, guard.site.id, reach)
+            uses = _own_uses(path, guard.site.id, reachability)
             described = tuple(describe(path, use) for use in uses)
             state = FeatureState.DEAD if key in dead else _state(described)
             always_works = fallbacks[key].replaced and state is FeatureState.LIVE and _always_works(path, uses, lookups)
-            always_works = always_works and not reach.attempt(path, guard.site.id, None).doubtful
+            always_works = always_works and not reachability.attempt(path, guard.site.id, None).doubtful
             place = _place(path, guard, codebase)
             guards.append(
                 CheckedGuard(
@@ -75,9 +75,13 @@ def _is_an_error(use: FailingUse) -> bool:
     return is_broken or use.escapes_guard or use.disables_guard
 
 
-def _own_uses(path: str, guard_id: GuardId, reach: Reach) -> list[Use]:
+def _own_uses(path: str, guard_id: GuardId, reachability: Reachability) -> list[Use]:
     """Those of its attempt that no inner guard takes."""
-    return [use for use in reach.guarded_uses(path).get(guard_id, []) if reach.context(path, use).guards[0] == guard_id]
+    return [
+        use
+        for use in reachability.guarded_uses(path).get(guard_id, [])
+        if reachability.context(path, use).guards[0] == guard_id
+    ]
 
 
 def _state(uses: Sequence[LibraryUse]) -> FeatureState:
@@ -89,12 +93,12 @@ def _state(uses: Sequence[LibraryUse]) -> FeatureState:
 def _always_works(path: str, uses: Sequence[Use], lookups: Lookups) -> bool:
     for use in uses:
         lookup = lookups.table(path)[use.query]
-        views = lookup.supply.views
+        views = lookup.provider.views
         if not views or not all(lookups.answer(lookup, view).exists and covers_its_range(view) for view in views):
             return False
-        if use.first_step == AT_IMPORT and not lookup.supply.outright:
+        if use.first_step == AT_IMPORT and not lookup.provider.outright:
             return False
-        newest = filter(None, map(lookups.supplies(path).newest, views))
+        newest = filter(None, map(lookups.providers(path).newest, views))
         if not all(lookups.answer(lookup, view).exists for view in newest):
             return False
     return True

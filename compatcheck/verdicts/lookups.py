@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from compatcheck.lookup.providers import Supplies, Supply, View
-from compatcheck.lookup.query_cache import Oracle
+from compatcheck.lookup.providers import Provider, Providers, VersionView
+from compatcheck.lookup.query_cache import QueryCache
 from compatcheck.lookup.requests import Wheels
 from compatcheck.model.queries import Answer, Query, Verdict, unknown
 from compatcheck.pins.model import Declarations
 from compatcheck.settings.model import Settings
 from compatcheck.source.facts import Use
 from compatcheck.source.project.codebase import Codebase
-from compatcheck.verdicts.patches import Patches
+from compatcheck.verdicts.patches import LastingPatches
 
 log = logging.getLogger(__name__)
 
@@ -23,37 +23,37 @@ log = logging.getLogger(__name__)
 class Lookup:
     text: str
     query: Query
-    supply: Supply
+    provider: Provider
     answers: dict[str, Answer] = field(default_factory=dict)  # by the key of the wheels
     present: bool = False  # at every version that runs, and at every floor
 
 
 class Lookups:
-    def __init__(self, declarations: Declarations, settings: Settings, oracle: Oracle) -> None:
-        self._settings, self.oracle = settings, oracle
+    def __init__(self, declarations: Declarations, settings: Settings, query_cache: QueryCache) -> None:
+        self._settings, self.query_cache = settings, query_cache
         self.scope_of = functools.cache(declarations.scope_of)
-        self._supplies: dict[str, Supplies] = {}
+        self._providers: dict[str, Providers] = {}
         self._tables: dict[str, dict[str, Lookup]] = {}
-        self._used: dict[str, set[Supply]] = {}
+        self._used: dict[str, set[Provider]] = {}
         self._made: dict[str, dict[str, Lookup]] = defaultdict(dict)  # some were only expected, and are in no table
-        self._patches = Patches()
+        self._patches = LastingPatches()
         self._patched = functools.cache(self._with_patches)
 
-    def supplies(self, path: str) -> Supplies:
+    def providers(self, path: str) -> Providers:
         """The libraries of the scope that governs `path`."""
         scope = self.scope_of(path)
-        if scope.path not in self._supplies:
-            self._supplies[scope.path] = Supplies(scope, self._settings, self.oracle)
-        return self._supplies[scope.path]
+        if scope.path not in self._providers:
+            self._providers[scope.path] = Providers(scope, self._settings, self.query_cache)
+        return self._providers[scope.path]
 
     def expect(self, path: str, uses: Iterable[Use]) -> None:
         """Resolve a file's pins and get the work on its queries going, ahead of need."""
         texts = {use[0] for use in uses}.difference(self._made[self.scope_of(path).path])
         if not texts:
             return
-        base, lookups = self.supplies(path).base, self._look_up(path, texts)
-        views = ((text, view) for text, lookup in lookups.items() for view in lookup.supply.views)
-        self.oracle.expect(
+        base, lookups = self.providers(path).base, self._look_up(path, texts)
+        views = ((text, view) for text, lookup in lookups.items() for view in lookup.provider.views)
+        self.query_cache.expect(
             base, {text: view.checked.distribution for text, view in views if view.wheels.key == base.key}
         )
 
@@ -67,19 +67,19 @@ class Lookups:
                 texts[scope].update([use[0] for use in uses])
                 a_file_in[scope] = path
         self._tables = {scope: self._look_up(a_file_in[scope], texts[scope]) for scope in texts}
-        self._used = {scope: {lookup.supply for lookup in table.values()} for scope, table in self._tables.items()}
-        for supply in sorted(self.imported(), key=lambda supply: supply.library):
-            for checked in (view.checked for view in supply.views):
+        self._used = {scope: {lookup.provider for lookup in table.values()} for scope, table in self._tables.items()}
+        for provider in sorted(self.imported(), key=lambda provider: provider.library):
+            for checked in (view.checked for view in provider.views):
                 log.debug(
-                    "import: %s is %s %s (%s)", supply.library, checked.distribution, checked.version, checked.role
+                    "import: %s is %s %s (%s)", provider.library, checked.distribution, checked.version, checked.role
                 )
         asked: dict[str, tuple[Wheels, list[tuple[Lookup, str]]]] = {}
         for lookup in self.all():
-            for view in lookup.supply.views:
+            for view in lookup.provider.views:
                 asked.setdefault(view.wheels.key, (view.wheels, []))[1].append((lookup, view.checked.distribution))
         self._patches.add_from_project(codebase.patches)
         for key, (wheels, lookups) in asked.items():
-            answers = self.oracle.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
+            answers = self.query_cache.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
             for lookup, _ in lookups:
                 answer = lookup.answers[key] = answers[lookup.text]
                 if answer.patches:
@@ -90,30 +90,30 @@ class Lookups:
     def all(self) -> list[Lookup]:
         return [lookup for table in self._tables.values() for lookup in table.values()]
 
-    def asked_supplies(self) -> list[Supplies]:
-        return [self._supplies[scope] for scope in self._tables]
+    def asked_providers(self) -> list[Providers]:
+        return [self._providers[scope] for scope in self._tables]
 
-    def imported(self) -> list[Supply]:
+    def imported(self) -> list[Provider]:
         """Each library that the project uses, once for each scope."""
-        return [supply for supplies in self._used.values() for supply in supplies]
+        return [provider for providers in self._used.values() for provider in providers]
 
-    def libraries_of(self, path: str, view: View) -> set[str]:
+    def libraries_of(self, path: str, view: VersionView) -> set[str]:
         """The import names through which the scope of `path` uses `view`."""
-        return {supply.library for supply in self._used.get(self.scope_of(path).path, ()) if supply.offers(view)}
+        return {provider.library for provider in self._used.get(self.scope_of(path).path, ()) if provider.offers(view)}
 
     def table(self, path: str) -> dict[str, Lookup]:
         """The look-up of each use in the file at `path`, by its query."""
         return self._tables.get(self.scope_of(path).path, {})
 
-    def answer(self, lookup: Lookup, view: View | None) -> Answer:
+    def answer(self, lookup: Lookup, view: VersionView | None) -> Answer:
         """The answer in a world where `view` is installed. Any other library is at the version that runs."""
-        views = lookup.supply.views
+        views = lookup.provider.views
         if not views:
-            return unknown(lookup.supply.reason)
-        if view is None or not (view.wheels.key in lookup.answers or lookup.supply.offers(view)):
+            return unknown(lookup.provider.reason)
+        if view is None or not (view.wheels.key in lookup.answers or lookup.provider.offers(view)):
             view = views[0]
         if view.wheels.key not in lookup.answers:
-            answers = self.oracle.answers(view.wheels, {lookup.text: view.checked.distribution})
+            answers = self.query_cache.answers(view.wheels, {lookup.text: view.checked.distribution})
             lookup.answers[view.wheels.key] = answers[lookup.text]
         answer = lookup.answers[view.wheels.key]
         return self._patched(lookup, view.wheels.key) if answer.failure else answer
@@ -122,8 +122,8 @@ class Lookups:
         return self._patches.applied_to(lookup.answers[wheels_key], lookup.query)
 
     def _look_up(self, path: str, texts: set[str]) -> dict[str, Lookup]:
-        made, supplies = self._made[self.scope_of(path).path], self.supplies(path)
+        made, providers = self._made[self.scope_of(path).path], self.providers(path)
         for text in sorted(texts - made.keys()):
             query = Query.parse(text)
-            made[text] = Lookup(text, query, supplies.of(query))
+            made[text] = Lookup(text, query, providers.of(query))
         return {text: made[text] for text in sorted(texts)}

@@ -10,7 +10,7 @@ from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.temporary_patches import PatchExtents
 
 
-class Patches:
+class LastingPatches:
     """Whether a patch runs before a use can't be told, so it turns absent into unknown."""
 
     def __init__(self) -> None:

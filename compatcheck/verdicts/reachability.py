@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
-from compatcheck.lookup.providers import View
-from compatcheck.lookup.requests import Alone
+from compatcheck.lookup.providers import VersionView
+from compatcheck.lookup.requests import SingleRelease
 from compatcheck.model.evidence import Handling
 from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS, Guard, GuardForm, GuardId
 from compatcheck.model.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
@@ -30,7 +30,7 @@ class Reached(IntEnum):
 
 
 @record
-class Attempt:
+class AttemptResult:
     """How a guard's attempt goes."""
 
     failing: Use | OwnImport | None = None  # the first thing in it that is proven to fail
@@ -39,15 +39,15 @@ class Attempt:
     optional: bool = False  # it needs another library, which may not be installed
 
 
-class Reach:
+class Reachability:
     def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
         self._codebase, self._lookups = codebase, lookups
         self._patches = TemporaryPatches(codebase)
-        self._attempts: dict[tuple[str, GuardId, View | None], Attempt] = {}
-        self._failing_files: dict[View | None, dict[str, Failure]] = {}
+        self._attempts: dict[tuple[str, GuardId, VersionView | None], AttemptResult] = {}
+        self._failing_files: dict[VersionView | None, dict[str, Failure]] = {}
         self.guarded_uses = functools.cache(self._uses_by_guard)
 
-    def of(self, path: str, site: Use | OwnImport, view: View | None) -> Reached:
+    def of(self, path: str, site: Use | OwnImport, view: VersionView | None) -> Reached:
         """Whether the conditions and the attempts around a use or an import, in its own file, let it run."""
         context = self.context(path, site)
         reached = self._conditions(path, context, site.line, view)
@@ -60,7 +60,7 @@ class Reach:
     def context(self, path: str, site: Use | OwnImport) -> Context:
         return self._codebase.facts[path].contexts[site.context]
 
-    def answer(self, path: str, use: Use, view: View | None) -> Answer:
+    def answer(self, path: str, use: Use, view: VersionView | None) -> Answer:
         """The answer to a use's query, as far as it holds where the use stands."""
         lookup = self._lookups.table(path)[use.query]
         answer, guards = self._lookups.answer(lookup, view), self.context(path, use).guards
@@ -75,25 +75,27 @@ class Reach:
 
     def _unread_plug_in(self, path: str, lookup: Lookup) -> str | None:
         """A library named `kit_npu` is, as a rule, imported for what it adds to `kit`."""
-        table, prefix = self._lookups.table(path), f"{lookup.supply.library}_"
-        supplies = (table[use.query].supply for use in self._codebase.library_uses(path))
-        return next((other.library for other in supplies if other.library.startswith(prefix) and not other.views), None)
+        table, prefix = self._lookups.table(path), f"{lookup.provider.library}_"
+        providers = (table[use.query].provider for use in self._codebase.library_uses(path))
+        return next(
+            (other.library for other in providers if other.library.startswith(prefix) and not other.views), None
+        )
 
-    def failure(self, path: str, use: Use, view: View | None) -> Failure | None:
+    def failure(self, path: str, use: Use, view: VersionView | None) -> Failure | None:
         """The proof that a use fails by itself, and not through the import or assignment that it starts from."""
         failure = self.answer(path, use, view).failure
         return failure if failure and failure.step >= use.first_step else None
 
-    def attempt(self, path: str, guard_id: GuardId, view: View | None) -> Attempt:
+    def attempt(self, path: str, guard_id: GuardId, view: VersionView | None) -> AttemptResult:
         key = (path, guard_id, view)
         if key not in self._attempts:
             # Stands while the attempt is being worked out, in case its own conditions lead back here.
-            self._attempts[key] = Attempt(doubtful=True, own_doubt=True)
+            self._attempts[key] = AttemptResult(doubtful=True, own_doubt=True)
             if guard := guard_at(self._codebase.facts[path], guard_id):
                 self._attempts[key] = self._try(path, guard, view)
         return self._attempts[key]
 
-    def failing_files(self, view: View | None) -> dict[str, Failure]:
+    def failing_files(self, view: VersionView | None) -> dict[str, Failure]:
         """The project's files that can't be imported, with the first failure of each."""
         if view not in self._failing_files:
             self._failing_files[view] = failing = {}
@@ -130,7 +132,7 @@ class Reach:
             and any(answer.failure for answer in self._lookups.table(path)[use.query].answers.values())
         ]
 
-    def _stops_its_file(self, path: str, site: Use | OwnImport, failure: Failure, view: View | None) -> bool:
+    def _stops_its_file(self, path: str, site: Use | OwnImport, failure: Failure, view: VersionView | None) -> bool:
         context = self.context(path, site)
         if (
             not context.import_time
@@ -145,7 +147,7 @@ class Reach:
             return uses.index(first) < uses.index(site)
         return first.line <= site.line
 
-    def _conditions(self, path: str, context: Context, line: int, view: View | None) -> Reached:
+    def _conditions(self, path: str, context: Context, line: int, view: VersionView | None) -> Reached:
         reached = Reached.YES
         for condition in context.conditions:
             reached = min(reached, self._condition(path, condition, line, view))
@@ -153,7 +155,7 @@ class Reach:
                 break
         return reached
 
-    def _condition(self, path: str, condition: Condition, line: int, view: View | None) -> Reached:
+    def _condition(self, path: str, condition: Condition, line: int, view: VersionView | None) -> Reached:
         if condition.kind is ConditionKind.TEST:
             return self._test(path, condition, view)
         guard = guard_at(self._codebase.facts[path], condition.guard)
@@ -167,22 +169,22 @@ class Reach:
             return Reached.YES
         return Reached.MAYBE if attempt.doubtful or not catches <= ABSENCE_ERRORS else Reached.SPARED
 
-    def _test(self, path: str, condition: Condition, view: View | None) -> Reached:
+    def _test(self, path: str, condition: Condition, view: VersionView | None) -> Reached:
         wheels = view.wheels if view else None
-        if wheels is None or (isinstance(wheels, Alone) and not self._asks_about(path, condition, view)):
-            wheels = self._lookups.supplies(path).base
+        if wheels is None or (isinstance(wheels, SingleRelease) and not self._asks_about(path, condition, view)):
+            wheels = self._lookups.providers(path).base
         return {True: Reached.YES, False: Reached.NO, None: Reached.MAYBE}[
-            self._lookups.oracle.holds(wheels, condition.program)
+            self._lookups.query_cache.holds(wheels, condition.program)
         ]
 
-    def _asks_about(self, path: str, condition: Condition, view: View | None) -> bool:
+    def _asks_about(self, path: str, condition: Condition, view: VersionView | None) -> bool:
         if view is None:
             return False
         names = (view.checked.distribution, *self._lookups.libraries_of(path, view))
         program = normalised(condition.program)
         return any(normalised(name) in program for name in names)
 
-    def _try(self, path: str, guard: Guard, view: View | None) -> Attempt:
+    def _try(self, path: str, guard: Guard, view: VersionView | None) -> AttemptResult:
         table = self._lookups.table(path)
         takes_only_imports = all(IMPORT_ERRORS.issuperset(handler.catches) for handler in guard.handlers)
         takes_only_names = all({*IMPORT_ERRORS, "AttributeError"} >= set(one.catches) for one in guard.handlers)
@@ -193,16 +195,16 @@ class Reach:
         doubtful, own_doubt, optional = bool(own) or not uses, False, False
         for use in uses:
             if use.first_step == AT_IMPORT or not takes_only_imports:
-                supply = table[use.query].supply
-                is_checked = view is not None and supply.offers(view)
+                provider = table[use.query].provider
+                is_checked = view is not None and provider.offers(view)
                 answer = self.answer(path, use, view)
                 if not (answer.exists if takes_only_names else answer.verdict is Verdict.PRESENT):
                     doubtful, own_doubt = True, own_doubt or is_checked
-                optional |= use.first_step == AT_IMPORT and not (is_checked or supply.outright)
-        return Attempt(failing, doubtful, own_doubt, optional)
+                optional |= use.first_step == AT_IMPORT and not (is_checked or provider.outright)
+        return AttemptResult(failing, doubtful, own_doubt, optional)
 
     def _caught_failures(
-        self, path: str, guard: Guard, uses: list[Use], own: list[OwnImport], view: View | None
+        self, path: str, guard: Guard, uses: list[Use], own: list[OwnImport], view: VersionView | None
     ) -> Iterator[Use | OwnImport]:
         files = self.failing_files(view) if own else {}
         sites: list[tuple[Use | OwnImport, Failure | None]] = [(use, self.failure(path, use, view)) for use in uses]

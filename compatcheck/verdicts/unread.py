@@ -13,22 +13,22 @@ MOST_NAMED = 8
 
 def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem, ...]:
     problems = [Problem(problem.place, problem.message, problem.help) for problem in declarations.problems]
-    for supply in lookups.imported():
+    for provider in lookups.imported():
         problems += [
             Problem(need.winner.place, missing.message, missing.help, need.name, CAUSES.get(missing.kind))
-            for need, missing in supply.missing
+            for need, missing in provider.missing
             if missing.kind in MENDABLE
         ]
     return tuple(sorted(set(problems), key=lambda problem: (problem.place.path, problem.place.line, problem.message)))
 
 
 def wheel_notices(lookups: Lookups) -> tuple[str, ...]:
-    supplies = lookups.imported()
-    notices = sorted({view.notice for supply in supplies for view in supply.views if view.notice})
-    unread = {name for scope in lookups.asked_supplies() for name in scope.unread()}
-    unmatched = sorted(unread - {need.name for supply in supplies for need, _ in supply.missing})
+    providers = lookups.imported()
+    notices = sorted({view.notice for provider in providers for view in provider.views if view.notice})
+    unread = {name for scope in lookups.asked_providers() for name in scope.unread()}
+    unmatched = sorted(unread - {need.name for provider in providers for need, _ in provider.missing})
     # Without a wheel we can't know a distribution's import names, so an "undeclared" library may be one of these.
-    if unmatched and any(supply.distribution is None for supply in supplies):
+    if unmatched and any(provider.distribution is None for provider in providers):
         names = ", ".join(unmatched[:MOST_NAMED]) + (", and others" if len(unmatched) > MOST_NAMED else "")
         notices.append(f"no wheel could be read for {names}; if one is imported by another name, set `import-names`")
     return tuple(notices)

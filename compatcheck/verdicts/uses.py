@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from compatcheck.lookup.providers import Supply, View
+from compatcheck.lookup.providers import Provider, VersionView
 from compatcheck.model.evidence import Catcher, FailingUse, Handling, Outcome, Role
 from compatcheck.model.findings import Place
 from compatcheck.model.guards import Fallback, FallbackKind, Guard, GuardId, Handler
@@ -17,7 +17,7 @@ from compatcheck.support.records import record
 from compatcheck.verdicts.entries import Entries, entries_to
 from compatcheck.verdicts.handlers import Catch, catch_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
-from compatcheck.verdicts.reachability import Reach, Reached
+from compatcheck.verdicts.reachability import Reachability, Reached
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
@@ -31,7 +31,7 @@ class Fault:
     use: FailingUse
     path: str
     lookup: Lookup
-    view: View  # that of its worst outcome
+    view: VersionView  # that of its worst outcome
 
 
 @dataclass
@@ -45,25 +45,25 @@ class Judgement:
 
 @record
 class _Trial:
-    view: View
+    view: VersionView
     outcome: Outcome | None  # None where this version doesn't reach the use
     reason: str = ""
     guarded: tuple[tuple[OwnImport, Catch], ...] = ()  # the guarded imports that are the only ways in to its file
 
 
-class Judge:
-    def __init__(self, codebase: Codebase, lookups: Lookups, reach: Reach, fallbacks: Fallbacks) -> None:
-        self._codebase, self._lookups, self._reach, self._fallbacks = codebase, lookups, reach, fallbacks
+class UseChecker:
+    def __init__(self, codebase: Codebase, lookups: Lookups, reachability: Reachability, fallbacks: Fallbacks) -> None:
+        self._codebase, self._lookups, self._reachability, self._fallbacks = codebase, lookups, reachability, fallbacks
 
     def judge(self, path: str, use: Use) -> Judgement:
         lookup = self._lookups.table(path)[use.query]
-        if not lookup.supply.views:
-            if is_build_tool(lookup.supply, path):
+        if not lookup.provider.views:
+            if is_build_tool(lookup.provider, path):
                 return Judgement(None)
-            return Judgement(Verdict.UNKNOWN, lookup.supply.reason)
-        if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.supply.views[0].wheels.key]).failure is None:
+            return Judgement(Verdict.UNKNOWN, lookup.provider.reason)
+        if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.provider.views[0].wheels.key]).failure is None:
             return Judgement(answer.verdict, answer.reason)  # the common case, which no condition can change
-        trials = [self._trial(path, use, view) for view in lookup.supply.views]
+        trials = [self._trial(path, use, view) for view in lookup.provider.views]
         running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]
         order = (Verdict.ABSENT, Verdict.UNKNOWN, Verdict.PRESENT)
         judgement = Judgement(*min(running, key=lambda pair: order.index(pair[0]))) if running else Judgement(None)
@@ -71,17 +71,17 @@ class Judge:
             judgement.faults += self._faults(path, use, lookup, trials, worst)
         return judgement
 
-    def _trial(self, path: str, use: Use, view: View) -> _Trial:
-        answer = self._reach.answer(path, use, view)
+    def _trial(self, path: str, use: Use, view: VersionView) -> _Trial:
+        answer = self._reachability.answer(path, use, view)
         if answer.failure is None:
             return _Trial(view, Outcome(view.checked, answer.verdict), answer.reason)
         if answer.failure.step < use.first_step:
             return _Trial(view, None)
-        reached = self._reach.of(path, use, view)
+        reached = self._reachability.of(path, use, view)
         entries = Entries(reached)
         if reached is Reached.YES:
             entries = entries_to(
-                path, self._import_failure(path, use, answer.failure, view), view, self._codebase, self._reach
+                path, self._import_failure(path, use, answer.failure, view), view, self._codebase, self._reachability
             )
         if entries.reached is Reached.YES or (entries.guarded and self._stops_file(path, use, answer.failure)):
             return _Trial(view, Outcome(view.checked, Verdict.ABSENT, answer.failure), guarded=entries.guarded)
@@ -91,22 +91,22 @@ class Judge:
         return _Trial(view, Outcome(view.checked, Verdict.PRESENT) if spared else None)
 
     def _stops_file(self, path: str, use: Use, failure: Failure) -> bool:
-        context = self._reach.context(path, use)
+        context = self._reachability.context(path, use)
         catch = catch_of(self._codebase.facts[path], context, failure)
         return context.import_time and catch.handling is not Handling.CAUGHT
 
-    def _import_failure(self, path: str, use: Use, failure: Failure, view: View) -> Failure | None:
-        return failure if self._stops_file(path, use, failure) else self._reach.failing_files(view).get(path)
+    def _import_failure(self, path: str, use: Use, failure: Failure, view: VersionView) -> Failure | None:
+        return failure if self._stops_file(path, use, failure) else self._reachability.failing_files(view).get(path)
 
     def _faults(self, path: str, use: Use, lookup: Lookup, trials: list[_Trial], worst: _Trial) -> Iterator[Fault]:
         assert worst.outcome is not None
         assert worst.outcome.failure is not None
-        failure, context = worst.outcome.failure, self._reach.context(path, use)
+        failure, context = worst.outcome.failure, self._reachability.context(path, use)
         place = self._codebase.place(path, *_mark(use, lookup.query, failure))
         sites: list[tuple[str, Use | OwnImport, Catch]] = [(i.path, i, catch) for i, catch in worst.guarded]
         sites = sites or [(path, use, catch_of(self._codebase.facts[path], context, failure))]
         if worst.view.checked.role is Role.RUNS and any(catch.handling is Handling.CAUGHT for *_, catch in sites):
-            newest = (self._lookups.supplies(path).newest(trial.view) for trial in trials)
+            newest = (self._lookups.providers(path).newest(trial.view) for trial in trials)
             trials = trials + [self._trial(path, use, view) for view in newest if view]
         failing = FailingUse(
             api=lookup.query.up_to(failure.step).api,
@@ -119,11 +119,11 @@ class Judge:
             found = self._handled(failing, site_path, catch, worst.view)
             if isinstance(site, OwnImport):
                 at_guard = self._codebase.place(site_path, site.line, site.column, site.end_column)
-                scope = self._reach.context(site_path, site).scope
+                scope = self._reachability.context(site_path, site).scope
                 found = dataclasses.replace(found, place=at_guard, inner=place, scope=scope)
             yield Fault(found, path, lookup, worst.view)
 
-    def _handled(self, failing: FailingUse, path: str, catch: Catch, view: View) -> FailingUse:
+    def _handled(self, failing: FailingUse, path: str, catch: Catch, view: VersionView) -> FailingUse:
         if catch.guard is None or catch.handler is None:
             return failing
         handler, guard_id = catch.handler, catch.guard.site.id
@@ -142,22 +142,24 @@ class Judge:
         end = min((other.line for other in guard.handlers if other.line > handler.line), default=math.inf)
         sites: list[Use | OwnImport] = [*self._codebase.library_uses(path), *self._codebase.own_imports(path)]
         failed = Condition(ConditionKind.FAILED, guard.site.id)
-        return any(handler.line <= s.line < end and failed in self._reach.context(path, s).conditions for s in sites)
+        return any(
+            handler.line <= s.line < end and failed in self._reachability.context(path, s).conditions for s in sites
+        )
 
-    def _has_live_forerunner(self, path: str, guard_id: GuardId, view: View) -> bool:
+    def _has_live_forerunner(self, path: str, guard_id: GuardId, view: VersionView) -> bool:
         """Whether an earlier attempt of the same chain may work."""
         for guard in self._codebase.facts[path].guards:
             earlier = guard.site.id
             if earlier < guard_id and self._fallbacks[path, earlier].next_attempt == guard_id:
-                if not self._reach.attempt(path, earlier, view).failing:
+                if not self._reachability.attempt(path, earlier, view).failing:
                     return True
                 return self._has_live_forerunner(path, earlier, view)
         return False
 
 
-def is_build_tool(supply: Supply, path: str) -> bool:
+def is_build_tool(provider: Provider, path: str) -> bool:
     """A setup.py gets it from the build environment, which is none of the project's pins."""
-    return supply.library == "setuptools" and path.rpartition("/")[2] == "setup.py"
+    return provider.library == "setuptools" and path.rpartition("/")[2] == "setup.py"
 
 
 def _by_name(outcome: Outcome, reason: str) -> Outcome:

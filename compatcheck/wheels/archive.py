@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from compatcheck.index.addresses import is_remote, shown
 from compatcheck.index.failures import BadFileError, MalformedError, RefusalError
 from compatcheck.index.generation import doubt_pages
-from compatcheck.index.session import Session
+from compatcheck.index.session import IndexSession
 from compatcheck.model.wheel import Release, UnreadableMemberError
 from compatcheck.support.jobs import Job, Memo
 from compatcheck.wheels.directory import (
@@ -35,7 +35,11 @@ class Archive:
     """Nothing is fetched until it is asked for. Safe to share between threads."""
 
     def __init__(
-        self, release: Release, session: Session, file_of: Callable[[int | None], File], opened: Callable[[File], None]
+        self,
+        release: Release,
+        session: IndexSession,
+        file_of: Callable[[int | None], File],
+        opened: Callable[[File], None],
     ) -> None:
         """`file_of` takes the file's size, where a stored directory has it."""
         self.release = release

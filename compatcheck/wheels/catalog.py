@@ -9,7 +9,7 @@ from compatcheck.cache.store import Store
 from compatcheck.index.addresses import is_remote, local_path, shown
 from compatcheck.index.config import IndexConfig
 from compatcheck.index.failures import RefusalError
-from compatcheck.index.session import Session
+from compatcheck.index.session import IndexSession
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release, UnreadableMemberError, Wheel
 from compatcheck.support.errors import CompatcheckError
@@ -21,10 +21,10 @@ from compatcheck.wheels.directory import MEMBER_LIMIT
 from compatcheck.wheels.files import SMALL_WHEEL, File, LocalFile, RemoteFile
 
 if TYPE_CHECKING:
-    from compatcheck.index.finder import Finder
-    from compatcheck.index.identity import Identities
     from compatcheck.index.listing import Listing, Offer
     from compatcheck.wheels.environment import InstalledWheel
+    from compatcheck.wheels.finder import Finder
+    from compatcheck.wheels.identity import Identities
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -42,7 +42,7 @@ class Catalog:
     def __init__(self, config: IndexConfig, target: Target, store: Store, progress: Progress) -> None:
         self.config, self.target = config, target
         self._store = store
-        self._session = Session(config, store, progress)
+        self._session = IndexSession(config, store, progress)
         self._finder = Job(self._new_finder)
         self._identities = Job(self._new_identities)
         self._installed = Job(self._find_installed)
@@ -213,12 +213,12 @@ class Catalog:
     # A run that starts from stored releases needs none of these, nor their imports.
 
     def _new_finder(self) -> "Finder":
-        from compatcheck.index.finder import Finder
+        from compatcheck.wheels.finder import Finder
 
         return Finder(self._session, self.target, self._identities.result())
 
     def _new_identities(self) -> "Identities":
-        from compatcheck.index.identity import Identities
+        from compatcheck.wheels.identity import Identities
 
         return Identities(self._session)
 

@@ -12,11 +12,11 @@ from typing import IO, TYPE_CHECKING, Protocol, TypeVar
 
 from compatcheck.index.addresses import local_path, shown
 from compatcheck.index.failures import BadFileError, RefusalError
-from compatcheck.index.session import Session
+from compatcheck.index.session import IndexSession
 from compatcheck.support.errors import CompatcheckError
 
 if TYPE_CHECKING:
-    from compatcheck.index.client import Reply
+    from compatcheck.index.client import Response
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ class RemoteFile:
 
     def __init__(
         self,
-        session: Session,
+        session: IndexSession,
         url: str,
         what: str,
         *,
@@ -146,7 +146,7 @@ class RemoteFile:
     def _request_range(self, start: int, end: int) -> bytes | None:
         """The first bytes of the range, or None where the whole file has to do."""
 
-        def read(reply: "Reply") -> tuple[IO[bytes], str] | bytes | None:
+        def read(reply: "Response") -> tuple[IO[bytes], str] | bytes | None:
             return self._part(reply, start, end) if reply.status == 206 else self._spool(reply)
 
         try:
@@ -160,7 +160,7 @@ class RemoteFile:
             return None
         return answer
 
-    def _part(self, reply: "Reply", start: int, end: int) -> bytes | None:
+    def _part(self, reply: "Response", start: int, end: int) -> bytes | None:
         found = re.fullmatch(r"bytes (\d{1,15})-(\d{1,15})/(\d{1,15})", reply.headers.get("Content-Range", ""))
         if not found or reply.headers.get("Content-Encoding", "identity") != "identity":
             return None
@@ -176,7 +176,7 @@ class RemoteFile:
         self._size, self._serves_ranges = size, True
         return body[start - first : end - first]
 
-    def _spool(self, reply: "Reply") -> tuple[IO[bytes], str]:
+    def _spool(self, reply: "Response") -> tuple[IO[bytes], str]:
         import tempfile
 
         spool, digest = tempfile.SpooledTemporaryFile(_IN_MEMORY), hashlib.sha256()  # noqa: SIM115
@@ -199,7 +199,7 @@ class RemoteFile:
         if self._expected not in (None, digest):
             raise BadFileError(f"{shown(self._url)} has sha256 {digest}, where {self._expected} was promised")
 
-    def _get(self, headers: Mapping[str, str], read: "Callable[[Reply], T]") -> T:
+    def _get(self, headers: Mapping[str, str], read: "Callable[[Response], T]") -> T:
         headers = {"Accept-Encoding": "identity", **headers}
         try:
             return self._session.get(self._url, self._what, headers, read)

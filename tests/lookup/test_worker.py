@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from compatcheck.lookup.parallel.query_queue import Backlog
+from compatcheck.lookup.parallel.query_queue import QueryQueue
 
 pytestmark = pytest.mark.skipif(
     not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2, reason="needs two cores"
@@ -99,11 +99,11 @@ def test_no_partner_outlives_the_run(busy, ending, code):
 
 
 def test_a_library_is_left_to_the_process_that_reads_it_but_for_the_most_used():
-    backlog = Backlog()
-    backlog.add({"kit:a": "kit", "kit:b": "kit", "kit:c": "kit", "web": "web"})
-    assert backlog.take_for_partner() == ("web",)
-    backlog.read_by_partner.update({"web", "kit", "zip", "log"})
-    backlog.add({"web": "web", "web:a": "web", "zip": "zip", "log": "log", "new": "new"})
-    backlog.seal({"log"})
-    assert list(iter(backlog.take_for_parent, None)) == [("kit:a", "kit:b", "kit:c"), ("new",), ("log",)]
-    assert list(iter(backlog.take_for_partner, None)) == [("web:a",), ("zip",)]
+    query_queue = QueryQueue()
+    query_queue.add({"kit:a": "kit", "kit:b": "kit", "kit:c": "kit", "web": "web"})
+    assert query_queue.take_for_worker() == ("web",)
+    query_queue.read_by_worker.update({"web", "kit", "zip", "log"})
+    query_queue.add({"web": "web", "web:a": "web", "zip": "zip", "log": "log", "new": "new"})
+    query_queue.seal({"log"})
+    assert list(iter(query_queue.take_for_parent, None)) == [("kit:a", "kit:b", "kit:c"), ("new",), ("log",)]
+    assert list(iter(query_queue.take_for_worker, None)) == [("web:a",), ("zip",)]

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 from packaging.requirements import Requirement
 
-from compatcheck.pins.model import Need, Pin, PinKind
+from compatcheck.pins.model import EffectiveRequirement, Pin, PinKind
 from compatcheck.resolver import solver
 from compatcheck.resolver.choices import candidates
 from compatcheck.resolver.install import install
@@ -17,7 +17,7 @@ from compatcheck.support.errors import CompatcheckError
 def need(text, kind=PinKind.REQUIRED, **details):
     parsed = Requirement(text)
     pin = Pin(parsed.name, str(parsed.specifier), kind, "requirements.txt", 1, url=parsed.url, **details)
-    return Need(pin.name, pin.specifier, pin, kind == PinKind.REQUIRED, extras=tuple(parsed.extras))
+    return EffectiveRequirement(pin.name, pin.specifier, pin, kind == PinKind.REQUIRED, extras=tuple(parsed.extras))
 
 
 @pytest.fixture

@@ -13,7 +13,16 @@ from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.host import Host
 from compatcheck.evaluate.domain.journal import Journal, Table, merge_lists, merge_sets, put, refill
 from compatcheck.evaluate.domain.limits import LimitError, ScanLimitError
-from compatcheck.evaluate.domain.objects import Cause, Class, Function, Instance, Module, Namespace, Place, RaisedError
+from compatcheck.evaluate.domain.objects import (
+    Cause,
+    Class,
+    Function,
+    Instance,
+    Module,
+    Namespace,
+    RaisedError,
+    SourceLine,
+)
 from compatcheck.evaluate.domain.patches import WHOLE, Patches
 from compatcheck.evaluate.domain.values import (
     MISSING,
@@ -27,7 +36,7 @@ from compatcheck.evaluate.domain.values import (
     Value,
     either,
     other_keys,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.outline.source import Source
 from compatcheck.support.errors import is_debugging
@@ -79,7 +88,7 @@ class Frame:
         return frame
 
 
-class Outcome(NamedTuple):
+class Trial(NamedTuple):
     result: Value
     error: RaisedError | None
     changes: Journal
@@ -107,14 +116,14 @@ class Machine:
         self.is_skimming = False  # a call is followed for its effects alone, so the calls in it may be put off
         self.is_forcing = False  # work that was put off is being done
         self.catching = 0  # the number of enclosing `try` bodies
-        self.doubts = 0  # counts all that may have raised
+        self.may_raise = 0  # counts all that may have raised
         self.misses = 0  # counts only look-ups that may have failed, and paths that raise
         self.asking: set[tuple[int, str]] = set()  # the `__getattr__` calls under way
         self.effects: dict[object, Effects] = {}
         self.rules_out: Callable[[Unknown, str], bool] | None = None  # whether these unknown keys lack a name
 
     def unknown(self, reason: str) -> Unknown:
-        self.doubts += 1
+        self.may_raise += 1
         return Unknown(reason, self.frame.source.path, self.frame.line)
 
     def gap(self, error: Exception) -> Unknown:
@@ -130,13 +139,13 @@ class Machine:
 
     def spread(self, *values: Value) -> Unknown:
         """The result of an operation on something unknown, which may also have raised."""
-        self.doubts += 1
+        self.may_raise += 1
         self.steps -= 2
-        cause = vague(values)
+        cause = widened(values)
         return cause if cause.path else self.unknown(cause.reason)
 
     def error(self, kind: type[BaseException], message: Value = "", cause: Cause = Cause.OPERATION) -> RaisedError:
-        place = Place(self.frame.source, self.frame.line)
+        place = SourceLine(self.frame.source, self.frame.line)
         return RaisedError(Instance(kind, {"args": (message,)}), cause, (place,))
 
     def spend(self, steps: int) -> None:
@@ -214,16 +223,16 @@ class Machine:
             cause = key
         self.store(table, MORE, other_keys([table.get(MORE, MISSING), cause]))
 
-    def attempt(self, work: Callable[[], Value]) -> Outcome:
+    def attempt(self, work: Callable[[], Value]) -> Trial:
         """Run, and take the writes back. Those of a run that hits a limit stay, as uncertain."""
         self.spend(limits.TRIAL_STEPS)
         outer, frame = self.journal, self.frame
         journal = self.journal = Journal(depth=outer.depth + 1 if outer else 1)
         outcome = None
         try:
-            outcome = Outcome(work(), None, journal)
+            outcome = Trial(work(), None, journal)
         except RaisedError as error:
-            outcome = Outcome(None, error.with_traceback(None), journal)
+            outcome = Trial(None, error.with_traceback(None), journal)
         finally:
             self.journal, self.frame = outer, frame
             self.patches.before_undo(journal, self.running)
@@ -256,7 +265,7 @@ class Machine:
         errors = [outcome.error for outcome in outcomes if outcome.error]
         survivors = [outcome for outcome in outcomes if not outcome.error]
         self.merge([outcome.changes for outcome in (survivors if survivors and not self.catching else outcomes)])
-        self.doubts += bool(errors)
+        self.may_raise += bool(errors)
         if not survivors:
             raise next((error for error in errors[:unlikely_after] if not error.is_proven), errors[0])
         self.misses += any(outcome.error for outcome in outcomes[:unlikely_after])
@@ -273,7 +282,7 @@ class Machine:
         return either(self.fork([lambda option=option: work(self.force(option)) for option in options]))
 
     def defer(self, work: Callable[[], Value], source: Value = None) -> Deferred:
-        self.doubts += 1
+        self.may_raise += 1
         deferred = Deferred(work, self.frame.module, self.frame.line, self.running)
         if type(source) is Deferred:
             deferred.root = source.root or source
@@ -342,7 +351,7 @@ class Machine:
 
     def _do(self, value: Deferred, running: Module, budget: int) -> None:
         assert value.work is not None
-        work, value.work, value.value = value.work, None, vague(value)
+        work, value.work, value.value = value.work, None, widened(value)
         is_nested, files_read = self.is_forcing and running is self.running, self.files_read
         with self.apart(running, value.module, value.line):
             self.steps, self.is_forcing, self.files_read = budget, True, files_read * is_nested
@@ -364,7 +373,7 @@ class Machine:
     def apart(self, running: Module, home: Module | None = None, line: int = 0) -> Iterator[Frame]:
         """Run a module's work, whose outcome is kept, untouched by whoever needs it first. `home` holds the code."""
         state = (self.running, self.frame, self.journal, self.steps, self.files_read, self.depth, self.catching)
-        view = (self.doubts, self.misses, self.rules_out, self.is_skimming, self.is_forcing, self.asking)
+        view = (self.may_raise, self.misses, self.rules_out, self.is_skimming, self.is_forcing, self.asking)
         home, seen = home or running, self.patches.view
         self.patches.switch(self.view_of(running))
         self.running, self.journal, self.steps, self.rules_out = running, None, limits.STEPS, None
@@ -376,7 +385,7 @@ class Machine:
             yield self.frame
         finally:
             self.running, self.frame, self.journal, self.steps, self.files_read, self.depth, self.catching = state
-            self.doubts, self.misses, self.rules_out, self.is_skimming, self.is_forcing, self.asking = view
+            self.may_raise, self.misses, self.rules_out, self.is_skimming, self.is_forcing, self.asking = view
             self.patches.switch(seen | self.running.closure)
 
 

@@ -59,7 +59,7 @@ class Module:
         self.imports: dict[Module, int] = {}  # each with the line at which its failure would fail this one, or 0
         self.hints: list[ast.stmt] = []  # what only type checkers run
         self.mentions: set[str] = set()  # names given to calls that were put off
-        self.strays: set[str] = set()  # attributes set on objects that can't be told
+        self.unowned_writes: set[str] = set()  # attributes set on objects that can't be told
         self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
         self.followed: set[str] = set()  # its functions that have been called during an import
         self.futile: set[object] = set()  # the calls that have hit a limit, and are not tried again
@@ -176,7 +176,7 @@ class Cause(Enum):
     OPERATION = auto()  # any other error, which may well come from our own imprecision
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     source: Source
     line: int
 
@@ -187,10 +187,10 @@ class RaisedError(Exception):
 
     value: Value
     cause: Cause
-    trace: tuple[Place, ...] = ()  # outermost first
+    trace: tuple[SourceLine, ...] = ()  # outermost first
     missing: str = ""
     owner: Module | None = None  # the module that lacks the name, or that raises
     is_proven: bool = False  # it may fail an import
 
-    def through(self, place: Place) -> RaisedError:
+    def through(self, place: SourceLine) -> RaisedError:
         return replace(self, trace=(place, *self.trace))

@@ -164,7 +164,7 @@ def either(values: Iterable[Value]) -> Value:
             else:
                 options.append(option)
         if len(options) > limits.OPTIONS:
-            cause = vague(Either(tuple(options)))
+            cause = widened(Either(tuple(options)))
             options = [cause, MISSING] if any(option is MISSING for option in options) else [cause]
     return options[0] if len(options) == 1 else Either(tuple(options))
 
@@ -208,7 +208,7 @@ def cause_in(value: Value, depth: int = 3) -> Unknown | None:
     return None
 
 
-def vague(value: Value) -> Unknown:
+def widened(value: Value) -> Unknown:
     """A plain unknown, for whatever is computed from this value."""
     cause = cause_in(value)
     if cause is None:
@@ -218,7 +218,7 @@ def vague(value: Value) -> Unknown:
 
 def part_of(value: Value) -> Unknown:
     """An unknown attribute of this value."""
-    return value if type(value) is Skipped else vague(value)
+    return value if type(value) is Skipped else widened(value)
 
 
 def skipped(cause: Unknown) -> Skipped:
@@ -235,9 +235,9 @@ def other_keys(causes: Iterable[Value]) -> Value:
     cause = [cause for cause in known if type(cause) is not Binaries][-1]
     if prefix := posixpath.commonprefix([cause.prefix for cause in known]):
         return Text(prefix, cause)
-    return skipped(cause) if Skipped in map(type, known) else vague(cause)
+    return skipped(cause) if Skipped in map(type, known) else widened(cause)
 
 
 def more(value: Value) -> More:
-    cause = vague(value)
+    cause = widened(value)
     return More(cause.reason, cause.path, cause.line)

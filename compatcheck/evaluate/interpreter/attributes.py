@@ -21,7 +21,7 @@ from compatcheck.evaluate.domain.values import (
     maybe,
     options_of,
     part_of,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import calls, containers, enums, imports, modules, widening
 from compatcheck.evaluate.models import methods
@@ -34,7 +34,7 @@ EMPTY_BASES = frozenset({"abc.ABC", "typing.Generic", "typing.Protocol"})
 def order_of(machine: Machine, cls: Value) -> list[Value]:
     """The method resolution order, in which a base that can't be told is an `Unknown`."""
     if type(cls) is not Class:
-        return list(cls.__mro__) if isinstance(cls, type) else [cls if isinstance(cls, Unknown) else vague(cls)]
+        return list(cls.__mro__) if isinstance(cls, type) else [cls if isinstance(cls, Unknown) else widened(cls)]
     if cls.order is None:
         cls.order = [cls, Unknown("its bases form a cycle")]
         bases = [machine.force(base) for base in cls.bases]
@@ -120,10 +120,10 @@ def _own(machine: Machine, base: Value, name: str) -> Value:
     if type(base) is Class:
         value = base.names.get(name, MISSING)
         if value is MISSING and not name.startswith("__") and (extra := base.names.get(MORE, MISSING)) is not MISSING:
-            return maybe(vague(extra))
+            return maybe(widened(extra))
         return value
     if isinstance(base, Unknown):
-        return machine.models.get(f"{getattr(base, 'name', '')}.{name}") or maybe(vague(base))
+        return machine.models.get(f"{getattr(base, 'name', '')}.{name}") or maybe(widened(base))
     if name not in vars(base):
         return MISSING
     return machine.models.get(f"{base.__module__}.{base.__name__}.{name}") or External(f"{base.__name__}.{name}", True)
@@ -176,7 +176,7 @@ def get_attribute(machine: Machine, owner: Value, name: str) -> Value:
         # Our model of an object is too rough for its lack of an attribute to prove that anything raises.
         machine.misses += 1
         return machine.unknown(f"the attribute `{name}` could not be found")
-    machine.doubts += may_be_missing(value)
+    machine.may_raise += may_be_missing(value)
     return if_there(value)
 
 
@@ -240,7 +240,7 @@ def _ask(machine: Machine, hook: Value, owner: Value, name: str, otherwise: Valu
         machine.asking.discard(key)
         machine.is_skimming = was_skimming
     if value is MISSING:
-        return maybe(vague(hook)) if otherwise is MISSING else otherwise
+        return maybe(widened(hook)) if otherwise is MISSING else otherwise
     is_unsure = machine.misses != misses or Unknown in map(type, options_of(value)) or may_be_missing(hook)
     value = value if otherwise is MISSING else either([value, if_there(otherwise)])
     return maybe(value) if is_unsure else value
@@ -260,7 +260,7 @@ def _of_super(machine: Machine, proxy: Super, name: str) -> Value:
     is_class = type(proxy.receiver) is Class
     cls = proxy.receiver if is_class else getattr(proxy.receiver, "cls", None)
     if cls is None:
-        return maybe(vague(proxy.receiver))
+        return maybe(widened(proxy.receiver))
     return bound(machine, inherited(machine, cls, name, proxy.after), MISSING if is_class else proxy.receiver, cls)
 
 

@@ -31,7 +31,7 @@ from compatcheck.evaluate.domain.values import (
     if_there,
     is_optional,
     more,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import attributes, containers, definitions, expressions, statements, widening
 from compatcheck.evaluate.outline.source import Definition
@@ -145,7 +145,7 @@ def _bind_arguments(
     by_name = [parameter.arg for parameter in (*signature.args, *signature.kwonlyargs)]
     rest: Value = keywords.get(MORE)
     if containers.has_optional(arguments):
-        rest, sure = vague(arguments), next(place for place, item in enumerate(arguments) if is_optional(item))
+        rest, sure = widened(arguments), next(place for place, item in enumerate(arguments) if is_optional(item))
         extra = arguments[len(positional) :] if sure >= len(positional) else [more(rest)]
         arguments = arguments[:sure]
     else:

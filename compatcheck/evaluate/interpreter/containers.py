@@ -29,7 +29,7 @@ from compatcheck.evaluate.domain.values import (
     maybe,
     more,
     options_of,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import attributes, calls, enums, imports, plain
 
@@ -117,7 +117,7 @@ def look_up(machine: Machine, table: Table, key: Value) -> Value:
     if value is MISSING and machine.running is machine.outside:
         _note_whole_read(machine, table)
     if value is MISSING and MORE in table and may_hold(machine, table[MORE], key):
-        return maybe(vague(table[MORE]))
+        return maybe(widened(table[MORE]))
     return value
 
 
@@ -208,7 +208,7 @@ def _get_key(machine: Machine, table: Table, key: Value) -> Value:
         return value
     if value is MISSING:
         raise machine.error(KeyError, key)
-    machine.doubts += 1
+    machine.may_raise += 1
     machine.misses += 1
     return if_there(value)
 
@@ -245,11 +245,11 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
 
 
 def write_to_unknown(machine: Machine, owner: Value, key: Value) -> None:
-    machine.doubts += 1
+    machine.may_raise += 1
     if type(owner) is Skipped:
         machine.open_up(machine.running.names, owner)  # it may be `sys.modules`, or a part of it
     elif isinstance(key, str) and type(owner) is not External:
-        machine.running.strays.add(key)
+        machine.running.unowned_writes.add(key)
 
 
 def _set_key(machine: Machine, table: Table, key: Value, value: Value) -> None:
@@ -288,7 +288,7 @@ def update(machine: Machine, table: Value, other: Value) -> None:
         machine.spend(1)
         pair = None if type(entry) is More else exact_items(machine, if_there(entry))
         if pair is None or len(pair) != 2:
-            set_item(machine, table, vague(entry), vague(entry))
+            set_item(machine, table, widened(entry), widened(entry))
         elif may_be_missing(entry):
             machine.perhaps(lambda pair=pair: set_item(machine, table, *pair))  # type: ignore[misc]
         else:
@@ -317,12 +317,12 @@ def weaken(machine: Machine, collection: Value, only: str | None = None) -> None
         (collection.extend if isinstance(collection, list) else collection.update)(items)
 
 
-def blur(machine: Machine, value: Value, cause: Unknown, depth: int = 1) -> None:
+def havoc(machine: Machine, value: Value, cause: Unknown, depth: int = 1) -> None:
     """Note that code which we don't follow may have added to a collection, or to those that it holds."""
     if isinstance(value, dict):
         if type(value.get(MORE)) not in (Unknown, Skipped) or id(value) in machine.patches.labels:
             for inner in list(value.values()) if depth and type(value) is not Namespace else ():
-                blur(machine, inner, cause, depth - 1)
+                havoc(machine, inner, cause, depth - 1)
             machine.open_up(value, cause)
     elif isinstance(value, (list, set)) and More not in map(type, value):
         machine.touch(value)

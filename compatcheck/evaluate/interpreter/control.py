@@ -18,7 +18,7 @@ from compatcheck.evaluate.domain.values import (
     may_be_missing,
     more,
     same,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import containers, expressions, scopes, statements
 from compatcheck.evaluate.interpreter.flow import Flow, join, then
@@ -72,7 +72,7 @@ def run_while(node: ast.While, frame: Frame) -> Flow | None:
             is_true = expressions.test(node.test, frame)
             if is_true is False:
                 return
-            if is_true is None or machine.doubts > doubts + 50:
+            if is_true is None or machine.may_raise > may_raise + 50:
                 yield more(machine.unknown("it is computed by a loop of unknown length"))
                 return
             yield None
@@ -80,10 +80,10 @@ def run_while(node: ast.While, frame: Frame) -> Flow | None:
 
     def turn(_: Value) -> Flow | None:
         flow = statements.run_block(node.body, frame)
-        machine.doubts += 25 * bool(flow and flow.falls)  # it may have ended, so more turns tell little
+        machine.may_raise += 25 * bool(flow and flow.falls)  # it may have ended, so more turns tell little
         return flow
 
-    machine, doubts = frame.machine, frame.machine.doubts
+    machine, may_raise = frame.machine, frame.machine.may_raise
     return _finish(_loop_statement(frame, turns(), turn), node.orelse, frame)
 
 
@@ -122,9 +122,9 @@ def _loop(machine: Machine, items: Iterable[Value], turn: Turn) -> Flow:
 def _any_number_of_turns(machine: Machine, item: More, turn: Turn) -> Flow | None:
     """Run a turn, forget the variables that it changes, and if there were any, run one more."""
     flows = []
-    machine.doubts += 1
+    machine.may_raise += 1
     for _ in range(2):
-        outcome = machine.attempt(lambda: turn(vague(item)))
+        outcome = machine.attempt(lambda: turn(widened(item)))
         machine.misses += outcome.error is not None
         flows.append(outcome.result)
         is_stable = True
@@ -139,7 +139,7 @@ def _any_number_of_turns(machine: Machine, item: More, turn: Turn) -> Flow | Non
 
 
 def _widened(value: Value, item: More) -> Value:
-    return [*value, item] if type(value) is list else vague(item)
+    return [*value, item] if type(value) is list else widened(item)
 
 
 def _finish(flow: Flow, orelse: list[ast.stmt], frame: Frame) -> Flow | None:

@@ -24,7 +24,7 @@ from compatcheck.evaluate.domain.objects import (
 )
 from compatcheck.evaluate.domain.values import Deferred, Either, Unknown, Value, either
 from compatcheck.evaluate.interpreter import attributes, calls, effects, widening
-from compatcheck.evaluate.interpreter.effects import Target
+from compatcheck.evaluate.interpreter.effects import WriteTarget
 from compatcheck.evaluate.outline.footprints import adds_any_name, bound_name
 from compatcheck.syntax.parsing import parse
 
@@ -45,7 +45,7 @@ def call_or_defer(
         side = partial(call_or_defer, machine, arguments=arguments, keywords=keywords, decorates=decorates)
         return either(machine.fork([partial(side, option, is_statement=is_statement) for option in callee.options]))
     if given and type(given[0]) is str and isinstance(callee, Unknown):
-        machine.running.strays.update(_defined_by(given[0]))  # it may be `exec` under another name
+        machine.running.unowned_writes.update(_defined_by(given[0]))  # it may be `exec` under another name
     functions = inspection.functions_behind(callee)
     if not machine.running.computes_names and not machine.depth:
         _allow_for_added_names(machine, functions)
@@ -129,15 +129,15 @@ def _feeds_names(machine: Machine, function: Function) -> bool:
     return "__getattr__" in function.scope.globals or machine.running.copies_names
 
 
-def _is_table(target: Target) -> bool:
+def _is_table(target: WriteTarget) -> bool:
     return isinstance(target.value, (list, set, dict)) and type(target.value) is not Namespace
 
 
-def _at_hand(machine: Machine, targets: Iterable[Target]) -> Iterator[Target]:
+def _at_hand(machine: Machine, targets: Iterable[WriteTarget]) -> Iterator[WriteTarget]:
     return (target for target in widening.settled(machine, targets) if type(target.value) is not Deferred)
 
 
-def _is_decorated_class(target: Target, arguments: Arguments) -> bool:
+def _is_decorated_class(target: WriteTarget, arguments: Arguments) -> bool:
     """A decorated class is only reached through the decorator's result, so the call is made before anything looks."""
     return any(type(cls) is Class and (target.value is cls or target.value is cls.names) for cls in arguments[:1])
 

@@ -49,7 +49,7 @@ class ModuleName(NamedTuple):
     name: str
 
 
-class Target(NamedTuple):
+class WriteTarget(NamedTuple):
     """An object that may be changed. `steps` lead on from one whose value is not known yet."""
 
     value: Value
@@ -60,14 +60,14 @@ class Target(NamedTuple):
 
 @dataclass(slots=True)
 class Effects:
-    targets: dict[tuple[object, ...], Target] = field(default_factory=dict)
+    targets: dict[tuple[object, ...], WriteTarget] = field(default_factory=dict)
     given: dict[Write, None] = field(default_factory=dict)  # writes whose path starts at a parameter
     called: set[Path] = field(default_factory=set)  # paths from a parameter to something that is called
     changes_names: bool = False  # of a module or a class, or what can be imported
     # The variables of running modules that this rests on, since those may yet be bound.
     variables: dict[tuple[Frame, str], Value] = field(default_factory=dict)
 
-    def add(self, target: Target) -> None:
+    def add(self, target: WriteTarget) -> None:
         self.targets[target.value if type(target.value) is ModuleName else id(target.value), *target[1:]] = target
 
 
@@ -84,7 +84,7 @@ def effects_of_statements(frame: Frame, footprint: Footprint) -> Effects:
 
 def effects_on_arguments(
     machine: Machine, callee: Value, function: Function, arguments: Arguments, keywords: Keywords
-) -> Iterator[Target]:
+) -> Iterator[WriteTarget]:
     """What one call may change through the values that it is given, and through the functions among them."""
     effects = effects_of(machine, function)
     if not (effects.given or effects.called):
@@ -102,7 +102,7 @@ def effects_on_arguments(
                     yield from effects_of(machine, callback).targets.values()
 
 
-def reached_from(value: Value, target: Target) -> Iterator[Target]:
+def reached_from(value: Value, target: WriteTarget) -> Iterator[WriteTarget]:
     """The rest of a target, once its value is known."""
     return _targets(_follow([value], target.steps), target)
 
@@ -161,11 +161,11 @@ def _callables(values: Iterable[Value], steps: Path) -> Iterator[Value]:
             yield value
 
 
-def _targets(found: Iterable[tuple[Value, Path]], write: Write | Target) -> Iterator[Target]:
+def _targets(found: Iterable[tuple[Value, Path]], write: Write | WriteTarget) -> Iterator[WriteTarget]:
     for value, steps in found:
         is_function = write.change is not Change.ATTRIBUTE and isinstance(value, (Module, Class))  # `kit.append(...)`
         if BOX not in steps and not is_function and isinstance(value, (*_CHANGEABLE, Deferred, ModuleName)):
-            yield Target(value, steps, write.change, write.key)
+            yield WriteTarget(value, steps, write.change, write.key)
 
 
 class _Resolver:
@@ -183,7 +183,7 @@ class _Resolver:
         footprint = self._function.footprint if self._function else footprint
         assert footprint is not None
         for name in footprint.shared:
-            self._effects.add(Target(self._scope.globals, (), Change.ITEM, name))
+            self._effects.add(WriteTarget(self._scope.globals, (), Change.ITEM, name))
         for write in footprint.writes:
             self._write(write)
         for call in footprint.calls:

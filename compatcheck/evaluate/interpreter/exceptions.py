@@ -8,7 +8,7 @@ from functools import partial
 
 from compatcheck.evaluate.domain.journal import Journal
 from compatcheck.evaluate.domain.machine import Frame, Machine
-from compatcheck.evaluate.domain.objects import Cause, Class, Instance, Place, RaisedError
+from compatcheck.evaluate.domain.objects import Cause, Class, Instance, RaisedError, SourceLine
 from compatcheck.evaluate.domain.values import MISSING, External, Value, either
 from compatcheck.evaluate.interpreter import attributes, expressions, scopes, statements, widening
 from compatcheck.evaluate.interpreter.flow import Flow, join, then
@@ -49,7 +49,7 @@ def run_raise(node: ast.Raise, frame: Frame) -> None:
     value = _exception(node.exc, frame)
     if handled and value is handled.value:
         raise handled
-    error = RaisedError(value, Cause.RAISE, (Place(frame.source, node.lineno),), owner=frame.module)
+    error = RaisedError(value, Cause.RAISE, (SourceLine(frame.source, node.lineno),), owner=frame.module)
     # A function's complaint often rests on state that calls which we put off would have changed.
     error.is_proven = frame.function is None or bool(is_a(machine, error, ImportError))
     if handled and handled.cause is Cause.OPERATION:
@@ -104,13 +104,13 @@ def _run_clause(clause: ast.ExceptHandler, frame: Frame, error: RaisedError) -> 
 
 
 def _guard(machine: Machine, body: Block, handlers: Sequence[_Handler], orelse: Block) -> Flow | None:
-    doubts = machine.doubts
+    may_raise = machine.may_raise
     machine.catching += 1
     try:
         flow, error, changes = machine.attempt(body)
     finally:
         machine.catching -= 1
-    is_doubtful = machine.doubts != doubts
+    is_doubtful = machine.may_raise != may_raise
     takers = _takers(machine, error, handlers) if error else []
 
     def as_seen(handler: _Handler | None) -> Flow | None:

@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from compatcheck.evaluate.domain.machine import Frame, Machine
-from compatcheck.evaluate.domain.objects import Cause, Module, Place, RaisedError
+from compatcheck.evaluate.domain.objects import Cause, Module, RaisedError, SourceLine
 from compatcheck.evaluate.domain.values import (
     MISSING,
     MORE,
@@ -57,8 +57,8 @@ def _note_import(machine: Machine, module: Module) -> None:
     machine.bring_into_view(module.closure)
     importer.imports[module] = importer.imports.get(module) or (frame.line if is_needed else 0)
     if module.error:
-        raise module.error.through(Place(frame.source, frame.line))
-    machine.doubts += module.is_doubtful
+        raise module.error.through(SourceLine(frame.source, frame.line))
+    machine.may_raise += module.is_doubtful
 
 
 def _load_top_level(machine: Machine, name: str) -> Value:
@@ -66,7 +66,7 @@ def _load_top_level(machine: Machine, name: str) -> Value:
     is_standard = finding.is_standard(host, name)
     if not is_standard and name not in host.models and (location := finding.locate(host, host.roots, name)):
         return loading.load(machine, name, location)
-    machine.doubts += name not in _ALWAYS_THERE
+    machine.may_raise += name not in _ALWAYS_THERE
     return External(name, is_standard, frame.source.path, frame.line)
 
 
@@ -156,7 +156,7 @@ def external_member(machine: Machine, owner: External, name: str) -> Value:
     value = machine.models.get(dotted, MISSING)
     if value is not MISSING:
         return value
-    machine.doubts += dotted not in ("os.path", "importlib.util")
+    machine.may_raise += dotted not in ("os.path", "importlib.util")
     return External(
         dotted[:200], owner.is_standard or owner.name in _BACKPORTS, machine.frame.source.path, machine.frame.line
     )
@@ -225,7 +225,7 @@ def import_from(machine: Machine, module: Value, module_name: str, name: str) ->
             return maybe(machine.unknown(f"`{module_name}` is made at run time"))
         raise modules.absence(machine, owner, name, Cause.NAME, refusal)
     if may_be_missing(value):
-        machine.doubts += 1
+        machine.may_raise += 1
         if type(module) is Module and module.is_running and name not in module.names:
             return maybe(machine.defer(lambda: modules.get_attribute(machine, module, name)))
         return value
@@ -339,7 +339,7 @@ def is_loaded(machine: Machine, name: Value) -> bool:
 def loaded_module(machine: Machine, name: Value) -> Value:
     if not isinstance(name, str):
         return machine.spread(name)
-    machine.doubts += not is_loaded(machine, name)
+    machine.may_raise += not is_loaded(machine, name)
     return import_quietly(machine, name)
 
 

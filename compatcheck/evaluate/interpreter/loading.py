@@ -5,7 +5,7 @@ import ast
 from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Instance, Module, Place, RaisedError
+from compatcheck.evaluate.domain.objects import Instance, Module, RaisedError, SourceLine
 from compatcheck.evaluate.domain.values import MORE, Binaries, Skipped, Unknown, skipped
 from compatcheck.evaluate.interpreter import finding, statements
 from compatcheck.evaluate.outline.source import Source, decode
@@ -73,7 +73,7 @@ def _run(machine: Machine, module: Module) -> None:
     module.is_running, earlier = True, len(machine.modules)
     machine.stack.append(module)
     with machine.apart(module) as frame:
-        frame.is_lazy, frame.resumes, doubts = not machine.host.is_eager, True, machine.doubts
+        frame.is_lazy, frame.resumes, may_raise = not machine.host.is_eager, True, machine.may_raise
         try:
             statements.run_block(body, frame)
         except RaisedError as error:
@@ -81,7 +81,7 @@ def _run(machine: Machine, module: Module) -> None:
         except limits.GAPS as error:  # even the widening of a statement has failed
             module.names[MORE] = skipped(machine.gap(error))
         finally:
-            module.is_running, module.is_doubtful = False, machine.doubts != doubts
+            module.is_running, module.is_doubtful = False, machine.may_raise != may_raise
             machine.stack.pop()
     for other in list(machine.modules.values())[earlier:] if module.is_in_cycle else ():
         other.closure |= module.closure * bool(other.closure & module.bit)
@@ -93,7 +93,7 @@ def _fail_dependants(machine: Machine, failed: Module) -> None:
     """Fail the modules of a cycle that got past this one only because it was still running."""
     for module in machine.modules.values():
         if failed.error and module.imports.get(failed) and module.source and not (module.error or module.is_running):
-            module.error = failed.error.through(Place(module.source, module.imports[failed]))
+            module.error = failed.error.through(SourceLine(module.source, module.imports[failed]))
             _fail_dependants(machine, module)
 
 

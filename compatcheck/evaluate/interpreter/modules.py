@@ -4,7 +4,7 @@ import types
 from dataclasses import replace
 
 from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Cause, Function, Module, Place, RaisedError
+from compatcheck.evaluate.domain.objects import Cause, Function, Module, RaisedError, SourceLine
 from compatcheck.evaluate.domain.values import (
     MISSING,
     MORE,
@@ -87,7 +87,7 @@ def _unseen(machine: Machine, module: Module, name: str) -> Value:
 def _why_unsure(machine: Machine, module: Module, name: str) -> str | None:
     if module.is_running and module is not machine.running:
         return "it is part of an import cycle"
-    if name in module.strays or (name in module.mentions and "__getattr__" in module.names):
+    if name in module.unowned_writes or (name in module.mentions and "__getattr__" in module.names):
         return "it may be registered by a call that was not followed"
     if machine.patches.outdates(module):
         return OUTDATED
@@ -135,10 +135,10 @@ def find(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedErro
 def get_attribute(machine: Machine, module: Module, name: str) -> Value:
     value, error = find(machine, module, name)
     if value is MISSING or may_be_missing(value):
-        machine.doubts += value is not MISSING
+        machine.may_raise += value is not MISSING
         if finding.has_child(machine, module, name):
             # Whether something has imported it by now depends on more than we see.
-            machine.doubts += 1
+            machine.may_raise += 1
             value = either(
                 [imports.import_quietly(machine, f"{module.name}.{name}"), *[value] * (value is not MISSING)]
             )
@@ -157,5 +157,5 @@ def absence(machine: Machine, module: Module, name: str, cause: Cause, refusal: 
     is_proven = bool(module.path) and (
         not frame.module.path or host.owner_of(module.path) != host.owner_of(frame.module.path)
     )
-    trace = (Place(frame.source, frame.line),)
+    trace = (SourceLine(frame.source, frame.line),)
     return replace(error, trace=trace, missing=f"{module.name}.{name}", owner=module, is_proven=is_proven)

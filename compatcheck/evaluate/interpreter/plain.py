@@ -13,11 +13,11 @@ from compatcheck.evaluate.domain.objects import Arguments, Keywords, Native
 from compatcheck.evaluate.domain.values import SCALARS, Deferred, Either, Value
 
 
-class Record:
+class Exposed:
     """A base for stand-ins whose public attributes and methods evaluated code may use."""
 
 
-_ATOMS = (range, re.Pattern, re.Match, re.RegexFlag, PurePosixPath, io.StringIO, ast.AST, Record, str)
+_ATOMS = (range, re.Pattern, re.Match, re.RegexFlag, PurePosixPath, io.StringIO, ast.AST, Exposed, str)
 _WIDE_FORMAT = re.compile(r"%[-+ #0]*(?:\d*\.)?(?:\*|\d{5})|\{[^{}:]*+:[^{}]*(?:\d{5}|\{)")
 
 

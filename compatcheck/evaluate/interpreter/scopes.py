@@ -14,7 +14,7 @@ from compatcheck.evaluate.domain.values import (
     either,
     if_there,
     part_of,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import attributes, containers, expressions
 
@@ -28,7 +28,7 @@ def load(frame: Frame, name: str) -> Value:
     if value is MISSING:
         value = frame.peek(name)
     if type(value) is Either and if_there(value) is not value:
-        frame.machine.doubts += 1
+        frame.machine.may_raise += 1
         return either([if_there(value), _built_in(frame, name)]) if name in _BUILT_IN else if_there(value)
     if value is not MISSING:
         return value
@@ -36,7 +36,7 @@ def load(frame: Frame, name: str) -> Value:
         return _built_in(frame, name)
     for table in (frame.names, frame.globals):
         if MORE in table:
-            frame.machine.doubts += 1
+            frame.machine.may_raise += 1
             return part_of(table[MORE])
     if frame.machine.catching and frame.function is None:
         raise frame.machine.error(NameError, name)
@@ -45,7 +45,7 @@ def load(frame: Frame, name: str) -> Value:
 
 def _built_in(frame: Frame, name: str) -> Value:
     value = frame.machine.models.get(f"builtins.{name}", MISSING)
-    frame.machine.doubts += name in _SOMETIMES_BUILT_IN
+    frame.machine.may_raise += name in _SOMETIMES_BUILT_IN
     return External(f"builtins.{name}", True, frame.source.path, frame.line) if value is MISSING else value
 
 
@@ -89,8 +89,8 @@ def _unpack(targets: list[ast.expr], value: Value, frame: Frame) -> list[Value]:
         return [either(column) for column in zip(*rows, strict=True)]
     items = containers.items_of(machine, value)
     if containers.has_optional(items):
-        machine.doubts += 1
-        return [vague(items)] * len(targets)
+        machine.may_raise += 1
+        return [widened(items)] * len(targets)
     star = next((position for position, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     if star is not None and len(items) >= len(targets) - 1:
         end = len(items) - (len(targets) - star - 1)

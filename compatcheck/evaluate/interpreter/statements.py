@@ -129,7 +129,7 @@ def _assert(node: ast.Assert, frame: Frame) -> None:
         is_true = expressions.test(node.test, frame)
         if is_true is False:
             raise frame.machine.error(AssertionError)
-        frame.machine.doubts += is_true is None
+        frame.machine.may_raise += is_true is None
 
 
 _IN_PLACE: dict[tuple[type, type], str] = {

@@ -35,14 +35,14 @@ from compatcheck.evaluate.domain.values import (
     maybe,
     options_of,
     skipped,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import containers, effects, finding, imports, scopes
-from compatcheck.evaluate.interpreter.effects import ModuleName, Target
+from compatcheck.evaluate.interpreter.effects import ModuleName, WriteTarget
 from compatcheck.evaluate.outline.footprints import Change, bound_name
 
 
-def widen(machine: Machine, targets: Iterable[Target], cause: Unknown) -> None:
+def widen(machine: Machine, targets: Iterable[WriteTarget], cause: Unknown) -> None:
     """Note that each of these writes may have happened. A cause that is a deferred call is made when it is needed."""
     for target in settled(machine, targets):
         value = target.value
@@ -51,14 +51,14 @@ def widen(machine: Machine, targets: Iterable[Target], cause: Unknown) -> None:
             widen(machine, effects.reached_from(value, target), cause)
         elif type(value) is not Deferred:
             with _unmetered(machine):
-                _widen_one(machine, target, vague(cause))
+                _widen_one(machine, target, widened(cause))
         elif isinstance(cause, Deferred) and value is not cause:
             machine.follow(value, cause)
         else:
-            machine.follow(value, machine.defer(partial(_widen_later, machine, target, vague(cause))))
+            machine.follow(value, machine.defer(partial(_widen_later, machine, target, widened(cause))))
 
 
-def settled(machine: Machine, targets: Iterable[Target]) -> Iterator[Target]:
+def settled(machine: Machine, targets: Iterable[WriteTarget]) -> Iterator[WriteTarget]:
     """Goes on through each deferred value for which a write can no longer wait."""
     for target in targets:
         if type(target.value) is Deferred and not target.value.can_wait:
@@ -67,11 +67,11 @@ def settled(machine: Machine, targets: Iterable[Target]) -> Iterator[Target]:
             yield target
 
 
-def _widen_later(machine: Machine, target: Target, cause: Unknown) -> None:
+def _widen_later(machine: Machine, target: WriteTarget, cause: Unknown) -> None:
     widen(machine, effects.reached_from(machine.force(target.value), target), cause)
 
 
-def _widen_one(machine: Machine, target: Target, cause: Unknown) -> None:
+def _widen_one(machine: Machine, target: WriteTarget, cause: Unknown) -> None:
     value, _, change, key = target
     if type(value) is ModuleTable:
         imports.set_loaded(machine, key or cause, MISSING if change is Change.REMOVAL else maybe(cause))
@@ -81,11 +81,11 @@ def _widen_one(machine: Machine, target: Target, cause: Unknown) -> None:
         if change is Change.ATTRIBUTE:
             _widen_key(machine, value.names, key, cause)
         for held in value.names.values() if change is not Change.ATTRIBUTE and type(value) is Instance else ():
-            containers.blur(machine, held, cause)
+            containers.havoc(machine, held, cause)
     elif change is Change.ITEM and isinstance(value, dict) and (key or type(value) is Namespace):
         _widen_key(machine, value, key, cause)
     elif change is Change.ITEM:
-        containers.blur(machine, value, cause)
+        containers.havoc(machine, value, cause)
     elif change is Change.REMOVAL and (key or type(value) is not Namespace):
         containers.weaken(machine, value, key)
 
@@ -108,7 +108,7 @@ def _unmetered(machine: Machine) -> Iterator[None]:
         machine.steps = steps
 
 
-def targets_of_call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Iterator[Target]:
+def targets_of_call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Iterator[WriteTarget]:
     for function in inspection.functions_behind(callee):
         yield from effects.effects_of(machine, function).targets.values()
         yield from effects.effects_on_arguments(machine, callee, function, arguments, keywords)
@@ -141,13 +141,13 @@ def call_unseen(machine: Machine, callee: Value, arguments: Arguments, keywords:
     return cause
 
 
-def _handed_over(given: Iterable[Value]) -> Iterator[Target]:
+def _handed_over(given: Iterable[Value]) -> Iterator[WriteTarget]:
     for value in (option for one in given for option in options_of(one)):
         if isinstance(value, (list, set, dict)):
-            yield Target(value, (), Change.ITEM, None)
+            yield WriteTarget(value, (), Change.ITEM, None)
         # Another library's module is handed over to be read, as a rule.
         elif isinstance(value, (Class, Instance)) or (type(value) is Module and (value.is_running or not value.path)):
-            yield Target(value, (), Change.ATTRIBUTE, None)
+            yield WriteTarget(value, (), Change.ATTRIBUTE, None)
 
 
 def skip_statements(nodes: Sequence[ast.stmt], frame: Frame, cause: Unknown) -> None:

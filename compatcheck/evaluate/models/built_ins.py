@@ -123,7 +123,7 @@ def _get_attribute(machine: Machine, owner: Value, name: Value, default: Value =
     if value is MISSING:
         return attributes.get_attribute(machine, owner, name)
     if may_be_missing(value):
-        machine.doubts += 1
+        machine.may_raise += 1
         machine.misses += 1
     return if_there(value)
 
@@ -147,7 +147,7 @@ def _execute(is_expression: bool, machine: Machine, text: Value, globals_: Value
     tree = parse(text.strip() if is_expression else text) if isinstance(text, str) else None
     if tree is None or not isinstance(names, dict) or not isinstance(globals_, dict):
         for table in () if is_expression else options_of(names):
-            containers.blur(machine, table, machine.spread(text))
+            containers.havoc(machine, table, machine.spread(text))
         return machine.spread(text)
     machine.spend(len(text) // 32)
     frame = machine.frame = Frame(machine, outer.module, Source(outer.source.path, text), names, globals_)

@@ -107,7 +107,7 @@ def _list(machine: Machine, path: Path = ".") -> Value:
     return sorted(entries)
 
 
-class _Entry(plain.Record):
+class _Entry(plain.Exposed):
     """`os.DirEntry`."""
 
     def __init__(self, path: str, is_folder: bool) -> None:

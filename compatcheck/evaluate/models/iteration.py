@@ -6,7 +6,7 @@ from functools import partial
 
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.domain.values import MISSING, More, Value, if_there, is_optional, maybe, more, vague
+from compatcheck.evaluate.domain.values import MISSING, More, Value, if_there, is_optional, maybe, more, widened
 from compatcheck.evaluate.interpreter import calls, containers, finding, operators, plain
 from compatcheck.evaluate.models.built_ins import model
 
@@ -46,7 +46,7 @@ def map_items(machine: Machine, source: Value, work: Callable[[Value], Value]) -
         if not is_optional(item):
             results.append(work(item))
         elif (
-            result := machine.perhaps(partial(work, vague(item) if type(item) is More else if_there(item)))
+            result := machine.perhaps(partial(work, widened(item) if type(item) is More else if_there(item)))
         ) is not MISSING:
             results.append(more(item) if type(item) is More else maybe(result))
     return machine.new([result for result in results if result is not MISSING])
@@ -82,7 +82,7 @@ def _zip(machine: Machine, *sources: Value, strict: Value = False) -> Value:
 def _enumerate(machine: Machine, source: Value, start: int = 0) -> Value:
     items = containers.items_of(machine, source)
     if containers.has_optional(items):
-        return map_items(machine, items, lambda item: (vague(items), item))
+        return map_items(machine, items, lambda item: (widened(items), item))
     return machine.new(list(enumerate(items, start)))
 
 

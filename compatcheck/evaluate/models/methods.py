@@ -35,7 +35,7 @@ _DATA = (
     PurePosixPath,
     io.StringIO,
     ast.AST,
-    plain.Record,
+    plain.Exposed,
     str,
 )
 _PADDING = frozenset({"center", "ljust", "rjust", "zfill", "expandtabs", "to_bytes", "truncate", "seek"})
@@ -138,7 +138,7 @@ def _remove(machine: Machine, collection: Value, item: Value) -> None:
     elif item in collection:
         collection.remove(item)
     else:
-        machine.doubts += 1
+        machine.may_raise += 1
         if not is_sure(collection):
             for other in [other for other in collection if may_be_missing(other) and if_there(other) == item][:1]:
                 collection.remove(other)

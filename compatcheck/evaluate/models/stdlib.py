@@ -183,7 +183,7 @@ def _copy(machine: Machine, value: Value, *_: Value, depth: int = 0) -> Value:
 def _visit(machine: Machine, visitor: Value, node: Value) -> Value:
     """`ast.NodeVisitor.visit`, by which lazy loaders read their own stubs."""
     if not isinstance(node, ast.AST):
-        containers.blur(machine, visitor.names, machine.spread(node))
+        containers.havoc(machine, visitor.names, machine.spread(node))
         return machine.spread(node)
     name = f"visit_{type(node).__name__}"
     if any(type(base) is Class and name in base.names for base in attributes.order_of(machine, visitor.cls)):

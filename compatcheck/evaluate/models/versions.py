@@ -13,7 +13,7 @@ _VERSION_FIELDS = ("major", "minor", "micro", "release", "base_version", "public
 
 
 @total_ordering
-class Version(plain.Record):
+class Version(plain.Exposed):
     def __init__(self, text: str) -> None:
         from packaging import version
 
@@ -35,7 +35,7 @@ class Version(plain.Record):
 
 
 @total_ordering
-class LooseVersion(plain.Record):
+class LooseVersion(plain.Exposed):
     def __init__(self, text: str) -> None:
         self.vstring = text
         self.version = [int(part) if part.isdigit() else part for part in re.findall(r"\d+|[a-z]+|[^\da-z.]+", text)]
@@ -53,7 +53,7 @@ class LooseVersion(plain.Record):
         return self.vstring
 
 
-class SpecifierSet(plain.Record):
+class SpecifierSet(plain.Exposed):
     def __init__(self, text: str = "", prereleases: bool | None = None) -> None:
         from packaging import specifiers
 

@@ -4,12 +4,12 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 
-from compatcheck.lookup.parallel.replies import Reply
+from compatcheck.lookup.parallel.replies import BatchResult
 
 Batch = tuple[str, ...]
 
 
-class Backlog:
+class QueryQueue:
     """A batch is the open queries to one distribution. Safe to share between threads.
 
     Following a library's import is nearly all the cost of its batch, and libraries import each other. So a batch is
@@ -18,8 +18,8 @@ class Backlog:
 
     def __init__(self) -> None:
         self.owners: dict[str, str] = {}  # the distribution of each query, by its text
-        self.reply = Reply()
-        self.read_by_partner: set[str] = set()
+        self.reply = BatchResult()
+        self.read_by_worker: set[str] = set()
         self._read_by_parent: Set[str] | None = None  # None while queries are still being added
         self._counts: Counter[str] = Counter()
         self._untaken: dict[str, list[str]] = {}
@@ -47,19 +47,19 @@ class Backlog:
     def take_for_parent(self) -> Batch | None:
         """The most used library is the parent's even if the partner has read it, as its many queries take long too."""
         with self._changed:
-            return self._take(self._read_by_parent or set(), self.read_by_partner - self._most_used())
+            return self._take(self._read_by_parent or set(), self.read_by_worker - self._most_used())
 
-    def take_for_partner(self) -> Batch | None:
+    def take_for_worker(self) -> Batch | None:
         """Waits while more may come. A library that both have read is the parent's."""
         with self._changed:
             while True:
                 parents = self._most_used().union(self._read_by_parent or ())
-                batch = self._take(self.read_by_partner - parents, parents)
+                batch = self._take(self.read_by_worker - parents, parents)
                 if batch or self._read_by_parent is not None:
                     return batch
                 self._changed.wait()
 
-    def settle(self, reply: Reply) -> None:
+    def settle(self, reply: BatchResult) -> None:
         with self._changed:
             self.reply.answers.update(reply.answers)
             self.reply.children.update(reply.children)

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 
 @record
-class Reply:
+class BatchResult:
     answers: dict[str, Answer] = field(default_factory=dict)
     # Of the packages that were imported on the way. A later run tells a missing module from these, with no surface.
     children: dict[str, Children] = field(default_factory=dict)
 
 
-def reply_to(texts: Iterable[str], surface: "Surface") -> Reply:
+def reply_to(texts: Iterable[str], surface: "Surface") -> BatchResult:
     answers = {text: surface.ask(Query.parse(text)) for text in texts}
     imported = {Query.parse(text).module for text, answer in answers.items() if answer.verdict is Verdict.PRESENT}
-    return Reply(answers, {name: children for name in sorted(imported) if (children := surface.children(name))})
+    return BatchResult(answers, {name: children for name in sorted(imported) if (children := surface.children(name))})

@@ -4,55 +4,55 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from compatcheck.lookup.parallel.query_queue import Backlog, Batch
-from compatcheck.lookup.parallel.replies import Reply, reply_to
+from compatcheck.lookup.parallel.query_queue import Batch, QueryQueue
+from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.support.progress import Progress
 from compatcheck.support.resources import usable_cores
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.parallel.worker import Assignment, Partner
+    from compatcheck.lookup.parallel.worker import Assignment, QueryWorker
     from compatcheck.surface.surface import Surface
 
 MANY_QUERIES = 300  # fewer are answered sooner than a second process has read the libraries that all share
 
 
-class Inquiry:
+class Scheduler:
     """`owners` map the text of each query to its distribution."""
 
     def __init__(self, assignment: Callable[[], "Assignment"]) -> None:
         self._assignment = assignment
-        self._backlog = Backlog()
-        self._partner: Partner | None = None
+        self._query_queue = QueryQueue()
+        self._worker: QueryWorker | None = None
 
     def expect(self, owners: Mapping[str, str]) -> None:
         """Returns at once. The partner begins on these as soon as there are enough."""
-        self._backlog.add(owners)
-        is_large = len(self._backlog.owners) >= MANY_QUERIES and self._backlog.distributions > 1
-        if is_large and self._partner is None and usable_cores() > 1:
-            from compatcheck.lookup.parallel.worker import Partner
+        self._query_queue.add(owners)
+        is_large = len(self._query_queue.owners) >= MANY_QUERIES and self._query_queue.distributions > 1
+        if is_large and self._worker is None and usable_cores() > 1:
+            from compatcheck.lookup.parallel.worker import QueryWorker
 
             with contextlib.suppress(OSError):
-                self._partner = Partner(self._assignment(), self._backlog)
+                self._worker = QueryWorker(self._assignment(), self._query_queue)
 
-    def ask(self, owners: Mapping[str, str], surface: "Surface", progress: Progress) -> Reply:
+    def ask(self, owners: Mapping[str, str], surface: "Surface", progress: Progress) -> BatchResult:
         """Call it once, and then `close`."""
-        backlog = self._backlog
+        query_queue = self._query_queue
 
         def announced(batch: Batch) -> Iterator[str]:
-            for number, text in enumerate(batch, len(backlog.reply.answers) + 1):
-                progress(f"checking {backlog.owners[text]}: {number}/{len(backlog.owners)}")
+            for number, text in enumerate(batch, len(query_queue.reply.answers) + 1):
+                progress(f"checking {query_queue.owners[text]}: {number}/{len(query_queue.owners)}")
                 if text in owners:
                     yield text
 
         self.expect(owners)
-        backlog.seal(surface.distributions_read)
-        while batch := backlog.take_for_parent():
-            backlog.settle(reply_to(announced(batch), surface))
-        if self._partner:
-            self._partner.finish()
-        backlog.settle(reply_to(announced(backlog.unanswered(owners)), surface))
-        return Reply({text: backlog.reply.answers[text] for text in owners}, backlog.reply.children)
+        query_queue.seal(surface.distributions_read)
+        while batch := query_queue.take_for_parent():
+            query_queue.settle(reply_to(announced(batch), surface))
+        if self._worker:
+            self._worker.finish()
+        query_queue.settle(reply_to(announced(query_queue.unanswered(owners)), surface))
+        return BatchResult({text: query_queue.reply.answers[text] for text in owners}, query_queue.reply.children)
 
     def close(self) -> None:
-        if self._partner:
-            self._partner.close()
+        if self._worker:
+            self._worker.close()

@@ -16,8 +16,8 @@ from typing import IO
 from compatcheck.cache.store import Store
 from compatcheck.index.config import IndexConfig
 from compatcheck.lookup.installed import InstalledSet
-from compatcheck.lookup.parallel.query_queue import Backlog, Batch
-from compatcheck.lookup.parallel.replies import Reply, reply_to
+from compatcheck.lookup.parallel.query_queue import Batch, QueryQueue
+from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.support import codec
@@ -40,14 +40,14 @@ class _Message:
     """From the partner: that it begins to read a distribution, or that it is ready for a batch."""
 
     reads: str = ""
-    reply: Reply | None = None  # to the last batch; an empty one at the start
+    reply: BatchResult | None = None  # to the last batch; an empty one at the start
 
 
-class Partner:
+class QueryWorker:
     """If it fails in any way, it answers less, and this process meets the fault by itself."""
 
-    def __init__(self, assignment: Assignment, backlog: Backlog) -> None:
-        self._backlog = backlog
+    def __init__(self, assignment: Assignment, query_queue: QueryQueue) -> None:
+        self._query_queue = query_queue
         # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
         self._process = subprocess.Popen(
             child_command(serve),
@@ -65,7 +65,7 @@ class Partner:
 
     def close(self) -> None:
         self._process.kill()
-        self._backlog.seal(set())  # the listener may be waiting for queries
+        self._query_queue.seal(set())  # the listener may be waiting for queries
         self._listener.join()
         with contextlib.suppress(OSError):
             self._process.__exit__(None, None, None)
@@ -78,10 +78,10 @@ class Partner:
             for line in self._process.stdout:
                 message = codec.loads(_Message, line)
                 if message.reply is None:
-                    self._backlog.read_by_partner.add(message.reads)
+                    self._query_queue.read_by_worker.add(message.reads)
                     continue
-                self._backlog.settle(message.reply)
-                batch = self._backlog.take_for_partner()
+                self._query_queue.settle(message.reply)
+                batch = self._query_queue.take_for_worker()
                 if batch is None:
                     return
                 _send(batch, self._process.stdin)
@@ -100,7 +100,7 @@ def serve() -> None:
     catalog.admit(assignment.declared_urls)
     wheels = InstalledSet(assignment.releases, catalog)
     surface = Surface(wheels, assignment.target, on_first_read=lambda name: _send(_Message(reads=name), output))
-    reply = Reply()
+    reply = BatchResult()
     while True:
         _send(_Message(reply=reply), output)
         reply = reply_to(codec.loads(Batch, lines.get()), surface)

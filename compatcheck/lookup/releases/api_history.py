@@ -8,16 +8,16 @@ from compatcheck.index.config import index_config
 from compatcheck.lookup.providers import undeclared_need
 from compatcheck.lookup.releases.history import Releases
 from compatcheck.lookup.requests import InstallRequest
-from compatcheck.lookup.session import Session
+from compatcheck.lookup.session import LookupSession
 from compatcheck.model.findings import ReleaseSpan
-from compatcheck.pins.model import Scope
+from compatcheck.pins.model import DeclarationScope
 from compatcheck.pins.requirement import normalised
 from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
 
 
 def spans_of(
-    requirement: str, dotted_name: str, scope: Scope, settings: Settings, session: Session
+    requirement: str, dotted_name: str, scope: DeclarationScope, settings: Settings, session: LookupSession
 ) -> tuple[ReleaseSpan, ...]:
     """The project's own declaration of the distribution, if it has one, only says which index to ask."""
     parsed = Requirement(requirement)
@@ -27,4 +27,4 @@ def spans_of(
     declared = next((need for need in scope.needs if need.name == name and not need.winner.url), undeclared_need(name))
     need = dataclasses.replace(declared, specifier=specifier)
     request = InstallRequest((need,), (), (), index_config(settings, scope.indexes))
-    return Releases(session.wheelhouse(), session.memory, request, need).spans(specifier, dotted_name)
+    return Releases(session.engine(), session.results, request, need).spans(specifier, dotted_name)

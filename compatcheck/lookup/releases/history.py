@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from packaging.version import Version
 
-from compatcheck.lookup.engine import Wheelhouse, wheel_key
+from compatcheck.lookup.engine import QueryEngine, wheel_key
 from compatcheck.lookup.releases.search import Known, nearest_present, next_for_history
-from compatcheck.lookup.requests import Alone, InstallRequest, Search
-from compatcheck.lookup.result_store import Memory
+from compatcheck.lookup.requests import InstallRequest, Search, SingleRelease
+from compatcheck.lookup.result_store import ResultStore
 from compatcheck.lookup.tables import Nearest, Table
 from compatcheck.model.findings import ReleaseSpan
 from compatcheck.model.queries import Answer, Query, Verdict
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import Need
+from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.support.errors import CompatcheckError
 
 # Apart from the answers of a check, so that a snapshot holds a search's result and not its steps.
@@ -26,8 +26,10 @@ SAMPLES = 17
 class Releases:
     """The releases of one distribution, each read by itself."""
 
-    def __init__(self, wheelhouse: Wheelhouse, memory: Memory, request: InstallRequest, need: Need) -> None:
-        self._wheelhouse, self._memory, self._request, self._need = wheelhouse, memory, request, need
+    def __init__(
+        self, engine: QueryEngine, results: ResultStore, request: InstallRequest, need: EffectiveRequirement
+    ) -> None:
+        self._engine, self._results, self._request, self._need = engine, results, request, need
 
     def nearest(self, search: Search, texts: Sequence[str], notify: Callable[[str], None]) -> dict[str, Nearest]:
         """The searches for all `texts` advance together, so that each release is read once."""
@@ -53,7 +55,7 @@ class Releases:
         return found
 
     def spans(self, specifier: str, dotted_name: str) -> tuple[ReleaseSpan, ...]:
-        releases = self._wheelhouse.candidates(self._request, self._need, specifier)
+        releases = self._engine.candidates(self._request, self._need, specifier)
         if not releases:
             raise CompatcheckError(f"no release of {self._need.name}{specifier} has a wheel that we can read")
         answers: dict[int, Answer] = {}
@@ -84,31 +86,31 @@ class Releases:
     def _around(self, search: Search) -> tuple[list[Release | None], int]:
         """The releases to search, with a gap for the start, which may be yanked or from elsewhere."""
         start = Version(search.start)
-        others = [(Version(r.version), r) for r in self._wheelhouse.candidates(self._request, self._need, "")]
+        others = [(Version(r.version), r) for r in self._engine.candidates(self._request, self._need, "")]
         newer = [r for version, r in others if start < version and (not search.end or version <= Version(search.end))]
         older = [r for version, r in others if version < start and not search.end]
         return [*older, None, *newer], len(older)
 
     def _vetted(self, release: Release, text: str) -> Answer:
-        wheels = Alone(wheel_key(release), self._request, self._need, release.version)
+        wheels = SingleRelease(wheel_key(release), self._request, self._need, release.version)
 
-        def learn(_: list[str]) -> dict[str, Answer]:
-            answers = self._wheelhouse.vetted(wheels, dict(self._answers(release, [text])))
-            self._wheelhouse.forget(wheels)
+        def compute(_: list[str]) -> dict[str, Answer]:
+            answers = self._engine.vetted(wheels, dict(self._answers(release, [text])))
+            self._engine.forget(wheels)
             return answers
 
-        return self._memory.recall(VETTED, wheels.key, [text], learn)[text]
+        return self._results.get_or_compute(VETTED, wheels.key, [text], compute)[text]
 
     def _answers(self, release: Release | None, texts: Sequence[str]) -> Mapping[str, Answer]:
         assert release is not None
-        wheels = Alone(wheel_key(release), self._request, self._need, release.version)
+        wheels = SingleRelease(wheel_key(release), self._request, self._need, release.version)
 
-        def learn(unknown: list[str]) -> dict[str, Answer]:
-            answers = self._wheelhouse.probes(wheels, dict.fromkeys(unknown, release.name))
-            self._wheelhouse.forget(wheels)
+        def compute(unknown: list[str]) -> dict[str, Answer]:
+            answers = self._engine.probes(wheels, dict.fromkeys(unknown, release.name))
+            self._engine.forget(wheels)
             return answers
 
-        return self._memory.recall(PROBES, wheels.key, texts, learn)
+        return self._results.get_or_compute(PROBES, wheels.key, texts, compute)
 
 
 def _none_found(known: Known, releases: Sequence[Release | None], start: int) -> Nearest:

@@ -4,10 +4,10 @@ import yaml
 
 from compatcheck.pins.documents import UnreadableFileError
 from compatcheck.pins.formats.requirements_file import RequirementsReader
-from compatcheck.pins.parsed_file import FILE, Sheet
+from compatcheck.pins.parsed_file import FILE, ParsedFile
 
 
-def read_conda_environment(sheet: Sheet, path: str) -> None:
+def read_conda_environment(sheet: ParsedFile, path: str) -> None:
     document = sheet.read(path)
     try:
         top = yaml.compose(document.text.encode(errors="replace").decode(), yaml.SafeLoader)

@@ -3,29 +3,29 @@
 import json
 import re
 
-from compatcheck.pins.documents import Site, UnreadableFileError
+from compatcheck.pins.documents import Position, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import DeclaredIndexes, PinKind
-from compatcheck.pins.parsed_file import LOCK, Role, Sheet
+from compatcheck.pins.parsed_file import LOCK, FileRole, ParsedFile
 from compatcheck.pins.requirement import normalised
 
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
 
 
-def read_pipfile(sheet: Sheet, path: str, role: Role) -> None:
+def read_pipfile(sheet: ParsedFile, path: str, role: FileRole) -> None:
     top = parse_toml(sheet.read(path))
     _read_sources(sheet, top["source"])
     sheet.use_indexes(DeclaredIndexes(prereleases=top["pipenv"]["allow_prereleases"].value is True))
     for category, table in top.entries():
-        group = Role(PinKind.GROUP, category.removesuffix("-packages"))
+        group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():
             _declare(sheet, name, entry, (entry["version"] or entry).site, role if category == "packages" else group)
 
 
-def read_pipfile_lock(sheet: Sheet, path: str) -> None:
+def read_pipfile_lock(sheet: ParsedFile, path: str) -> None:
     document = sheet.read(path)
     try:
         top = Node(json.loads(document.text))
@@ -36,10 +36,10 @@ def read_pipfile_lock(sheet: Sheet, path: str) -> None:
     for category, table in top.entries():
         for name, entry in table.entries() if category != "_meta" else ():
             offset = max(document.text.find(f'"{name}":', offset), offset)
-            _declare(sheet, name, entry, Site(path, document.line_at(offset)), LOCK)
+            _declare(sheet, name, entry, Position(path, document.line_at(offset)), LOCK)
 
 
-def _read_sources(sheet: Sheet, sources: Node) -> None:
+def _read_sources(sheet: ParsedFile, sources: Node) -> None:
     """The first source is the default, and a package must name any other."""
     for number, source in enumerate(sources.items()):
         url = expand_variables(source["url"].text or "")
@@ -49,7 +49,7 @@ def _read_sources(sheet: Sheet, sources: Node) -> None:
             sheet.named_indexes[source["name"].text or url] = url
 
 
-def _declare(sheet: Sheet, name: str, entry: Node, site: Site, role: Role) -> None:
+def _declare(sheet: ParsedFile, name: str, entry: Node, site: Position, role: FileRole) -> None:
     version = (entry.text or entry["version"].text or "").strip()
     version = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
     parsed = sheet.parse(f"{name}{version}", site)

@@ -11,14 +11,14 @@ from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, Role, Sheet, quoted
+from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, FileRole, ParsedFile, quoted
 from compatcheck.pins.requirement import Parsed, normalised
 
 # An optional dependency that no extra lists is installed by hand, like a group.
-_UNLISTED = Role(PinKind.GROUP, "optional")
+_UNLISTED = FileRole(PinKind.GROUP, "optional")
 
 
-def read_poetry(sheet: Sheet, top: Node) -> None:
+def read_poetry(sheet: ParsedFile, top: Node) -> None:
     poetry = top["tool"]["poetry"]
     sheet.set_name(poetry["name"].text)
     _read_sources(sheet, poetry["source"])
@@ -37,7 +37,7 @@ def read_poetry(sheet: Sheet, top: Node) -> None:
     for group, table in [("dev", poetry["dev-dependencies"]), *groups]:
         for name, node in table.entries():
             for entry in node.items() if name.lower() != "python" else ():
-                _declare(sheet, name, entry, [Role(PinKind.GROUP, group)])
+                _declare(sheet, name, entry, [FileRole(PinKind.GROUP, group)])
 
 
 def python_marker(constraint: str) -> str | None:
@@ -53,7 +53,7 @@ def _python_test(specifier: str) -> str:
     return f'{variable} {clause.operator} "{clause.version}"'
 
 
-def _read_sources(sheet: Sheet, sources: Node) -> None:
+def _read_sources(sheet: ParsedFile, sources: Node) -> None:
     """A primary source takes the place of the default index, unless that is listed too, which it is without a URL."""
     replaces_default = all(source["url"] for source in sources.items())
     for source in sources.items():
@@ -65,9 +65,9 @@ def _read_sources(sheet: Sheet, sources: Node) -> None:
             sheet.add_index(url, default=primary and replaces_default and sheet.indexes.index_url is None)
 
 
-def _roles(name: str, entry: Node, extras: Node) -> list[Role]:
+def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
     listing = [
-        Role(PinKind.EXTRA, extra)
+        FileRole(PinKind.EXTRA, extra)
         for extra, members in extras.entries()
         if normalised(name) in (normalised(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
     ]
@@ -78,7 +78,7 @@ def _roles(name: str, entry: Node, extras: Node) -> list[Role]:
     return listing or [REQUIRED]
 
 
-def _enrich(sheet: Sheet, name: str, node: Node) -> None:
+def _enrich(sheet: ParsedFile, name: str, node: Node) -> None:
     """Beside `project.dependencies`, Poetry's table only narrows those and says where they come from."""
     for entry in node.items():
         url, index = source_url(sheet, entry), sheet.named_indexes.get(entry["source"].text or "")
@@ -91,7 +91,7 @@ def _enrich(sheet: Sheet, name: str, node: Node) -> None:
             ]
 
 
-def _declare(sheet: Sheet, name: str, entry: Node, roles: list[Role]) -> None:
+def _declare(sheet: ParsedFile, name: str, entry: Node, roles: list[FileRole]) -> None:
     site = (entry["version"] or entry).site
     platform = entry["platform"].text
     try:

@@ -12,7 +12,7 @@ from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet
+from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
 from compatcheck.pins.requirement import normalised
 
 _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
@@ -20,7 +20,7 @@ _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependenci
 _TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
-def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
+def read_pyproject(sheet: ParsedFile, path: str) -> set[PinKind]:
     """Returns the kinds of declaration that it settles, so that setup.py and setup.cfg have no say in them."""
     top = parse_toml(sheet.read(path))
     project, tool = top["project"], top["tool"]
@@ -48,7 +48,7 @@ def read_pyproject(sheet: Sheet, path: str) -> set[PinKind]:
     return settled
 
 
-def declare_list(sheet: Sheet, node: Node, role: Role) -> None:
+def declare_list(sheet: ParsedFile, node: Node, role: FileRole) -> None:
     """An array of requirement strings."""
     for item in node.items():
         if item.text is None:
@@ -59,7 +59,7 @@ def declare_list(sheet: Sheet, node: Node, role: Role) -> None:
             sheet.declare(_TEMPLATED_VERSION.sub("", item.text.removeprefix("-e ")), item.site, role)
 
 
-def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
+def _lists(top: Node) -> Iterator[tuple[Node, FileRole]]:
     project, tool = top["project"], top["tool"]
     flit = tool["flit"]["metadata"]
     yield project["dependencies"], REQUIRED
@@ -68,12 +68,12 @@ def _lists(top: Node) -> Iterator[tuple[Node, Role]]:
     hooks = [hook for name, hook in tool["hatch"]["metadata"]["hooks"].entries() if name != "requirements_txt"]
     yield from ((hook["dependencies"], REQUIRED) for hook in hooks)
     for table in (*(owner["optional-dependencies"] for owner in (project, *hooks)), flit["requires-extra"]):
-        yield from ((node, Role(PinKind.EXTRA, name)) for name, node in table.entries())
+        yield from ((node, FileRole(PinKind.EXTRA, name)) for name, node in table.entries())
     for table in (top["dependency-groups"], tool["pdm"]["dev-dependencies"]):
         for name, _ in table.entries():
-            yield from ((node, Role(PinKind.GROUP, name)) for node in _with_included_groups(table, name))
+            yield from ((node, FileRole(PinKind.GROUP, name)) for node in _with_included_groups(table, name))
     for installer in ("uv", "rye"):
-        yield tool[installer]["dev-dependencies"], Role(PinKind.GROUP, "dev")
+        yield tool[installer]["dev-dependencies"], FileRole(PinKind.GROUP, "dev")
 
 
 def _with_included_groups(groups: Node, name: str) -> list[Node]:
@@ -85,18 +85,18 @@ def _with_included_groups(groups: Node, name: str) -> list[Node]:
     return [by_name[key] for key in reached]
 
 
-def _dynamic_files(top: Node) -> Iterator[tuple[Node, Role]]:
+def _dynamic_files(top: Node) -> Iterator[tuple[Node, FileRole]]:
     setuptools = top["tool"]["setuptools"]["dynamic"]
     hatch = top["tool"]["hatch"]["metadata"]["hooks"]["requirements_txt"]
     yield setuptools["dependencies"]["file"], REQUIRED
     yield hatch["files"] or hatch["filename"], REQUIRED
     for name, node in setuptools["optional-dependencies"].entries():
-        yield node["file"], Role(PinKind.EXTRA, name)
+        yield node["file"], FileRole(PinKind.EXTRA, name)
     for name, node in hatch["optional-dependencies"].entries():
-        yield node, Role(PinKind.EXTRA, name)
+        yield node, FileRole(PinKind.EXTRA, name)
 
 
-def _flatten_own_extras(sheet: Sheet) -> None:
+def _flatten_own_extras(sheet: ParsedFile) -> None:
     """Hatchling replaces an extra's reference to the project's other extras with what they hold."""
     extras = [pin for pin in sheet.pins if pin.kind is PinKind.EXTRA]
     for reference in (pin for pin in extras if pin.name == sheet.name):
@@ -109,7 +109,7 @@ def _flatten_own_extras(sheet: Sheet) -> None:
                     sheet.pins.append(replace(pin, group=reference.group, marker=all_of(pin.marker, reference.marker)))
 
 
-def _read_pdm_sources(sheet: Sheet, sources: Node) -> None:
+def _read_pdm_sources(sheet: ParsedFile, sources: Node) -> None:
     for source in sources.items():
         url = source["url"].text
         if url and source["type"].text == "find_links":
@@ -124,7 +124,7 @@ def _read_pdm_sources(sheet: Sheet, sources: Node) -> None:
             ]
 
 
-def _read_package_folders(sheet: Sheet, tool: Node) -> None:
+def _read_package_folders(sheet: ParsedFile, tool: Node) -> None:
     setuptools, hatch = tool["setuptools"], tool["hatch"]["build"]
     wheel = hatch["targets"]["wheel"]
     folders = [
@@ -141,7 +141,7 @@ def _read_package_folders(sheet: Sheet, tool: Node) -> None:
         sheet.map_package(package, folder_node.text)
 
 
-def _read_hooks(sheet: Sheet, top: Node, settled: set[PinKind]) -> None:
+def _read_hooks(sheet: ParsedFile, top: Node, settled: set[PinKind]) -> None:
     """Dynamic dependencies that nothing here supplies come from a plug-in, and can't be known without running it."""
     dynamic = [item for item in top["project"]["dynamic"].items() if item.text in _FIELDS.values()]
     custom = top["tool"]["hatch"]["metadata"]["hooks"]["custom"]

@@ -5,16 +5,16 @@ import re
 from dataclasses import dataclass, field
 
 from compatcheck.model.findings import Place
-from compatcheck.pins.documents import Site
+from compatcheck.pins.documents import Position
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
 from compatcheck.pins.model import DeclaredIndexes
-from compatcheck.pins.parsed_file import CONSTRAINT, Role, Sheet, quoted
+from compatcheck.pins.parsed_file import CONSTRAINT, FileRole, ParsedFile, quoted
 from compatcheck.pins.requirement import path_of
 
 MAX_INCLUDE_DEPTH = 50
 
 
-def read_requirements_file(sheet: Sheet, path: str, role: Role, named_at: Site | None = None) -> None:
+def read_requirements_file(sheet: ParsedFile, path: str, role: FileRole, named_at: Position | None = None) -> None:
     RequirementsReader(sheet, role).read_file(path, role, named_at)
 
 
@@ -22,12 +22,12 @@ def read_requirements_file(sheet: Sheet, path: str, role: Role, named_at: Site |
 class RequirementsReader:
     """Reads files and single lines of pip's format onto a sheet."""
 
-    sheet: Sheet
-    role: Role  # of what `-r` brings in, which pip installs even when a constraints file names it
+    sheet: ParsedFile
+    role: FileRole  # of what `-r` brings in, which pip installs even when a constraints file names it
     _open: list[str] = field(default_factory=list)
-    _done: set[tuple[str, Role]] = field(default_factory=set)
+    _done: set[tuple[str, FileRole]] = field(default_factory=set)
 
-    def read_file(self, path: str, role: Role, named_at: Site | None) -> None:
+    def read_file(self, path: str, role: FileRole, named_at: Position | None) -> None:
         if (path, role) in self._done:
             return
         if role == CONSTRAINT:
@@ -39,7 +39,7 @@ class RequirementsReader:
                 self.read_line(line.text, document.site(line.first, line.last), role)
             self._done.add((self._open.pop(), role))
 
-    def read_line(self, written: str, site: Site, role: Role) -> None:
+    def read_line(self, written: str, site: Position, role: FileRole) -> None:
         line, problems = expand_variables(written), self.sheet.problems
         before = len(problems)
         self._read_expanded(line, site, role)
@@ -48,7 +48,7 @@ class RequirementsReader:
             problems.pop()
             self.sheet.report(site, f"{quoted(written)} can't be read once it is expanded", "check its variables")
 
-    def _read_expanded(self, line: str, site: Site, role: Role) -> None:
+    def _read_expanded(self, line: str, site: Position, role: FileRole) -> None:
         try:
             requirement, options = split_options(line)
         except ValueError as error:
@@ -68,7 +68,7 @@ class RequirementsReader:
         else:
             self._use_index_options(options, site)
 
-    def _include(self, location: str, role: Role, site: Site) -> None:
+    def _include(self, location: str, role: FileRole, site: Position) -> None:
         if re.match("https?:", location, re.IGNORECASE):
             advice = "commit a copy of the file and include that, or give its pins with `with`"
             self.sheet.report(site, f"{quoted(location)} is a remote file, which is not fetched", advice)
@@ -82,7 +82,7 @@ class RequirementsReader:
         else:
             self.read_file(path, role, site)
 
-    def _use_index_options(self, options: dict[str, list[str]], site: Site) -> None:
+    def _use_index_options(self, options: dict[str, list[str]], site: Position) -> None:
         self.sheet.use_indexes(
             DeclaredIndexes(
                 index_url=options.get("--index-url", [""])[-1] or None,

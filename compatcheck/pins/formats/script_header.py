@@ -6,12 +6,12 @@ from compatcheck.pins.documents import Document
 from compatcheck.pins.formats.pyproject import declare_list
 from compatcheck.pins.formats.toml import parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
-from compatcheck.pins.parsed_file import FILE, Sheet
+from compatcheck.pins.parsed_file import FILE, ParsedFile
 
 _HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
 
 
-def read_script_header(sheet: Sheet, path: str) -> bool:
+def read_script_header(sheet: ParsedFile, path: str) -> bool:
     """Whether the file has a header."""
     document = sheet.read(path)
     header = _HEADER.search(document.text)

@@ -3,16 +3,16 @@
 import configparser
 import re
 
-from compatcheck.pins.documents import Document, Site, UnreadableFileError
+from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import without_comment
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet
+from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
 
 _MARKER_START = re.compile(r"""\s*\(*\s*(?:python_|sys[_.]|os[_.]|platform[_.]|implementation_|extra\b|["'])""")
 
 
-def read_setup_cfg(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
+def read_setup_cfg(sheet: ParsedFile, path: str, settled: set[PinKind]) -> None:
     document = sheet.read(path)
     sections = _parse(document)
     metadata, options = sections.get("metadata", {}), sections.get("options", {})
@@ -26,7 +26,7 @@ def read_setup_cfg(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
     if PinKind.EXTRA not in settled:
         for section in ("options.extras_require", "extras"):  # the second is pbr's
             for key, value in sections.get(section, {}).items():
-                _declare(sheet, value, _start_of(document, section, key), document, Role(PinKind.EXTRA, key))
+                _declare(sheet, value, _start_of(document, section, key), document, FileRole(PinKind.EXTRA, key))
     sheet.add_package_folder(sections.get("options.packages.find", {}).get("where", "").strip())
     for entry in re.split(r"[\n,]", options.get("package_dir", "")):
         package, _, folder = entry.partition("=")
@@ -58,7 +58,7 @@ def _start_of(document: Document, section: str, key: str) -> int:
     return setting.end() if setting else header
 
 
-def _declare(sheet: Sheet, value: str, offset: int, document: Document, role: Role) -> None:
+def _declare(sheet: ParsedFile, value: str, offset: int, document: Document, role: FileRole) -> None:
     if value.strip().startswith("file:"):
         for name in value.strip().removeprefix("file:").split(","):
             site = document.site(document.line_at(offset))
@@ -77,7 +77,7 @@ def _split(value: str) -> list[str]:
     return without_comment(value).split(";")
 
 
-def _locate(document: Document, text: str, offset: int) -> tuple[Site, int]:
+def _locate(document: Document, text: str, offset: int) -> tuple[Position, int]:
     """Where `text` is written, and where to look for the next one. Interpolation can bring it from further up."""
     pattern = re.compile(rf"(?:^|[=:;])[ \t]*({re.escape(text)})(?=[ \t]*(?:$|[#;]))", re.MULTILINE)
     if match := pattern.search(document.text, max(offset - 1, 0)):

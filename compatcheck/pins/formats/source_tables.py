@@ -1,12 +1,12 @@
 """The tables in which uv, Poetry, PDM and Pipenv say that a distribution doesn't come from an index."""
 
 from compatcheck.pins.formats.toml import Node
-from compatcheck.pins.parsed_file import Sheet
+from compatcheck.pins.parsed_file import ParsedFile
 
 VERSION_CONTROL = ("git", "hg", "svn", "bzr")
 
 
-def source_url(sheet: Sheet, table: Node) -> str | None:
+def source_url(sheet: ParsedFile, table: Node) -> str | None:
     """The direct reference in `table`, if it has one."""
     for system in VERSION_CONTROL:
         if repository := table[system].text:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 
-from compatcheck.pins.documents import Document, Site, UnreadableFileError
+from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.support.records import record
 
 Keys = tuple[str | int, ...]
@@ -37,7 +37,7 @@ class Node:
         return self.value if isinstance(self.value, str) else None
 
     @property
-    def site(self) -> Site:
+    def site(self) -> Position:
         assert self.positions is not None
         return self.positions.site(self.keys)
 
@@ -74,7 +74,7 @@ class _Positions:
         self._found: dict[Keys, int] = {}
         self._table_counts: dict[Keys, int] = {}
 
-    def site(self, keys: Keys) -> Site:
+    def site(self, keys: Keys) -> Position:
         while keys and keys not in self._offsets:
             keys = keys[:-1]
         return self._document.site(self._document.line_at(self._offsets.get(keys, 0)))

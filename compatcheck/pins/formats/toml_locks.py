@@ -8,13 +8,13 @@ from compatcheck.pins.formats.poetry import python_marker
 from compatcheck.pins.formats.source_tables import VERSION_CONTROL, source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import any_of
-from compatcheck.pins.parsed_file import LOCK, Sheet
+from compatcheck.pins.parsed_file import LOCK, ParsedFile
 
 _FILE_LIST = re.compile(r"^(wheels|files) = \[\n(?:[ \t]+\{ ?(?:url|file|name) = .*\n)++\]", re.MULTILINE)
 _SHA256 = re.compile(r"""sha256\W{1,6}([0-9a-f]{64})""")
 
 
-def read_toml_lock(sheet: Sheet, path: str) -> None:
+def read_toml_lock(sheet: ParsedFile, path: str) -> None:
     """`sheet.named_indexes` must hold the manifest's indexes: the default one is the user's to replace."""
     top = parse_toml(Document(path, _FILE_LIST.sub(_only_hashes, sheet.read(path).text)))
     packages = top["package"] or top["packages"]
@@ -52,7 +52,7 @@ def _marker(package: Node) -> str | None:
     return any_of(*markers, *by_group)
 
 
-def _url(sheet: Sheet, package: Node) -> str | None:
+def _url(sheet: ParsedFile, package: Node) -> str | None:
     source = package["source"]
     kind = source["type"].text or package["vcs"]["type"].text
     if kind in VERSION_CONTROL:

@@ -8,11 +8,11 @@ from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import DeclaredIndexes, Pin
-from compatcheck.pins.parsed_file import CONSTRAINT, Sheet
+from compatcheck.pins.parsed_file import CONSTRAINT, ParsedFile
 from compatcheck.pins.requirement import normalised
 
 
-def read_uv_settings(sheet: Sheet, uv: Node) -> None:
+def read_uv_settings(sheet: ParsedFile, uv: Node) -> None:
     """Call it once the requirements are on the sheet, since `sources` says where they come from."""
     if not uv:
         return
@@ -25,7 +25,7 @@ def read_uv_settings(sheet: Sheet, uv: Node) -> None:
     sheet.workspace_members.extend(sorted(members))
 
 
-def _read_indexes(sheet: Sheet, uv: Node) -> None:
+def _read_indexes(sheet: ParsedFile, uv: Node) -> None:
     for index in uv["index"].items():
         url = index["url"].text
         if url and (index["format"].text == "flat" or "://" not in url):
@@ -47,7 +47,7 @@ def _read_indexes(sheet: Sheet, uv: Node) -> None:
     )
 
 
-def _sourced(sheet: Sheet, pin: Pin, sources: Node) -> Pin:
+def _sourced(sheet: ParsedFile, pin: Pin, sources: Node) -> Pin:
     for source in sources.items():
         only_for = source["extra"].text or source["group"].text
         if only_for in (None, pin.group) and holds(source["marker"].text, sheet.target):
@@ -57,7 +57,7 @@ def _sourced(sheet: Sheet, pin: Pin, sources: Node) -> Pin:
     return pin
 
 
-def _folders(sheet: Sheet, patterns: Node) -> set[str]:
+def _folders(sheet: ParsedFile, patterns: Node) -> set[str]:
     base = sheet.absolute(sheet.folder)
     found = (path for pattern in patterns.texts() for path in glob.glob(pattern, root_dir=base, recursive=True))
     return {sheet.relative(base, path) for path in found if os.path.isfile(os.path.join(base, path, "pyproject.toml"))}

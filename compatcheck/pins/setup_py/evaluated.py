@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from compatcheck.evaluate.domain.objects import Instance
 from compatcheck.evaluate.domain.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
-from compatcheck.pins.parsed_file import Sheet
+from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py.host import SetupHost
 from compatcheck.pins.setup_py.origins import name_of
 from compatcheck.pins.setup_py.script import WANTED, Evaluation, Gap, MissingFile, SetupCall, without_statement
@@ -18,7 +18,7 @@ _TRACER = "from-the-missing-file"
 _UNNAMED = "unknown"  # an extra whose name can't be worked out
 
 
-def evaluate(sheet: Sheet, path: str, text: str) -> Evaluation:
+def evaluate(sheet: ParsedFile, path: str, text: str) -> Evaluation:
     failure = None
     for _ in range(MAX_STATEMENTS_SKIPPED + 1):
         host = SetupHost(sheet, path, text)

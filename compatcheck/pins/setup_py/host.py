@@ -12,7 +12,7 @@ from compatcheck.evaluate.factory import new_machine
 from compatcheck.evaluate.interpreter import loading
 from compatcheck.evaluate.interpreter.finding import Location
 from compatcheck.pins.documents import Document, UnreadableFileError
-from compatcheck.pins.parsed_file import Sheet
+from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py import stand_ins
 from compatcheck.pins.setup_py.script import SetupCall
 
@@ -25,7 +25,7 @@ _SETUP_FUNCTIONS = ("setuptools.setup", "distutils.core.setup", "skbuild.setup",
 class SetupHost(Host):
     """One evaluation of the script at `path`, whose text is `text`. It also finds the `supposed` file."""
 
-    def __init__(self, sheet: Sheet, path: str, text: str, supposed: Document | None = None) -> None:
+    def __init__(self, sheet: ParsedFile, path: str, text: str, supposed: Document | None = None) -> None:
         self.target = sheet.target
         self.calls: list[SetupCall] = []
         self.documents: dict[str, Document] = {}  # the other files that were read

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from compatcheck.pins.documents import Document, Site
+from compatcheck.pins.documents import Document, Position
 from compatcheck.pins.formats.pip_syntax import without_comment
 from compatcheck.pins.requirement import normalised
 from compatcheck.syntax.parsing import parse
@@ -40,11 +40,11 @@ class Origins:
                     self._by_name[name].append(mention)
                     self._sizes[mention.listing] += 1
 
-    def site(self, path: str | None, line: int) -> Site | None:
+    def site(self, path: str | None, line: int) -> Position | None:
         document = self._documents.get(path or "")
         return document.site(line) if document and 0 < line <= len(document.lines) else None
 
-    def sites(self, texts: Sequence[str], label: str) -> list[Site | None]:
+    def sites(self, texts: Sequence[str], label: str) -> list[Position | None]:
         """Of equally close spellings, the one whose neighbours are also among `texts` is taken."""
         candidates = [self._by_name.get(name_of(text), []) for text in texts]
         shared = Counter(mention.listing for mention in {mention for found in candidates for mention in found})

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from compatcheck.pins.documents import Document, Site, UnreadableFileError
+from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import logical_lines
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.model import PinKind
-from compatcheck.pins.parsed_file import REQUIRED, Role, Sheet, quoted
+from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile, quoted
 from compatcheck.pins.setup_py import script
 from compatcheck.pins.setup_py.origins import Origins
 from compatcheck.pins.setup_py.script import Evaluation, Gap
@@ -27,7 +27,7 @@ setuptools.setup(install_requires=metadata.get("dependencies"), extras_require=m
 """
 
 
-def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
+def read_setup_py(sheet: ParsedFile, path: str, settled: set[PinKind]) -> None:
     document = sheet.read(path)
     in_package = sheet.folder != "." and os.path.exists(sheet.absolute(sheet.folder, "__init__.py"))
     is_build_script = script.uses_setuptools(document.text) and not in_package
@@ -44,7 +44,7 @@ def read_setup_py(sheet: Sheet, path: str, settled: set[PinKind]) -> None:
         sheet.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
 
 
-def read_hatch_hook(sheet: Sheet, path: str, settled: set[PinKind]) -> bool:
+def read_hatch_hook(sheet: ParsedFile, path: str, settled: set[PinKind]) -> bool:
     """Hatch's custom metadata hook, evaluated as a script that hands what it made to `setup()`. Whether it could be."""
     document = sheet.read(path)
     hook = re.search(r"^class (\w+)\(.*MetadataHookInterface", document.text, re.MULTILINE)
@@ -61,7 +61,7 @@ def read_hatch_hook(sheet: Sheet, path: str, settled: set[PinKind]) -> bool:
     return evaluation.call is not None
 
 
-def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evaluation:
+def _evaluate(sheet: ParsedFile, document: Document, is_build_script: bool) -> Evaluation:
     text = document.text.encode(errors="replace").decode()
     tree = parse(text)
     if tree is not None and is_build_script and (call := script.literal_call(tree)):
@@ -77,7 +77,9 @@ def _evaluate(sheet: Sheet, document: Document, is_build_script: bool) -> Evalua
     return evaluation
 
 
-def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins, settled: set[PinKind]) -> None:
+def _read_call(
+    sheet: ParsedFile, given: dict[str, Any], site: Position, origins: Origins, settled: set[PinKind]
+) -> None:
     sheet.set_name(given.get("name"))
     if isinstance(given.get("python_requires"), str):
         sheet.requires_python = sheet.requires_python or given["python_requires"]
@@ -86,7 +88,7 @@ def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins
     lists = [("", given.get("install_requires")), *_table(given.get("extras_require")).items()]
     for key, listed in lists:
         extra, _, marker = str(key).partition(":")
-        role = Role(PinKind.EXTRA, extra) if extra else REQUIRED
+        role = FileRole(PinKind.EXTRA, extra) if extra else REQUIRED
         if role.kind not in settled:
             _declare(sheet, list(_flattened(listed)), role, marker or None, site, origins)
     if given.get("pbr") is True and PinKind.REQUIRED not in settled:
@@ -96,7 +98,7 @@ def _read_call(sheet: Sheet, given: dict[str, Any], site: Site, origins: Origins
 
 
 def _report_missing(
-    sheet: Sheet, evaluation: Evaluation, document: Document, call: Site, settled: set[PinKind]
+    sheet: ParsedFile, evaluation: Evaluation, document: Document, call: Position, settled: set[PinKind]
 ) -> None:
     for path, key in evaluation.missing:
         extra = key.partition(":")[0]
@@ -125,7 +127,7 @@ def _flattened(value: object) -> Iterator[str | Gap]:
 
 
 def _declare(
-    sheet: Sheet, items: list[str | Gap], role: Role, marker: str | None, call: Site, origins: Origins
+    sheet: ParsedFile, items: list[str | Gap], role: FileRole, marker: str | None, call: Position, origins: Origins
 ) -> None:
     texts = list(dict.fromkeys(item for item in items if isinstance(item, str)))
     for text, site in zip(texts, origins.sites(texts, role.group or "install_requires"), strict=True):

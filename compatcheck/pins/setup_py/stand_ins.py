@@ -11,7 +11,7 @@ from compatcheck.evaluate.domain.objects import RaisedError
 from compatcheck.evaluate.domain.values import Value
 from compatcheck.evaluate.interpreter import calls, loading
 from compatcheck.evaluate.interpreter.finding import Location
-from compatcheck.evaluate.interpreter.plain import Record, native
+from compatcheck.evaluate.interpreter.plain import Exposed, native
 from compatcheck.evaluate.models.built_ins import model
 from compatcheck.evaluate.models.files import read_bytes, with_machine
 from compatcheck.pins.setup_py.script import HELPERS
@@ -106,7 +106,7 @@ class _NotInstalledError(ModuleNotFoundError):
     """Stands for the errors of `pkg_resources` and `importlib.metadata` alike."""
 
 
-class _Clause(Record):
+class _Clause(Exposed):
     def __init__(self, operator: str, version: str) -> None:
         self.operator, self.version = operator, version
 

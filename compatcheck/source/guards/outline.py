@@ -23,24 +23,24 @@ _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow,
 _MOST_HOPS = 4
 
 
-class Memo(Protocol):
+class OutlineMemo(Protocol):
     def get(self, kind: str, key: str) -> bytes | None: ...
 
     def put(self, kind: str, key: str, value: bytes, /) -> None: ...
 
 
-class Outline(NamedTuple):
+class GuardOutline(NamedTuple):
     caught: tuple[tuple[str, ...], ...]  # for each handler, its classes as they are spelled
     imports: tuple[str, ...] = ()
     comments: tuple[str, ...] = ()
 
 
-def outline_of(statement: Statement, syntax: FileSyntax, memo: Memo) -> Outline:
+def outline_of(statement: Statement, syntax: FileSyntax, memo: OutlineMemo) -> GuardOutline:
     """Remembered by the statement's text, so that an edit elsewhere in the file doesn't load libcst."""
     code = _abridged(statement, syntax)
     key = codec.digest(code)
     if (known := memo.get("guard-outline", key)) is not None:
-        return codec.loads(Outline, known)
+        return codec.loads(GuardOutline, known)
     from compatcheck.source.guards.concrete import read_outline
 
     outline = read_outline(code) or bare_outline(statement)
@@ -48,13 +48,13 @@ def outline_of(statement: Statement, syntax: FileSyntax, memo: Memo) -> Outline:
     return outline
 
 
-def bare_outline(statement: Statement) -> Outline:
+def bare_outline(statement: Statement) -> GuardOutline:
     """Only the handlers, without libcst: a `try` that imports nothing is common, and almost never a guard."""
     if isinstance(statement, TRIES):
-        return Outline(tuple(_spelled(handler.type) for handler in statement.handlers))
+        return GuardOutline(tuple(_spelled(handler.type) for handler in statement.handlers))
     calls = [item.context_expr for item in statement.items if isinstance(item.context_expr, ast.Call)]
     calls = [call for call in calls if last_name(call) == "suppress"] or calls
-    return Outline((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
+    return GuardOutline((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
 
 
 def _spelled(classes: ast.expr | None) -> tuple[str, ...]:

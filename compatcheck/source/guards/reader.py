@@ -16,7 +16,7 @@ from compatcheck.model.guards import (
 )
 from compatcheck.source.guards.attempts import Attempt
 from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.outline import Memo, bare_outline, outline_of, really_caught
+from compatcheck.source.guards.outline import OutlineMemo, bare_outline, outline_of, really_caught
 from compatcheck.source.guards.probes import probe_conduct, probed
 from compatcheck.source.guards.syntax import TRIES, FileSyntax, Statement
 from compatcheck.source.guards.work import is_optional
@@ -27,7 +27,7 @@ _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|le
 _UNREAD = Conduct(replaced=True)  # of a guard that can't be judged, no fault is claimed
 
 
-def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: Memo) -> tuple[Guard, ...]:
+def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: OutlineMemo) -> tuple[Guard, ...]:
     """One guard for each site, in their order."""
     if not sites:
         return ()
@@ -41,7 +41,7 @@ def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: Memo) -> t
 
 
 def _read(
-    site: GuardSite, node: ast.AST | None, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: Memo
+    site: GuardSite, node: ast.AST | None, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: OutlineMemo
 ) -> Guard:
     try:
         if isinstance(node, ast.Call):
@@ -61,7 +61,7 @@ def _read(
 
 
 def _read_statement(
-    site: GuardSite, statement: Statement, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: Memo
+    site: GuardSite, statement: Statement, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: OutlineMemo
 ) -> Guard:
     outline = outline_of(statement, syntax, memo) if site.has_import else bare_outline(statement)
     clauses: Sequence[ast.ExceptHandler | None] = statement.handlers if isinstance(statement, TRIES) else [None]

@@ -5,7 +5,7 @@ import ast
 from compatcheck.evaluate.domain import inspection
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Class, Function
-from compatcheck.evaluate.domain.values import MISSING, External, Unknown, Value, vague
+from compatcheck.evaluate.domain.values import MISSING, External, Unknown, Value, widened
 from compatcheck.evaluate.interpreter import attributes
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
@@ -49,7 +49,7 @@ def of_foreign_base(cls: Class, base: Value, shape: CallShape) -> Objection:
 
 
 def _cause(base: Value) -> str:
-    return f"`{base.__name__}` is built in" if isinstance(base, type) else vague(base).reason
+    return f"`{base.__name__}` is built in" if isinstance(base, type) else widened(base).reason
 
 
 def _declaring(cls: Class, base: Value) -> Class | None:

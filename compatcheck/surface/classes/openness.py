@@ -11,7 +11,7 @@ from compatcheck.evaluate.interpreter import attributes, containers
 from compatcheck.evaluate.outline.source import Definition
 from compatcheck.surface.classes import annotations
 from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
-from compatcheck.surface.classes.writes import SIGNS, Write, writes_in
+from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
 from compatcheck.surface.subjects import Typed
@@ -80,8 +80,8 @@ def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> It
                 yield f"`{cls.name}.{label}` may set it"
 
 
-def _writes(library: Library, function: Definition) -> list[Write]:
-    return library.remember((Write, function), lambda: writes_in(function))
+def _writes(library: Library, function: Definition) -> list[AttributeWrite]:
+    return library.remember((AttributeWrite, function), lambda: writes_in(function))
 
 
 def _may_be_class(owner: ast.expr | None) -> bool:
@@ -95,20 +95,20 @@ def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozens
     return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
 
 
-def _is_computed_on_other(write: Write) -> bool:
+def _is_computed_on_other(write: AttributeWrite) -> bool:
     return write.name is None and write.owner is not None and last_name(write.owner) not in ("self", "cls")
 
 
-def _computed_writes(library: Library, module: Module) -> list[Write]:
+def _computed_writes(library: Library, module: Module) -> list[AttributeWrite]:
     """Where a file sets attributes by computed names, other than on a method's own object."""
 
-    def read() -> list[Write]:
+    def read() -> list[AttributeWrite]:
         if module.source is None or not any(sign in module.source.text for sign in SIGNS):
             return []
         trees = trees_in(module.path, module.source.text, SIGNS)
         return [write for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
 
-    return library.remember((Write, module), read)
+    return library.remember((AttributeWrite, module), read)
 
 
 def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
@@ -147,7 +147,7 @@ def _may_set_any(library: Library, helper: Value) -> bool:
 
 def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
     """Code beside the class that may set the member."""
-    if name in cls.module.strays:
+    if name in cls.module.unowned_writes:
         yield "the library sets it on an object that can't be determined"
     if any(last_name(write.owner) == cls.name for write in _computed_writes(library, cls.module)):
         yield f"the library sets members of `{cls.name}` by computed names"

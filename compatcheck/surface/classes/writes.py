@@ -17,43 +17,43 @@ _READING_CALLS = frozenset(
 _READING_NODES = (ast.Compare, ast.For, ast.comprehension, ast.FormattedValue, ast.BinOp, ast.Starred, ast.Expr)
 
 
-class Write(NamedTuple):
+class AttributeWrite(NamedTuple):
     owner: ast.expr | None  # None where it could be anything
     name: str | None  # None where it is computed
 
 
-def writes_in(tree: ast.AST) -> list[Write]:
+def writes_in(tree: ast.AST) -> list[AttributeWrite]:
     return [write for parent, node in edges(tree) for write in _writes_at(parent, node)]
 
 
-def _writes_at(parent: ast.AST, node: ast.AST) -> Iterator[Write]:
+def _writes_at(parent: ast.AST, node: ast.AST) -> Iterator[AttributeWrite]:
     match node:
         case ast.Attribute(owner, name, ast.Store()):
-            yield Write(owner, None if name in ("__dict__", "__class__") else name)
+            yield AttributeWrite(owner, None if name in ("__dict__", "__class__") else name)
         case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
             if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
-                yield Write(owner, _literal(parent.slice))
+                yield AttributeWrite(owner, _literal(parent.slice))
             elif not _only_reads(parent, node):
-                yield Write(owner, None)
+                yield AttributeWrite(owner, None)
         case ast.Call(ast.Name("exec")):
-            yield Write(None, None)
+            yield AttributeWrite(None, None)
         case ast.Call(callee, [owner, *_]) if _copies_attributes(callee):
-            yield Write(owner, None)
+            yield AttributeWrite(owner, None)
         case ast.Name(name, ast.Load()) | ast.Attribute(_, name) if name.rstrip("_").endswith("setattr"):
             yield _of_setattr(parent, node)
 
 
-def _of_setattr(parent: ast.AST, function: ast.expr) -> Write:
+def _of_setattr(parent: ast.AST, function: ast.expr) -> AttributeWrite:
     if isinstance(parent, ast.Call) and parent.func is function:
         match parent.args, function:
             case [owner, name, _, *_], _:
-                return Write(owner, _literal(name))
+                return AttributeWrite(owner, _literal(name))
             case [name, value], ast.Attribute(owner) if not isinstance(value, ast.Starred):
                 is_super = isinstance(owner, ast.Call) and last_name(owner.func) == "super"
-                return Write(ast.Name("self") if is_super else owner, _literal(name))
+                return AttributeWrite(ast.Name("self") if is_super else owner, _literal(name))
             case [ast.Constant(str(name)), _], _:
-                return Write(None, name)
-    return Write(None, None)
+                return AttributeWrite(None, name)
+    return AttributeWrite(None, None)
 
 
 def _copies_attributes(callee: ast.expr) -> bool:

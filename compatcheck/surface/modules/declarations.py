@@ -20,7 +20,7 @@ _STAR_DEPTH = 3
 _STARS_READ = 16  # of more, only those whose module is named like the name
 
 
-class Origin(NamedTuple):
+class DeclaredOrigin(NamedTuple):
     """Where a declared name comes from. Both parts are empty for one that is declared in place."""
 
     module: str = ""
@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
 
 class _Table(NamedTuple):
-    names: dict[str, Origin]
+    names: dict[str, DeclaredOrigin]
     stars: list[str]
     classes: dict[str, ast.ClassDef]
     functions: list[str]
@@ -49,18 +49,18 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
         if isinstance(node, ast.ImportFrom):
             source = finding.absolute_name(package, node.module or "", node.level) or ""
             table.stars.extend(source for alias in node.names if alias.name == "*")
-            table.names.update({alias.asname or alias.name: Origin(source, alias.name) for alias in node.names})
+            table.names.update({alias.asname or alias.name: DeclaredOrigin(source, alias.name) for alias in node.names})
         elif isinstance(node, ast.Import):
             for alias in node.names:
                 top_level = alias.name.partition(".")[0]
-                table.names[alias.asname or top_level] = Origin(alias.name if alias.asname else top_level)
+                table.names[alias.asname or top_level] = DeclaredOrigin(alias.name if alias.asname else top_level)
         else:
             if isinstance(node, ast.ClassDef):
                 table.classes[node.name] = node
             elif isinstance(node, ast.FunctionDef):
                 table.functions.append(node.name)
             parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
-            table.names.update({bound: Origin() for part in parts if (bound := bound_name(part))})
+            table.names.update({bound: DeclaredOrigin() for part in parts if (bound := bound_name(part))})
     return table
 
 
@@ -80,13 +80,13 @@ def _stub_of(library: Library, path: str) -> str:
     return f"{stem}.pyi" if library.site.wheel_of(f"{stem}.pyi") else f"{stem}/__init__.pyi"
 
 
-def hinted(library: Library, module: Module, name: str) -> Origin | None:
+def hinted(library: Library, module: Module, name: str) -> DeclaredOrigin | None:
     """A name that a module's `TYPE_CHECKING` blocks bind."""
     table = library.remember(("hints", module), lambda: _table_of(module.hints, module.path))
     return _search(library, table, name, _STAR_DEPTH)
 
 
-def stubbed(library: Library, path: str, name: str) -> Origin | None:
+def stubbed(library: Library, path: str, name: str) -> DeclaredOrigin | None:
     """A name that the stub beside a file declares."""
     return _search(library, _file_table(library, _stub_of(library, path)), name, _STAR_DEPTH)
 
@@ -112,7 +112,7 @@ def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: i
     return any(stub_class_has(library, base, member, depth - 1) for base in bases)
 
 
-def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | None:
+def _search(library: Library, table: _Table, name: str, depth: int) -> DeclaredOrigin | None:
     if name in table.names:
         return table.names[name]
     for source in _likely(table.stars, name) if depth else ():
@@ -123,7 +123,7 @@ def _search(library: Library, table: _Table, name: str, depth: int) -> Origin | 
         if "/__init__." in path or path.endswith(".pyi") or name.encode() in bytes_of(library, path):
             origin = _search(library, _file_table(library, path), name, depth - 1)
             if origin is not None and ("/__init__." in path or not origin.module):
-                return origin if origin.module else Origin(source, name)
+                return origin if origin.module else DeclaredOrigin(source, name)
     return None
 
 
@@ -143,7 +143,7 @@ def _likely(sources: list[str], name: str) -> list[str]:
     return sorted(alike, key=lambda source: (not wanted.startswith(squashed[source]), -len(source)))[:4]
 
 
-def value_at(library: Library, origin: Origin) -> Value:
+def value_at(library: Library, origin: DeclaredOrigin) -> Value:
     machine = library.machine
     if not origin.module:
         return machine.unknown("it is only declared for type checkers, and its code can't be followed")

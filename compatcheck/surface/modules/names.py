@@ -16,7 +16,7 @@ from compatcheck.evaluate.domain.values import (
     if_there,
     may_be_missing,
     maybe,
-    vague,
+    widened,
 )
 from compatcheck.evaluate.interpreter import containers, finding, imports, modules
 from compatcheck.surface.library import Library
@@ -61,7 +61,7 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
         return _unless_in_doubt(library, module, name, error)
     if not may_be_missing(value):
         return value
-    if origin := _declaration(library, module, name, vague(value)):
+    if origin := _declaration(library, module, name, widened(value)):
         if type(if_there(value)) is Compiled and not origin.module:
             return if_there(value)
         return library.machine.defer(partial(declarations.value_at, library, origin))
@@ -87,7 +87,7 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
         return "its Cython declarations mention it, so its compiled twin may have it"
     if compiled and name.endswith(("_CAPI", "_C_API")):
         return "it is named as a capsule, which compiled code adds"
-    if compiled and declarations.stubbed(library, module.path, name) == declarations.Origin():
+    if compiled and declarations.stubbed(library, module.path, name) == declarations.DeclaredOrigin():
         return "its stub declares it, and compiled code may add it"
     if "__path__" in module.names and module.name.count(".") < 2:
         for other in sorted(set(compiled) & package.imports.keys(), key=lambda one: one.name):
@@ -111,7 +111,7 @@ def _twin_may_have(library: Library, module: Module, name: str) -> bool:
     return name.encode() in re.findall(rb"\w+", code)
 
 
-def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.Origin | None:
+def _declaration(library: Library, module: Module, name: str, cause: Unknown) -> declarations.DeclaredOrigin | None:
     machine = library.machine
     if name in module.names:
         return None  # bound under a condition, of which a declaration knows no more than we do

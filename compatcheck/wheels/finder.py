@@ -7,15 +7,15 @@ from packaging.version import Version
 
 from compatcheck.index.addresses import is_remote, shown, without_login
 from compatcheck.index.failures import OfflineError, offline_error
-from compatcheck.index.identity import Identities
-from compatcheck.index.links import Fit, Link, reduced
+from compatcheck.index.links import FileLink, Fit, reduced
 from compatcheck.index.listing import Listing, moment_of, offers_of
-from compatcheck.index.pages import Page, Pages, Source
-from compatcheck.index.session import Session, is_fresh
+from compatcheck.index.pages import Page, Pages, PageSource
+from compatcheck.index.session import IndexSession, is_fresh
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.support import codec
 from compatcheck.support.jobs import Memo
+from compatcheck.wheels.identity import Identities
 
 _LACKING = "lacking/1"
 
@@ -23,7 +23,7 @@ _LACKING = "lacking/1"
 class Finder:
     """As in pip, the files of all indexes and folders are pooled."""
 
-    def __init__(self, session: Session, target: Target, identities: Identities) -> None:
+    def __init__(self, session: IndexSession, target: Target, identities: Identities) -> None:
         self._session, self._target, self._identities = session, target, identities
         self._pages = Pages(session, target)
         self._listings: Memo[tuple[Listing, list[Page]]] = Memo()
@@ -53,7 +53,7 @@ class Finder:
             self._session.expires(0)  # it may be published at any moment
         return listing
 
-    def linked(self, name: str, link: Link) -> Listing:
+    def linked(self, name: str, link: FileLink) -> Listing:
         """The listing of a single file that a declaration points at."""
         links = reduced(name, [link], self._target)
         return Listing(name, offers_of(links, lambda link: self.release_of(name, link)), (), (shown(link.url),))
@@ -64,7 +64,7 @@ class Finder:
         same = (link for page in pages for link in page.links if link.url and link.sha256 == release.sha256)
         return next((link.url for link in same if shown(link.url) == shown(release.location)), None)
 
-    def release_of(self, name: str, link: Link) -> Release:
+    def release_of(self, name: str, link: FileLink) -> Release:
         notice = f"{name} {link.version} has no wheel for {self._target.platform}, so a Linux one was read"
         return Release(
             name=name,
@@ -83,9 +83,9 @@ class Finder:
         renew = (name, index) in self._renewed
         return self._listings.get((name, index, renew), lambda: self._gather(name, self._pages.sources(index), renew))
 
-    def _gather(self, name: str, sources: list[Source], renew: bool) -> tuple[Listing, list[Page]]:
+    def _gather(self, name: str, sources: list[PageSource], renew: bool) -> tuple[Listing, list[Page]]:
         pages = self._session.background.map(lambda source: self._pages.page(source, name, renew=renew), sources)
-        links: list[Link] = []
+        links: list[FileLink] = []
         too_new: set[Version] = set()
         for source, page in zip(sources, pages, strict=True):
             for link in page.links:
@@ -96,7 +96,7 @@ class Finder:
         offers = offers_of(links, lambda link: self.release_of(name, link))
         return Listing(name, offers, tuple(sorted(too_new)), tuple(shown(source.address) for source in sources)), pages
 
-    def _is_too_new(self, link: Link, source: Source) -> bool:
+    def _is_too_new(self, link: FileLink, source: PageSource) -> bool:
         cutoff = self._session.config.exclude_newer and moment_of(self._session.config.exclude_newer)
         if not cutoff:
             return False

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from compatcheck.index.addresses import is_remote, local_path, shown
 from compatcheck.index.generation import PAGES, doubted_since, put_page
-from compatcheck.index.links import Link, wheel_name
+from compatcheck.index.links import FileLink, wheel_name
 from compatcheck.index.local import wheel_digest
-from compatcheck.index.session import FRESH_SECONDS, Session, is_fresh
+from compatcheck.index.session import FRESH_SECONDS, IndexSession, is_fresh
 from compatcheck.model.wheel import Release
 from compatcheck.support import codec
 from compatcheck.support.errors import CompatcheckError
@@ -29,11 +29,11 @@ class _Sighting(NamedTuple):
 
 
 class Identities:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: IndexSession) -> None:
         self._session = session
         self._known: Memo[str] = Memo()
 
-    def of(self, link: Link) -> str:
+    def of(self, link: FileLink) -> str:
         if link.sha256 and is_remote(link.url):
             return link.sha256
         identify = self._of_remote if is_remote(link.url) else _of_local
@@ -45,7 +45,7 @@ class Identities:
             self._session.expires(time.time() + FRESH_SECONDS)
             self._record(release.location, _fingerprint(file))
 
-    def _of_remote(self, link: Link) -> str:
+    def _of_remote(self, link: FileLink) -> str:
         seen = self._sighting(link.url)
         if seen and (
             self._session.config.refresh or not is_fresh(seen.checked, time.time()) or self._is_doubted(link, seen)
@@ -59,7 +59,7 @@ class Identities:
             shown(link.url), link.size, link.uploaded, seen.fingerprint if seen and seen.replaced else ""
         )
 
-    def _is_doubted(self, link: Link, seen: _Sighting) -> bool:
+    def _is_doubted(self, link: FileLink, seen: _Sighting) -> bool:
         return seen.checked <= doubted_since(self._session.store, wheel_name(link.filename) or "")
 
     def _sighting(self, url: str) -> _Sighting | None:
@@ -74,7 +74,7 @@ class Identities:
         return seen
 
 
-def _of_local(link: Link) -> str:
+def _of_local(link: FileLink) -> str:
     """By content, so that two checkouts agree. A file that can't be read is reported only if it is needed."""
     return wheel_digest(local_path(link.url) or link.url) or codec.digest(link.url)
 
