@@ -16,14 +16,13 @@ from compatcheck.settings.loading import unread_settings
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.support import codec
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 if TYPE_CHECKING:
     from compatcheck.lookup.snapshot import Snapshot
 
 
-@record
-class Inputs:
+class Inputs(Record, frozen=True):
     settings: Settings
     files: list[str]
     target: Target

@@ -8,13 +8,12 @@ from compatcheck.index.generation import page_generation
 from compatcheck.model.findings import Result
 from compatcheck.source.project.modules import modules_in
 from compatcheck.support import codec
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 KIND = "result"
 
 
-@record
-class Analysis:
+class Analysis(Record, frozen=True):
     """A result, and what it rests on besides the inputs."""
 
     result: Result
@@ -23,8 +22,7 @@ class Analysis:
     valid_until: float
 
 
-@record
-class _Stamp:
+class _Stamp(Record, frozen=True):
     sources: str
     inputs: str
     rule_files: tuple[str, ...]

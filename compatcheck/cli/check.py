@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 
 import click
+from msgspec import structs
 
 from compatcheck.cli import exit_codes
 from compatcheck.cli.invocation import Invocation, invocation
@@ -97,11 +98,11 @@ def _write_baseline(run: Invocation) -> int:
     total = write_baseline(run.settings, result.findings, result.unverified)
     path = os.path.relpath(os.path.join(run.settings.root, BASELINE_FILE))
     say(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it.")
-    say("\n".join(coverage_lines(result.summary, replace(run.view(), color=False))))
+    say("\n".join(coverage_lines(result.summary, structs.replace(run.view(), color=False))))
     return exit_codes.CLEAN
 
 
 def _say_summary(run: Invocation, result: Result) -> None:
     from compatcheck.report.summary import summary_lines
 
-    say("\n".join(summary_lines(result, replace(run.view(), color=False))))
+    say("\n".join(summary_lines(result, structs.replace(run.view(), color=False))))

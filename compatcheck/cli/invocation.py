@@ -12,13 +12,12 @@ from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.root import repository_root
 from compatcheck.settings.spelling import unknown_word
 from compatcheck.support.errors import CompatcheckError
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 _FOR_CODE_HOSTS = ("github", "sarif", "gitlab")
 
 
-@record
-class Invocation:
+class Invocation(Record, frozen=True):
     settings: Settings
     preferences: Preferences
 

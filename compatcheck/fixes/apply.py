@@ -14,7 +14,7 @@ from compatcheck.model.findings import Finding, FloorFix, Place
 from compatcheck.source.text import UnreadableSourceError, read_content, source_encoding
 from compatcheck.support.atomic import write_atomically
 from compatcheck.support.errors import CompatcheckError
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 class Edit(NamedTuple):
@@ -29,8 +29,7 @@ class Refusal(NamedTuple):
     reason: str
 
 
-@record
-class FixPlan:
+class FixPlan(Record, frozen=True):
     root: str
     edits: tuple[Edit, ...] = ()
     refused: tuple[Refusal, ...] = ()

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from compatcheck.index.addresses import local_path, without_login
@@ -12,7 +12,6 @@ from compatcheck.index.installer_settings import InstallerLayer, named_index_log
 from compatcheck.index.local import find_links_digests
 from compatcheck.index.site_folders import site_folders
 from compatcheck.settings.model import Settings
-from compatcheck.support.records import record
 
 T = TypeVar("T")
 
@@ -37,7 +36,7 @@ class Declared(Protocol):
     def prereleases(self) -> bool: ...
 
 
-@record
+@dataclass(frozen=True)
 class IndexConfig:
     """Its addresses may hold credentials, so store or show only `key`."""
 

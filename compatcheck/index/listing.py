@@ -9,11 +9,10 @@ from packaging.version import Version
 
 from compatcheck.index.links import HASH_PREFIX, FileLink, Fit
 from compatcheck.model.wheel import Release
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
-@record
-class Offer:
+class Offer(Record, frozen=True):
     """One version, with what there is of it for the target."""
 
     version: Version
@@ -39,8 +38,7 @@ class Offer:
         return any(digest in known or digest[:HASH_PREFIX] in known for digest in hashes)
 
 
-@record
-class Listing:
+class Listing(Record, frozen=True, dict=True):
     """With no offers, and nothing too new, the name is unknown."""
 
     name: str

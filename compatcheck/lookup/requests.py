@@ -10,7 +10,7 @@ from compatcheck.index.config import IndexConfig
 from compatcheck.index.local import wheel_digest
 from compatcheck.pins.model import EffectiveRequirement, Pin
 from compatcheck.support import codec
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,7 @@ class SingleRelease:
 Wheels = Environment | SingleRelease
 
 
-@record
-class Search:
+class Search(Record, frozen=True):
     """A search of one distribution's releases, from one that lacks an API."""
 
     request: InstallRequest

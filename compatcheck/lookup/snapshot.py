@@ -15,7 +15,7 @@ from compatcheck.model.target import Target
 from compatcheck.settings.names import SNAPSHOT_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.support.errors import CompatcheckError
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 T = TypeVar("T")
 
@@ -33,8 +33,7 @@ class DamagedSnapshotError(CompatcheckError):
         super().__init__(f"{SNAPSHOT_FILE} is damaged ({why}): {REFRESH.format('')}")
 
 
-@record
-class Snapshot:
+class Snapshot(Record, frozen=True):
     """A `Memory` that can learn nothing new."""
 
     python: str

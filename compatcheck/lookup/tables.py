@@ -3,17 +3,17 @@
 The cache and the snapshot both hold these, so the field names are part of the snapshot's format.
 """
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from compatcheck.model.queries import Answer
 from compatcheck.resolver.model import Missing
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 T = TypeVar("T")
 
 
-@record
+@dataclass(frozen=True)
 class ResolvedVersions:
     """The versions that one set of declarations installs."""
 
@@ -24,7 +24,7 @@ class ResolvedVersions:
     notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
 
 
-@record
+@dataclass(frozen=True)
 class RangeEnd:
     """The oldest or the newest release that a range allows."""
 
@@ -32,7 +32,7 @@ class RangeEnd:
     key: str = ""  # the same for the same wheel
 
 
-@record
+@dataclass(frozen=True)
 class PackageOwners:
     """Which distributions hold each regular package under one top-level name. Several are rival builds."""
 
@@ -40,25 +40,24 @@ class PackageOwners:
     is_namespace: bool = False  # so a child that no wheel holds may belong to another release of one of them
 
 
-@record
+@dataclass(frozen=True)
 class Branch:
     taken: bool | None = None  # None where it can't be told
 
 
-@record
+@dataclass(frozen=True)
 class Nearest:
     version: str | None = None  # the nearest release that has an API, where one was found
     unverified: str | None = None  # failing that, the nearest one that may have it
     is_exhaustive: bool = False  # every other release that the target can install is proven to lack it
 
 
-@record
+@dataclass(frozen=True)
 class Homes:
     modules: tuple[str, ...] = ()
 
 
-@record
-class Table(Generic[T]):
+class Table(Record, Generic[T], frozen=True):
     name: str
     kind: type[T]
     dated: bool = False  # it rests on index pages, so a new release may change it

@@ -1,12 +1,12 @@
 """The project's facts joined with the wheels' verdicts: all that a rule sees."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 
 from compatcheck.model.findings import FeatureState, Place
 from compatcheck.model.guards import Fallback, FallbackKind, Guard
 from compatcheck.model.queries import Failure, FailureKind, Verdict
-from compatcheck.support.records import record
 
 
 class Role(StrEnum):
@@ -17,7 +17,7 @@ class Role(StrEnum):
     NEWEST = "newest"
 
 
-@record
+@dataclass(frozen=True)
 class CheckedVersion:
     """One version of one distribution, and the declaration that led to it."""
 
@@ -32,7 +32,7 @@ class CheckedVersion:
     locked: bool = False  # a lock or a constraint keeps the floor from being installed
 
 
-@record
+@dataclass(frozen=True)
 class Outcome:
     """The verdict on one use at one version."""
 
@@ -41,7 +41,7 @@ class Outcome:
     failure: Failure | None = None
 
 
-@record
+@dataclass(frozen=True)
 class LibraryUse:
     """An import, an attribute or a call that starts from a library."""
 
@@ -68,7 +68,7 @@ class Handling(StrEnum):
     ESCAPES = "escapes"  # an import guard stands around it, and catches something else
 
 
-@record
+@dataclass(frozen=True)
 class Catcher:
     """The handler around a failing use."""
 
@@ -79,7 +79,7 @@ class Catcher:
     fallback: Fallback
 
 
-@record
+@dataclass(frozen=True)
 class NearestRelease:
     """The release nearest to a failing one that has the API."""
 
@@ -87,7 +87,7 @@ class NearestRelease:
     newer: bool
 
 
-@record
+@dataclass(frozen=True)
 class FailingUse:
     """A use that is proven to fail at one checked version or more."""
 
@@ -141,7 +141,7 @@ class FailingUse:
         return self.fails_everywhere or self.catcher.fallback.kind is FallbackKind.SILENT
 
 
-@record
+@dataclass(frozen=True)
 class CheckedGuard:
     """A guard around an import or a probe, with the verdicts on what it attempts."""
 
@@ -156,7 +156,7 @@ class CheckedGuard:
     covered: bool  # a proven failure is reported for it, so it gets no warning as well
 
 
-@record
+@dataclass(frozen=True)
 class Problem:
     """A declaration or a file that can't be read."""
 
@@ -167,7 +167,7 @@ class Problem:
     cause: str | None = None  # the same for those that one setting may mend
 
 
-@record
+@dataclass(frozen=True)
 class UndeclaredLibrary:
     """A library that the project imports, and that nothing declares or supplies."""
 
@@ -176,7 +176,7 @@ class UndeclaredLibrary:
     remedy: str  # the settings line that would get it checked
 
 
-@record
+@dataclass(frozen=True)
 class Evidence:
     """What a rule judges. Each tuple is in the order of paths and lines."""
 

@@ -1,9 +1,8 @@
 """What a check reports."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
-
-from compatcheck.support.records import record
 
 
 class Severity(StrEnum):
@@ -14,7 +13,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-@record
+@dataclass(frozen=True)
 class Place:
     """A stretch of one line. Lines and columns start at 1, and columns count code points."""
 
@@ -28,7 +27,7 @@ class Place:
         return f"{self.path}:{self.line}" if self.cell is None else f"{self.path}:cell {self.cell}:{self.line}"
 
 
-@record
+@dataclass(frozen=True)
 class Label:
     """A remark on another line of the finding's code frame."""
 
@@ -36,7 +35,7 @@ class Label:
     text: str
 
 
-@record
+@dataclass(frozen=True)
 class HandlerFix:
     """Make the silent handler at the finding's place warn or, where there is a gate, raise."""
 
@@ -46,7 +45,7 @@ class HandlerFix:
     may_raise: bool  # the handler runs only when the gate is on
 
 
-@record
+@dataclass(frozen=True)
 class FloorFix:
     """Raise the floor of the declaration at `declared_at`."""
 
@@ -57,7 +56,7 @@ class FloorFix:
     safe: bool  # the use runs at import time, so no older release can work
 
 
-@record
+@dataclass(frozen=True)
 class Finding:
     """One fault at one place. Only the first four fields are needed."""
 
@@ -92,7 +91,7 @@ class Unverified(NamedTuple):
     reason: str
 
 
-@record
+@dataclass(frozen=True)
 class UnverifiedLibrary:
     """A library with uses that went unchecked."""
 
@@ -102,7 +101,7 @@ class UnverifiedLibrary:
     remedy: str | None  # the settings line that would get it checked, such as `with = ["kit==VERSION"]`
 
 
-@record
+@dataclass(frozen=True)
 class Summary:
     """Uses are counted once each, by their verdict at the version that runs."""
 
@@ -121,7 +120,7 @@ class FeatureState(StrEnum):
     UNVERIFIED = "unverified"
 
 
-@record
+@dataclass(frozen=True)
 class Feature:
     """One guard on the map of optional features."""
 
@@ -136,7 +135,7 @@ class Feature:
     detail: str  # why it is dead or unverified
 
 
-@record
+@dataclass(frozen=True)
 class Result:
     """The outcome of a check. Findings are in a stable order: the worst first, then by place."""
 
@@ -146,7 +145,7 @@ class Result:
     features: tuple[Feature, ...] = ()
 
 
-@record
+@dataclass(frozen=True)
 class ReleaseSpan:
     """Neighbouring releases that give one verdict on an API."""
 

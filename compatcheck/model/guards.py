@@ -1,11 +1,10 @@
 """Guards, and what their fallbacks do."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from compatcheck.model.findings import Place
-from compatcheck.support.records import record
 
 GuardId = tuple[int, int]  # the line and column of the `try`, the `with` or the probing call
 Span = tuple[int, int, int]  # a line, a column and an end column
@@ -23,7 +22,7 @@ class GuardForm(StrEnum):
     IMPORTORSKIP = "importorskip"
 
 
-@record
+@dataclass(frozen=True)
 class GuardSite:
     """Where the skimmer saw a guard: a probe, or a `try` or `suppress` that holds an import or a use."""
 
@@ -33,7 +32,7 @@ class GuardSite:
     has_import: bool  # without one, a `try` is a guard only around a use that is proven absent
 
 
-@record
+@dataclass(frozen=True)
 class Handler:
     """An `except` clause, the `with suppress` line, or a probe's call."""
 
@@ -130,7 +129,7 @@ class Conduct(NamedTuple):
     explained: bool = False  # a comment says that some versions lack the API
 
 
-@record
+@dataclass(frozen=True)
 class Guard:
     site: GuardSite
     handlers: tuple[Handler, ...]
@@ -158,7 +157,7 @@ class FallbackKind(StrEnum):
     SILENT = "silent"
 
 
-@record
+@dataclass(frozen=True)
 class Fallback:
     """What happens in the whole project when a guard's API is missing."""
 

@@ -1,9 +1,8 @@
 """The questions that `source` asks about a library, and the answers that `surface` gives."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
-
-from compatcheck.support.records import record
 
 RESULT = "()"  # the step to whatever a call returns
 AT_IMPORT = -1  # stands for the import itself where a step's position is expected
@@ -92,7 +91,7 @@ class FailureKind(StrEnum):
     BROKEN = "broken"  # the wheel has the API, but importing it fails against another wheel
 
 
-@record
+@dataclass(frozen=True)
 class Link:
     """One line of a wheel on the way from an import to its failure."""
 
@@ -102,7 +101,7 @@ class Link:
     code: str
 
 
-@record
+@dataclass(frozen=True)
 class Failure:
     """The proof that a query fails."""
 
@@ -119,7 +118,7 @@ class Failure:
     reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
 
 
-@record
+@dataclass(frozen=True)
 class Answer:
     """What one set of wheels says to one query."""
 

@@ -1,14 +1,14 @@
 """A rule: a function from evidence to findings, with a name and a page."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from compatcheck.model.evidence import Evidence
 from compatcheck.model.findings import Finding
-from compatcheck.support.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Rule:
     """Register one under the entry-point group `compatcheck.rules`."""
 

@@ -1,6 +1,6 @@
 """The Python and the platform that the checked code runs on."""
 
-from compatcheck.support.records import record
+from dataclasses import dataclass
 
 # A bare `3.11` means a late patch release, since some wheels require `>=3.11.5`.
 LATE_PATCH = 99
@@ -8,7 +8,7 @@ LATE_PATCH = 99
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 
 
-@record
+@dataclass(frozen=True)
 class Target:
     """A CPython version on one platform."""
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
-@record
-class Release:
+class Release(Record, frozen=True):
     """One version of a distribution, with the one wheel that fits the target."""
 
     name: str  # normalised

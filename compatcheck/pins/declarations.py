@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compatcheck.model.target import Target
 from compatcheck.pins.declaration_files import DeclarationFiles

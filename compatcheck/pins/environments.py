@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, DeclaredIndexes, Pin, PinKind
 from compatcheck.pins.parsed_file import ParsedFile, merged_indexes
@@ -47,9 +49,9 @@ class Environment:
     def add_side(self, sheet: ParsedFile, label: str) -> None:
         """A side file's index serves its own pins, and takes nothing from the others."""
         index = sheet.indexes.index_url
-        pins = [replace(pin, index=index) if index and pin.path == label else pin for pin in sheet.pins]
+        pins = [structs.replace(pin, index=index) if index and pin.path == label else pin for pin in sheet.pins]
         self.indexes = merged_indexes(
-            self.indexes, replace(sheet.indexes, index_url=None, no_index=False, prereleases=False)
+            self.indexes, structs.replace(sheet.indexes, index_url=None, no_index=False, prereleases=False)
         )
         self.options.append(Bundle(label))
         self._fill(self.options[-1], sheet, pins)

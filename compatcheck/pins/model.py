@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from compatcheck.model.findings import Place
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 class PinKind(StrEnum):
@@ -18,8 +18,7 @@ class PinKind(StrEnum):
 LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)  # they narrow a version, and install nothing
 
 
-@record
-class Pin:
+class Pin(Record, frozen=True):
     """One declaration of one distribution."""
 
     name: str  # normalised
@@ -41,8 +40,7 @@ class Pin:
         return Place(self.path, self.line)
 
 
-@record
-class PinProblem:
+class PinProblem(Record, frozen=True):
     """A declaration that can't be read."""
 
     place: Place
@@ -51,8 +49,7 @@ class PinProblem:
     ignores: tuple[str, ...] = ()
 
 
-@record
-class EffectiveRequirement:
+class EffectiveRequirement(Record, frozen=True):
     """All the declarations that apply to one distribution in one alternative, on the target."""
 
     name: str
@@ -66,8 +63,7 @@ class EffectiveRequirement:
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
 
-@record
-class DeclaredIndexes:
+class DeclaredIndexes(Record, frozen=True):
     """Index options from requirements files and the manifest's tables. Folders are absolute."""
 
     index_url: str | None = None
@@ -78,8 +74,7 @@ class DeclaredIndexes:
     prereleases: bool = False
 
 
-@record
-class DeclarationScope:
+class DeclarationScope(Record, frozen=True):
     """The declarations that govern a folder, or a single script with a PEP 723 header."""
 
     path: str  # "." for the root
@@ -93,8 +88,7 @@ class DeclarationScope:
     indexes: DeclaredIndexes = DeclaredIndexes()
 
 
-@record
-class Declarations:
+class Declarations(Record, frozen=True):
     """Everything declared under the root."""
 
     pins: tuple[Pin, ...]  # those whose marker is false on the target too

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from compatcheck.pins.model import LIMIT_KINDS, EffectiveRequirement, Pin, PinKind
 from compatcheck.pins.versions import agree, ceiling_of, exact_version, floor_of, is_exact, joined, narrows

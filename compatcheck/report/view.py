@@ -9,7 +9,7 @@ from typing import NamedTuple
 import click
 
 from compatcheck.model.findings import Finding, Place, Severity
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
@@ -19,8 +19,7 @@ class RulePage(NamedTuple):
     text: str
 
 
-@record
-class View:
+class View(Record, frozen=True):
     """Where the reader stands and what they asked to see. The callables keep renderers free of I/O."""
 
     root: str

@@ -1,9 +1,9 @@
 """The releases that one distribution could be installed at, the likeliest first."""
 
-import dataclasses
 import os
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
@@ -14,7 +14,7 @@ from compatcheck.model.wheel import Release
 from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.missing import names_a_wheel, no_wheel, why
 from compatcheck.resolver.model import Missing
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.wheels.catalog import Catalog
 
 ANY_VERSION = ">=0.dev0"
@@ -22,8 +22,7 @@ ANY_VERSION = ">=0.dev0"
 _MOST_UNFIT = 30
 
 
-@record
-class Choice:
+class Choice(Record, frozen=True):
     """A version that an installer could take. It has a release to read, or a reason why not."""
 
     name: str
@@ -70,7 +69,7 @@ def installed_choice(name: str, declared: EffectiveRequirement | None, catalog: 
         return None
     if declared and not SpecifierSet(declared.specifier).contains(release.version, prereleases=True):
         notice = f"{name} was read from the environment, which has {release.version} and not the declared"
-        release = dataclasses.replace(release, notice=f"{notice} {name}{declared.specifier}")
+        release = replace(release, notice=f"{notice} {name}{declared.specifier}")
     return Choice(name, Version(release.version), release)
 
 

@@ -1,9 +1,10 @@
 """What a fresh install of some declarations would get."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 from compatcheck.model.wheel import Release
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 class MissingKind(StrEnum):
@@ -14,7 +15,7 @@ class MissingKind(StrEnum):
     DIRECT = "direct"  # a git URL, a folder or an archive that would have to be built
 
 
-@record
+@dataclass(frozen=True)
 class Missing:
     """Why a declared distribution has no wheel to read."""
 
@@ -23,8 +24,7 @@ class Missing:
     help: str  # which setting would help
 
 
-@record
-class Install:
+class Install(Record, frozen=True):
     """One consistent set of wheels. Every key is a normalised name, and keys are sorted."""
 
     releases: dict[str, Release]

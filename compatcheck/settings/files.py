@@ -7,14 +7,13 @@ from typing import Any
 from compatcheck.settings.names import SETTINGS_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.support.errors import CompatcheckError
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 _TOML_HEADER = re.compile(r"""^[ \t]*\[?[ \t]*["']?tool["']?[ \t]*\.[ \t]*["']?compatcheck["']?[ \t]*[\].=]""", re.M)
 _INI_HEADER = re.compile(r"^\[(?:tool:)?compatcheck[\].]", re.M)
 
 
-@record
-class SettingsFile:
+class SettingsFile(Record, frozen=True):
     """The settings in one file, as they are written."""
 
     path: str

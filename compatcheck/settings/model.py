@@ -1,12 +1,11 @@
 """The settings of one run, from the command line and the settings file together."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from compatcheck.model.findings import Place
-from compatcheck.support.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Settings:
     """All that a result depends on. Folders and files are absolute, unless a comment says otherwise."""
 
@@ -36,7 +35,7 @@ class Settings:
     settings_files: tuple[str, ...] = ()  # those that were read
 
 
-@record
+@dataclass(frozen=True)
 class Preferences:
     """What to do with a result. Kept apart from `Settings`, so that changing one costs no cached result."""
 

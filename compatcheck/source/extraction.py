@@ -1,10 +1,11 @@
 """One file's bytes to its facts, in a form that is ready for the cache."""
 
 import ast
-import dataclasses
 import gc
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from compatcheck.cache.store import Store
 from compatcheck.source.content import UnreadableSourceError, read_content
@@ -87,4 +88,4 @@ def _facts(
     syntax = FileSyntax(source.text, tree)
     for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):
         notes.put(TRAILS, key, codec.dumps(trail))
-    return dataclasses.replace(facts, guards=read_guards(syntax, sites, notes)), tree
+    return replace(facts, guards=read_guards(syntax, sites, notes)), tree

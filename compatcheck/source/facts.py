@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from compatcheck.model.guards import Guard, GuardId
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 class Use(NamedTuple):
@@ -56,8 +56,7 @@ class ConditionKind(StrEnum):
     TEST = "test"  # behind a test of a library's version or presence, the Python version or the platform
 
 
-@record
-class Condition:
+class Condition(Record, frozen=True):
     """Something that must hold for code to be reached."""
 
     kind: ConditionKind
@@ -111,8 +110,7 @@ class Slice(NamedTuple):
     imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 
-@record
-class IgnoreComment:
+class IgnoreComment(Record, frozen=True):
     """A `# compatcheck: ignore[rule, ...]`, with the lines of the statement or clause that it stands on."""
 
     line: int
@@ -122,15 +120,13 @@ class IgnoreComment:
     last_line: int
 
 
-@record
-class Unreadable:
+class Unreadable(Record, frozen=True):
     line: int
     reason: str
     lasting: bool = True  # it follows from the file's bytes, so the result may be kept
 
 
-@record
-class FileFacts:
+class FileFacts(Record, frozen=True):
     uses: tuple[Use, ...] = ()  # in the order of the source
     contexts: tuple[Context, ...] = ()
     guards: tuple[Guard, ...] = ()

@@ -8,7 +8,7 @@ import warnings
 from compatcheck.source.content import UnreadableSourceError as UnreadableSourceError
 from compatcheck.source.content import read_content as read_content
 from compatcheck.source.notebooks import notebook_code
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 MOST_SOURCE_CHARACTERS = 4 << 20  # a tree takes about a hundred times the text's memory
 
@@ -21,8 +21,7 @@ _WIDE_BOMS = {
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex")
 
 
-@record
-class SourceText:
+class SourceText(Record, frozen=True):
     text: str  # with `\n` line ends; for a notebook, its code cells in a row, with magics blanked
     cell_starts: tuple[tuple[int, int], ...] = ()  # each code cell's number and first line
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from compatcheck.model.findings import Finding, Place
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
-@record
-class InlineIgnore:
+class InlineIgnore(Record, frozen=True):
     """A `# compatcheck: ignore[...]` comment at `place`, and the lines of its statement or clause."""
 
     place: Place
@@ -41,7 +40,6 @@ class BaselineEntry:
     fingerprint: str
 
 
-@record
-class Baseline:
+class Baseline(Record, frozen=True):
     entries: tuple[BaselineEntry, ...]
     lines: dict[str, int]  # of each fingerprint, in the file

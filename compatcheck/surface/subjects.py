@@ -2,11 +2,10 @@
 
 from compatcheck.evaluate.domain.objects import Class, Function, Instance, Module
 from compatcheck.evaluate.domain.values import MISSING, Value
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
-@record
-class Typed:
+class Typed(Record, frozen=True):
     """Some instance of a class."""
 
     cls: Class
@@ -15,8 +14,7 @@ class Typed:
     maker: Module | None = None  # the module whose code makes it, and may add to it
 
 
-@record
-class Callee:
+class Callee(Record, frozen=True):
     """A function or a method."""
 
     target: Value  # what is really called, under any decorators; may be unknown or deferred

@@ -5,13 +5,12 @@ from compatcheck.model.evidence import Handling
 from compatcheck.model.queries import Failure
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.verdicts.handlers import Catch, catch_of
 from compatcheck.verdicts.reachability import Reachability, Reached
 
 
-@record
-class Entries:
+class Entries(Record, frozen=True):
     """`reached` is about the ways in that have no guard; `guarded` lists the others."""
 
     reached: Reached

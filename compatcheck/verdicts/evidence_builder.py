@@ -12,7 +12,7 @@ from compatcheck.model.queries import AT_IMPORT, Query, Verdict
 from compatcheck.pins.model import Declarations
 from compatcheck.source.facts import Use
 from compatcheck.source.project.codebase import Codebase
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.verdicts.advice import with_advice
 from compatcheck.verdicts.guard_states import checked_guards, features_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
@@ -21,8 +21,7 @@ from compatcheck.verdicts.unread import pin_problems, wheel_notices
 from compatcheck.verdicts.uses import Fallbacks, Fault, Judgement, UseChecker, is_build_tool
 
 
-@record
-class Resolution:
+class Resolution(Record, frozen=True):
     evidence: Evidence
     unverified: tuple[Unverified, ...]
     unanswered: tuple[Unverified, ...]  # those that other pins or wheels might decide

@@ -14,7 +14,7 @@ from compatcheck.pins.requirement import normalised
 from compatcheck.source.facts import Condition, ConditionKind, Context, Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.verdicts.handlers import ABSENCE_ERRORS, catch_of, guard_at
 from compatcheck.verdicts.lookups import Lookup, Lookups
 from compatcheck.verdicts.patches import TemporaryPatches
@@ -29,8 +29,7 @@ class Reached(IntEnum):
     YES = 3
 
 
-@record
-class AttemptResult:
+class AttemptResult(Record, frozen=True):
     """How a guard's attempt goes."""
 
     failing: Use | OwnImport | None = None  # the first thing in it that is proven to fail

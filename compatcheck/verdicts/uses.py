@@ -13,7 +13,7 @@ from compatcheck.model.queries import AT_IMPORT, NO_SIGNATURE, Failure, FailureK
 from compatcheck.source.facts import Condition, ConditionKind, Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.verdicts.entries import Entries, entries_to
 from compatcheck.verdicts.handlers import Catch, catch_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
@@ -24,8 +24,7 @@ Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 UNTOLD = "it is absent, but whether this branch is taken can't be told"
 
 
-@record
-class Fault:
+class Fault(Record, frozen=True):
     """A failing use, with what is needed to look up advice for it."""
 
     use: FailingUse
@@ -43,8 +42,7 @@ class Judgement:
     faults: list[Fault] = field(default_factory=list)
 
 
-@record
-class _Trial:
+class _Trial(Record, frozen=True):
     view: VersionView
     outcome: Outcome | None  # None where this version doesn't reach the use
     reason: str = ""

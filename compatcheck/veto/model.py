@@ -6,7 +6,7 @@ from typing import Protocol
 
 from compatcheck.model.queries import RESULT, Failure, FailureKind
 from compatcheck.model.wheel import Wheel
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
 class Relation(Enum):
@@ -25,8 +25,7 @@ class Surroundings(Protocol):
         """The other wheels of the set that could add to this distribution's objects."""
 
 
-@record
-class AbsentName:
+class AbsentName(Record, frozen=True):
     """A name that the evaluator did not find on a module, a class or an instance."""
 
     name: str
@@ -57,8 +56,7 @@ class AbsentName:
         return self.accessed_as.endswith(RESULT) or self.accessed_as.rpartition(".")[2] != self.owner_name
 
 
-@record
-class Trace:
+class Trace(Record, frozen=True):
     """A place in a wheel that may supply an absent name."""
 
     distribution: str

@@ -4,14 +4,13 @@ import ast
 from collections.abc import Sequence
 
 from compatcheck.model.wheel import Wheel
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.veto.files import bytes_of, file_of, last_name, tree_of
 from compatcheck.veto.model import AbsentName, Relation
 from compatcheck.veto.stores import Receiver, ReceiverKind
 
 
-@record
-class ModuleOwner:
+class ModuleOwner(Record, frozen=True):
     absent: AbsentName
 
     def may_be(self, receiver: Receiver, relation: Relation) -> bool:
@@ -27,8 +26,7 @@ class ModuleOwner:
         return is_reexport and (receiver.name.startswith(f"{absent.top_level}.") or absent.owner == last)
 
 
-@record
-class ClassOwner:
+class ClassOwner(Record, frozen=True):
     absent: AbsentName
     classes: frozenset[str]  # its own name, and those of its bases
 

@@ -1,19 +1,19 @@
 """What a surface says to a batch of queries."""
 
 from collections.abc import Iterable
-from dataclasses import field
 from typing import TYPE_CHECKING
 
+from msgspec import field
+
 from compatcheck.model.queries import Answer, Query, Verdict
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.surface.modules.children import Children
 
 if TYPE_CHECKING:
     from compatcheck.surface.surface import Surface
 
 
-@record
-class BatchResult:
+class BatchResult(Record, frozen=True):
     answers: dict[str, Answer] = field(default_factory=dict)
     # Of the packages that were imported on the way. A later run tells a missing module from these, with no surface.
     children: dict[str, Children] = field(default_factory=dict)

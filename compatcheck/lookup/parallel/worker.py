@@ -21,13 +21,12 @@ from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.support import codec
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.support.resources import child_command, on_a_deep_stack
 from compatcheck.wheels.catalog import Catalog
 
 
-@record
-class Assignment:
+class Assignment(Record, frozen=True):
     releases: dict[str, Release]
     config: IndexConfig
     declared_urls: tuple[str, ...]
@@ -35,8 +34,7 @@ class Assignment:
     cache_folder: str
 
 
-@record
-class _Message:
+class _Message(Record, frozen=True):
     """From the partner: that it begins to read a distribution, or that it is ready for a batch."""
 
     reads: str = ""

@@ -1,7 +1,6 @@
 """The question of the `api` command."""
 
-import dataclasses
-
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 
 from compatcheck.index.config import index_config
@@ -25,6 +24,6 @@ def spans_of(
         raise CompatcheckError("a direct reference is one release and has no history: give a name, such as 'kit>=1.0'")
     name, specifier = normalised(parsed.name), str(parsed.specifier)
     declared = next((need for need in scope.needs if need.name == name and not need.winner.url), undeclared_need(name))
-    need = dataclasses.replace(declared, specifier=specifier)
+    need = replace(declared, specifier=specifier)
     request = InstallRequest((need,), (), (), index_config(settings, scope.indexes))
     return Releases(session.engine(), session.results, request, need).spans(specifier, dotted_name)

@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-from dataclasses import replace
 
+from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.pins.formats.poetry_versions import alternatives_of, to_specifier

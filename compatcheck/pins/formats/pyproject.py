@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatch
+
+from msgspec.structs import replace
 
 from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.requirements_file import read_requirements_file

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator
 
 from compatcheck.pins.documents import Document, Position, UnreadableFileError
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 Keys = tuple[str | int, ...]
 
@@ -17,8 +17,7 @@ _TOKEN = re.compile(
 )
 
 
-@record
-class Node:
+class Node(Record, frozen=True):
     """A value, or its absence. Asking for the wrong type gives an empty answer, so a reader needn't check shapes."""
 
     value: object

@@ -2,7 +2,8 @@
 
 import glob
 import os
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node

@@ -8,11 +8,10 @@ from compatcheck.source.guards.syntax import Block, FileSyntax, dotted, leaves, 
 from compatcheck.source.guards.traces import speaks
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
 from compatcheck.source.guards.work import Scales, does_something, tests_type
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 
 
-@record
-class Test:
+class Test(Record, frozen=True):
     """The whole condition in which a flag stands."""
 
     whole: ast.expr

@@ -1,9 +1,10 @@
 """The project's files, linked to each other."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+
+from msgspec.structs import replace
 
 from compatcheck.model.findings import Place
 from compatcheck.model.queries import RESULT, Query
@@ -91,7 +92,7 @@ class Codebase:
     def with_lasting_patches(self) -> "Codebase":
         """The project as if no patch were ever undone."""
         facts = {
-            path: dataclasses.replace(
+            path: replace(
                 file,
                 patches=(*file.patches, *(name for patch in file.temporary_patches for name in patch.names)),
                 assigned=(*file.assigned, *(name for patch in file.temporary_patches for name in patch.attributes)),
@@ -124,7 +125,7 @@ class Codebase:
         if not file.tests and len(uses) == len(file.uses) and lost == file.lost_uses:
             return file
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
-        return dataclasses.replace(file, uses=uses, contexts=contexts, tests=(), lost_uses=lost)
+        return replace(file, uses=uses, contexts=contexts, tests=(), lost_uses=lost)
 
     def _reads_own_attribute(self, query: str) -> bool:
         """Objects get handed around, so an attribute that the project sets anywhere may be on any instance."""

@@ -7,12 +7,11 @@ from compatcheck.evaluate.domain.values import Unknown
 from compatcheck.evaluate.interpreter import definitions
 from compatcheck.evaluate.outline.source import Definition
 from compatcheck.model.queries import CallShape
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.surface.nodes import parameters_of
 
 
-@record
-class Rejection:
+class Rejection(Record, frozen=True):
     message: str
     keyword: str | None = None
     accepted: tuple[str, ...] = ()  # the keywords that it does take
@@ -22,8 +21,7 @@ class Rejection:
 Objection = Rejection | Unknown | None
 
 
-@record
-class Signature:
+class Signature(Record, frozen=True):
     name: str
     positional: list[str]
     keywords: list[str]

@@ -5,7 +5,8 @@ They are enough to accept a call. They never reject one, since a stub may be out
 
 import ast
 import inspect
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.domain.objects import Class

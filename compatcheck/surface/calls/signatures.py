@@ -1,7 +1,8 @@
 """Whether a callable accepts the arguments of a call. It rejects them only where its whole signature is known."""
 
 import ast
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Class, Descriptor, Function

@@ -1,14 +1,13 @@
 """A package's submodules, from which a missing one is told without loading the evaluator."""
 
 from compatcheck.model.queries import AT_IMPORT, Answer, Failure, FailureKind, Query, Verdict
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.surface.spelling import closest
 
 NO_MODULE = ("ModuleNotFoundError", "ImportError", "Exception", "BaseException")
 
 
-@record
-class Children:
+class Children(Record, frozen=True):
     """Every child that a package may have. Importing any other is proven to fail."""
 
     package: str

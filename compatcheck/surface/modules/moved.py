@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from compatcheck.model.queries import Failure, FailureKind, Query
 from compatcheck.model.wheel import Wheel
-from compatcheck.support.records import record
+from compatcheck.support.records import Record
 from compatcheck.surface.sources import module_of, source_members, texts_of
 from compatcheck.syntax.parsing import parse
 
@@ -18,8 +18,7 @@ PARALLEL_NAMES = 3
 Works = Callable[[Query], bool]
 
 
-@record
-class _TopLevel:
+class _TopLevel(Record, frozen=True):
     """What one module binds."""
 
     defined: frozenset[str]
