@@ -110,6 +110,6 @@ def test_a_change_to_our_own_code_reaches_cached_verdicts(project):
     project.write({"requirements.txt": "kit==1.0", "app.py": "import kit"})
     variables = {"PYTHONPATH": str(ours.parent)}
     assert "kit_core" in project.check(env=variables).said
-    module = ours / "resolve" / "installed.py"
+    module = ours / "lookup" / "installed.py"
     module.write_text(module.read_text().replace("offers=offers", "offers=('changed',) + offers"))
     assert "changed, kit_core" in project.check(env=variables).said

@@ -7,7 +7,7 @@ FILES = {"requirements.txt": "kit==1.0\n", "app.py": "import kit\nkit.new\n"}
 def failing_on(verdict):
     """Code that turns each answer about `kit.new` with this verdict into an internal error."""
     return f"""
-from compatcheck.queries import INTERNAL_ERROR
+from compatcheck.model.queries import INTERNAL_ERROR
 from compatcheck.surface.surface import Surface
 ask = Surface.ask
 def faulty(self, query):
