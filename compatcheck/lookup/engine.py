@@ -11,7 +11,7 @@ from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
 from compatcheck.lookup.open_surfaces import OpenSurfaces
 from compatcheck.lookup.parallel.scheduler import Scheduler
-from compatcheck.lookup.providers import undeclared_need
+from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
 from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, ResolvedVersions, Table
@@ -80,14 +80,18 @@ class QueryEngine:
             notices={name: release.notice for name, release in installed.releases.items() if release.notice},
         )
 
-    def candidates(self, request: InstallRequest, need: EffectiveRequirement, specifier: str) -> tuple[Release, ...]:
+    def candidates(
+        self, request: InstallRequest, requirement: EffectiveRequirement, specifier: str
+    ) -> tuple[Release, ...]:
         def compute(_: list[str]) -> dict[str, tuple[Release, ...]]:
             from compatcheck.resolver.choices import candidates
 
-            return {key: candidates(need, specifier, self._catalog(request))}
+            return {key: candidates(requirement, specifier, self._catalog(request))}
 
-        key = codec.digest(specifier, need.specifier, need.promised, wheel_sources([need.winner]))
-        releases = self._results.get_or_compute(CANDIDATES, need.name, [key], compute, request.source)[key]
+        key = codec.digest(
+            specifier, requirement.specifier, requirement.declared_range, wheel_sources([requirement.decided_by])
+        )
+        releases = self._results.get_or_compute(CANDIDATES, requirement.name, [key], compute, request.source)[key]
         self._releases.update((wheel_key(release), release) for release in releases)
         return releases
 
@@ -183,7 +187,7 @@ class QueryEngine:
         def compute(_: list[str]) -> dict[str, Install]:
             from compatcheck.resolver.install import install
 
-            installed = install(request.needs, request.limits, self._catalog(request), skip=request.skip)
+            installed = install(request.requirements, request.limits, self._catalog(request), skip=request.skip)
             # Needed next in any case, and here it overlaps with the parsing of the project.
             self._catalog(request).top_levels_of(list(installed.releases.values()))
             return {request.key: installed}
@@ -194,8 +198,8 @@ class QueryEngine:
         """The releases of a set, with the build to read ahead of its rivals."""
         if isinstance(wheels, SingleRelease):
             if wheels.key not in self._releases:
-                self.candidates(wheels.request, wheels.need, f"=={wheels.version}")
-            return {wheels.need.name: self._releases[wheels.key]}
+                self.candidates(wheels.request, wheels.requirement, f"=={wheels.version}")
+            return {wheels.requirement.name: self._releases[wheels.key]}
         installed = self._install(wheels.request)
         outright = _outright(wheels.request, installed)
         order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
@@ -235,10 +239,12 @@ class QueryEngine:
             required = {name for names in installed.requires.values() for name in names} - members.keys()
             if may_supply([*installed.missing, *request.skip, *required], child):
                 return None
-        elif may_supply(map(str.lower, catalog.requires(members[wheels.need.name])), child.rpartition(".")[2]):
+        elif may_supply(map(str.lower, catalog.requires(members[wheels.requirement.name])), child.rpartition(".")[2]):
             return None
         for name in distributions:
-            releases = partial(self.candidates, request, request.need_of(name) or undeclared_need(name), "")
+            releases = partial(
+                self.candidates, request, request.requirement_of(name) or undeclared_requirement(name), ""
+            )
             is_holder = top_level in self._set(wheels).top_levels_of(name)
             if is_holder and another_release_has(child, query, members[name], releases, catalog):
                 return absence_of(child, query, name)
@@ -263,9 +269,9 @@ class QueryEngine:
             return answer
         from packaging.specifiers import SpecifierSet
 
-        installed, need = self._install(wheels.request), wheels.request.need_of(failure.distribution)
+        installed, requirement = self._install(wheels.request), wheels.request.requirement_of(failure.distribution)
         culprit = installed.releases.get(failure.distribution)
-        if culprit is None or (need is not None and need.specifier.startswith("==")):
+        if culprit is None or (requirement is not None and requirement.specifier.startswith("==")):
             return answer
         for link in failure.chain:
             wanted = installed.requires.get(link.distribution, {}).get(culprit.name, "")
@@ -276,7 +282,7 @@ class QueryEngine:
 
 def _outright(request: InstallRequest, installed: Install) -> tuple[str, ...]:
     """What the main declarations install, with all that it requires."""
-    names = [need.name for need in request.needs if need.outright]
+    names = [requirement.name for requirement in request.requirements if requirement.outright]
     reached: set[str] = set()
     while names:
         name = names.pop()

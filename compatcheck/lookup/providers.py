@@ -27,7 +27,7 @@ class VersionView:
 
     checked: CheckedVersion
     wheels: Wheels
-    need: EffectiveRequirement | None
+    requirement: EffectiveRequirement | None
     notice: str | None = None
 
 
@@ -37,7 +37,7 @@ class Provider:
 
     library: str  # the import name
     distribution: str | None = None  # None where nothing declares or supplies it
-    need: EffectiveRequirement | None = None
+    requirement: EffectiveRequirement | None = None
     outright: bool = False
     views: tuple[VersionView, ...] = ()  # the versions that run, then the floors; none where nothing can be read
     missing: tuple[tuple[EffectiveRequirement, Missing], ...] = ()
@@ -54,11 +54,13 @@ class Providers:
 
     def __init__(self, scope: DeclarationScope, settings: Settings, query_cache: QueryCache) -> None:
         self._scope, self._settings, self._query_cache = scope, settings, query_cache
-        self._needs: dict[str, list[EffectiveRequirement]] = {}
-        for need in sorted(scope.needs, key=lambda need: (need.name, not need.outright)):
-            self._needs.setdefault(need.name, []).append(need)
+        self._requirements: dict[str, list[EffectiveRequirement]] = {}
+        for requirement in sorted(
+            scope.requirements, key=lambda requirement: (requirement.name, not requirement.outright)
+        ):
+            self._requirements.setdefault(requirement.name, []).append(requirement)
         self._unchecked = {normalised(name) for name in settings.unchecked}
-        self._declared = self._needs.keys() | self._unchecked | set(scope.own_distributions)
+        self._declared = self._requirements.keys() | self._unchecked | set(scope.own_distributions)
         self._config = index_config(settings, scope.indexes)
         self._requests: dict[str | None, InstallRequest] = {}
         self._claims: dict[str, PackageOwners] = {}
@@ -89,27 +91,31 @@ class Providers:
     def newest(self, view: VersionView) -> VersionView | None:
         """The newest release of the declared range, where another version runs."""
         if view not in self._newest:
-            need, runs = view.need, view.checked.role is Role.RUNS
-            wheels = self._query_cache.newest(view.wheels.request, need) if runs and need and _is_range(need) else None
+            requirement, runs = view.requirement, view.checked.role is Role.RUNS
+            wheels = (
+                self._query_cache.newest(view.wheels.request, requirement)
+                if runs and requirement and _is_range(requirement)
+                else None
+            )
             self._newest[view] = _bound_view(wheels, Role.NEWEST, view)
         return self._newest[view]
 
     def describe(self, distribution: str, wheels: Environment) -> VersionView | None:
         """Any distribution of an install, whether or not the project imports it."""
-        resolved, need = self._query_cache.resolved(wheels.request), wheels.request.need_of(distribution)
+        resolved, requirement = self._query_cache.resolved(wheels.request), wheels.request.requirement_of(distribution)
         if distribution not in resolved.versions:
             return None
         checked = CheckedVersion(
             distribution,
             resolved.versions[distribution],
-            declared_at=need.winner.place if need else None,
-            specifier=need.specifier if need else "",
-            alternative=need.alternative if need else None,
+            declared_at=requirement.decided_by.place if requirement else None,
+            specifier=requirement.specifier if requirement else "",
+            alternative=requirement.alternative if requirement else None,
             outright=distribution in resolved.outright,
-            chosen=not (need and (_EXACT.search(need.specifier) or need.winner.url)),
-            locked=bool(need and need.locked),
+            chosen=not (requirement and (_EXACT.search(requirement.specifier) or requirement.decided_by.url)),
+            locked=bool(requirement and requirement.locked),
         )
-        return VersionView(checked, wheels, need, resolved.notices.get(distribution))
+        return VersionView(checked, wheels, requirement, resolved.notices.get(distribution))
 
     def unread(self) -> dict[str, Missing]:
         """The declared distributions that have no wheel to read."""
@@ -131,30 +137,33 @@ class Providers:
         if not holders:
             line = settings_line(library, self._settings.import_names)
             return Provider(library, reason=f"nothing declares `{library}`", remedy=line)
-        builds = [name for name in holders if name in self._needs] or [holders[0]]
-        name, need = builds[0], self.base.request.need_of(builds[0])
+        builds = [name for name in holders if name in self._requirements] or [holders[0]]
+        name, requirement = builds[0], self.base.request.requirement_of(builds[0])
         outright = name in self._query_cache.resolved(self.base.request).outright
         if name in self._unchecked:
-            return Provider(library, name, need, outright, reason=f"{name} is set as unchecked")
+            return Provider(library, name, requirement, outright, reason=f"{name} is set as unchecked")
         if name in self._scope.own_distributions:
-            return Provider(library, name, need, outright, reason=f"{name} is built from this tree")
+            return Provider(library, name, requirement, outright, reason=f"{name} is built from this tree")
         runs, missing = [], []
         for build in builds:
             for wheels in self._installs_of(build, rival=build != holders[0]):
-                lacking, build_need = self._query_cache.resolved(wheels.request).missing, wheels.request.need_of(build)
+                lacking, build_requirement = (
+                    self._query_cache.resolved(wheels.request).missing,
+                    wheels.request.requirement_of(build),
+                )
                 if view := self.describe(build, wheels):
                     runs.append(view)
-                elif build_need and build in lacking:
-                    missing.append((build_need, lacking[build]))
+                elif build_requirement and build in lacking:
+                    missing.append((build_requirement, lacking[build]))
         floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
         reason, remedy = (missing[0][1].message, _remedy(name, missing[0][1])) if missing else ("", None)
-        return Provider(library, name, need, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
+        return Provider(library, name, requirement, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
 
     def _installs_of(self, distribution: str, rival: bool) -> Iterable[Environment]:
         """One install for each alternative that gives the distribution another version."""
         seen = set()
-        for position, need in enumerate(self._needs.get(distribution) or [None]):
-            request = self._request(need.alternative if need and position else None)
+        for position, requirement in enumerate(self._requirements.get(distribution) or [None]):
+            request = self._request(requirement.alternative if requirement and position else None)
             resolved = self._query_cache.resolved(request)
             if (version := resolved.versions.get(distribution, position)) not in seen:
                 seen.add(version)
@@ -162,29 +171,38 @@ class Providers:
                 yield Environment(key, request, distribution if rival else None)
 
     def _floor(self, view: VersionView) -> VersionView | None:
-        need = view.need
-        if need is None or not _is_range(need) or not _HAS_FLOOR.search(need.promised):
+        requirement = view.requirement
+        if requirement is None or not _is_range(requirement) or not _HAS_FLOOR.search(requirement.declared_range):
             return None
-        return _bound_view(self._query_cache.floor(view.wheels.request, need), Role.FLOOR, view)
+        return _bound_view(self._query_cache.floor(view.wheels.request, requirement), Role.FLOOR, view)
 
     def _request(self, alternative: str | None) -> InstallRequest:
         if alternative not in self._requests:
-            needs = tuple(
-                next((need for need in needs if alternative and need.alternative == alternative), needs[0])
-                for needs in self._needs.values()
+            requirements = tuple(
+                next(
+                    (
+                        requirement
+                        for requirement in requirements
+                        if alternative and requirement.alternative == alternative
+                    ),
+                    requirements[0],
+                )
+                for requirements in self._requirements.values()
             )
             skip = tuple(sorted(self._unchecked | set(self._scope.own_distributions)))
-            self._requests[alternative] = InstallRequest(needs, self._scope.limits, skip, self._config)
+            self._requests[alternative] = InstallRequest(requirements, self._scope.limits, skip, self._config)
         return self._requests[alternative]
 
 
 def covers_its_range(view: VersionView) -> bool:
     """Whether checking this version, its floor and its newest speaks for every version that the project allows."""
-    need = view.need
-    return need is not None and bool(_HAS_FLOOR.search(need.promised if need.promise else need.specifier))
+    requirement = view.requirement
+    return requirement is not None and bool(
+        _HAS_FLOOR.search(requirement.declared_range if requirement.range_pin else requirement.specifier)
+    )
 
 
-def undeclared_need(distribution: str) -> EffectiveRequirement:
+def undeclared_requirement(distribution: str) -> EffectiveRequirement:
     """Stands in for a declaration, where the releases of a distribution that has none are searched."""
     return EffectiveRequirement(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
 
@@ -195,22 +213,26 @@ def _remedy(distribution: str, missing: Missing) -> str:
     return f'with = ["{distribution}==VERSION"]' if missing.kind is MissingKind.VERSION else 'python = "ENVIRONMENT"'
 
 
-def _is_range(need: EffectiveRequirement) -> bool:
-    return need.promise is not None and not need.winner.url and not _EXACT.search(need.promised)
+def _is_range(requirement: EffectiveRequirement) -> bool:
+    return (
+        requirement.range_pin is not None
+        and not requirement.decided_by.url
+        and not _EXACT.search(requirement.declared_range)
+    )
 
 
 def _bound_view(wheels: SingleRelease | None, role: Role, runs: VersionView) -> VersionView | None:
-    if wheels is None or wheels.version == runs.checked.version or wheels.need.promise is None:
+    if wheels is None or wheels.version == runs.checked.version or wheels.requirement.range_pin is None:
         return None
-    need = wheels.need
+    requirement = wheels.requirement
     checked = CheckedVersion(
-        need.name,
+        requirement.name,
         wheels.version,
         role,
-        wheels.need.promise.place,
-        need.promised,
-        need.alternative,
+        wheels.requirement.range_pin.place,
+        requirement.declared_range,
+        requirement.alternative,
         runs.checked.outright,
-        locked=need.locked,
+        locked=requirement.locked,
     )
-    return VersionView(checked, wheels, need)
+    return VersionView(checked, wheels, requirement)

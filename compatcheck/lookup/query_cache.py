@@ -26,12 +26,12 @@ class QueryCache:
             tables.RESOLVED_VERSIONS, "", request.key, lambda: self._engine().resolved(request), request.source
         )
 
-    def floor(self, request: InstallRequest, need: EffectiveRequirement) -> SingleRelease | None:
+    def floor(self, request: InstallRequest, requirement: EffectiveRequirement) -> SingleRelease | None:
         """The oldest release that the declared range allows and the target can install."""
-        return self._bound(tables.FLOORS, 0, request, need)
+        return self._bound(tables.FLOORS, 0, request, requirement)
 
-    def newest(self, request: InstallRequest, need: EffectiveRequirement) -> SingleRelease | None:
-        return self._bound(tables.NEWEST, -1, request, need)
+    def newest(self, request: InstallRequest, requirement: EffectiveRequirement) -> SingleRelease | None:
+        return self._bound(tables.NEWEST, -1, request, requirement)
 
     def claims(self, wheels: Environment, top_level: str) -> PackageOwners:
         return self._one(tables.PACKAGE_OWNERS, wheels.key, top_level, lambda: self._engine().claims(wheels, top_level))
@@ -66,22 +66,22 @@ class QueryCache:
         def compute(unknown: list[str]) -> dict[str, Nearest]:
             from compatcheck.lookup.releases.history import Releases
 
-            releases = Releases(self._engine(), self._results, search.request, search.need)
+            releases = Releases(self._engine(), self._results, search.request, search.requirement)
             return releases.nearest(search, unknown, self.notices.append)
 
         return self._results.get_or_compute(tables.NEAREST, search.key, texts, compute, search.request.source)
 
     def _bound(
-        self, table: Table[RangeEnd], position: int, request: InstallRequest, need: EffectiveRequirement
+        self, table: Table[RangeEnd], position: int, request: InstallRequest, requirement: EffectiveRequirement
     ) -> SingleRelease | None:
         def compute() -> RangeEnd:
             from compatcheck.lookup.engine import wheel_key
 
-            releases = self._engine().candidates(request, need, need.promised)
+            releases = self._engine().candidates(request, requirement, requirement.declared_range)
             return RangeEnd(releases[position].version, wheel_key(releases[position])) if releases else RangeEnd()
 
-        bound = self._one(table, "", f"{need.name}{need.promised}", compute, request.source)
-        return SingleRelease(bound.key, request, need, bound.version) if bound.version else None
+        bound = self._one(table, "", f"{requirement.name}{requirement.declared_range}", compute, request.source)
+        return SingleRelease(bound.key, request, requirement, bound.version) if bound.version else None
 
     def _one(self, table: Table[T], section: str, key: str, compute: Callable[[], T], source: str = "") -> T:
         return self._results.get_or_compute(table, section, [key], lambda _: {key: compute()}, source)[key]

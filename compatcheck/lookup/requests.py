@@ -15,9 +15,9 @@ from compatcheck.support.records import Record
 
 @dataclass(frozen=True, eq=False)
 class InstallRequest:
-    """One alternative of a scope's declarations: at most one need for each distribution."""
+    """One alternative of a scope's declarations: at most one requirement for each distribution."""
 
-    needs: tuple[EffectiveRequirement, ...]
+    requirements: tuple[EffectiveRequirement, ...]
     limits: tuple[EffectiveRequirement, ...]
     skip: tuple[str, ...]
     config: IndexConfig
@@ -25,22 +25,27 @@ class InstallRequest:
     @functools.cached_property
     def key(self) -> str:
         """Holds nothing of this machine or of line numbers, since a snapshot stores it."""
-        needs = [(n.name, n.specifier, n.extras, n.outright, _file_name(n)) for n in self.needs]
-        return codec.digest(sorted(needs), sorted((n.name, n.specifier) for n in self.limits), self.skip)[:16]
+        requirements = [(n.name, n.specifier, n.extras, n.outright, _file_name(n)) for n in self.requirements]
+        return codec.digest(sorted(requirements), sorted((n.name, n.specifier) for n in self.limits), self.skip)[:16]
 
     @functools.cached_property
     def source(self) -> str:
         """Identifies where the wheels come from."""
-        return codec.digest(self.config.key, wheel_sources(need.winner for need in (*self.needs, *self.limits)))
+        return codec.digest(
+            self.config.key, wheel_sources(requirement.decided_by for requirement in (*self.requirements, *self.limits))
+        )
 
     @functools.cached_property
     def urls(self) -> tuple[str, ...]:
         """Those that the pins name, with any credentials."""
-        pins = (need.winner for need in (*self.needs, *self.limits))
+        pins = (requirement.decided_by for requirement in (*self.requirements, *self.limits))
         return tuple(url for pin in pins for url in (pin.url, pin.index) if url)
 
-    def need_of(self, distribution: str) -> EffectiveRequirement | None:
-        return next((need for need in (*self.needs, *self.limits) if need.name == distribution), None)
+    def requirement_of(self, distribution: str) -> EffectiveRequirement | None:
+        return next(
+            (requirement for requirement in (*self.requirements, *self.limits) if requirement.name == distribution),
+            None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,7 @@ class SingleRelease:
 
     key: str
     request: InstallRequest
-    need: EffectiveRequirement
+    requirement: EffectiveRequirement
     version: str
 
 
@@ -69,13 +74,13 @@ class Search(Record, frozen=True):
     """A search of one distribution's releases, from one that lacks an API."""
 
     request: InstallRequest
-    need: EffectiveRequirement
+    requirement: EffectiveRequirement
     start: str
     end: str | None = None  # a later release that is known to have the API
 
     @property
     def key(self) -> str:
-        return f"{self.need.name} {self.start}" + (f" to {self.end}" if self.end else "")
+        return f"{self.requirement.name} {self.start}" + (f" to {self.end}" if self.end else "")
 
 
 def wheel_sources(pins: Iterable[Pin]) -> str:
@@ -83,8 +88,8 @@ def wheel_sources(pins: Iterable[Pin]) -> str:
     return codec.digest([(p.url, p.index, p.hashes, _content(p.url)) for p in pins if p.url or p.index or p.hashes])
 
 
-def _file_name(need: EffectiveRequirement) -> str:
-    return urlsplit(need.winner.url or "").path.rpartition("/")[2]
+def _file_name(requirement: EffectiveRequirement) -> str:
+    return urlsplit(requirement.decided_by.url or "").path.rpartition("/")[2]
 
 
 def _content(url: str | None) -> str:

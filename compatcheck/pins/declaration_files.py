@@ -17,7 +17,7 @@ _FROM_MANIFESTS = (PinKind.REQUIRED, PinKind.EXTRA, PinKind.GROUP)
 
 
 class DeclarationFiles:
-    """Reads sheets, and keeps those whose pins and problems are to be shown."""
+    """Reads files, and keeps those whose pins and problems are to be shown."""
 
     def __init__(self, root: str, files: Sequence[str], target: Target) -> None:
         self.root = root
@@ -26,44 +26,46 @@ class DeclarationFiles:
         self._manifests: dict[str, ParsedFile] = {}
         self._shown: list[ParsedFile] = []
 
-    def new_sheet(self, folder: str, project: str) -> ParsedFile:
+    def new_file(self, folder: str, project: str) -> ParsedFile:
         return ParsedFile(self.root, self._target, folder, project)
 
     def manifest(self, folder: str) -> ParsedFile:
         """The manifest in a folder that was surveyed, of which some files may be excluded."""
         if folder not in self._manifests:
-            self._manifests[folder] = self.new_sheet(folder, folder)
+            self._manifests[folder] = self.new_file(folder, folder)
             read_manifest(self._manifests[folder], self._files.__contains__)
         return self._manifests[folder]
 
     def linked_manifest(self, folder: str) -> ParsedFile:
         """The manifest that a path dependency names, which may be excluded or lie outside the root."""
         if folder not in self._manifests or not self._manifests[folder].is_manifest:
-            self._manifests[folder] = self.new_sheet(folder, folder)
+            self._manifests[folder] = self.new_file(folder, folder)
             read_manifest(self._manifests[folder], lambda path: os.path.isfile(os.path.join(self.root, path)))
         return self._manifests[folder]
 
-    def show(self, sheet: ParsedFile) -> ParsedFile:
-        self._shown.append(sheet)
-        return sheet
+    def show(self, parsed: ParsedFile) -> ParsedFile:
+        self._shown.append(parsed)
+        return parsed
 
     def file(self, path: str, manifest: ParsedFile, folder: str) -> ParsedFile:
         """A file that governs `folder`, less the lines that the manifest has made its own."""
-        sheet = self.new_sheet(folder, manifest.project)
-        sheet.named_indexes.update(manifest.named_indexes)
-        read_file(sheet, path, beside_manifest=manifest.is_manifest)
+        parsed = self.new_file(folder, manifest.project)
+        parsed.named_indexes.update(manifest.named_indexes)
+        read_file(parsed, path, beside_manifest=manifest.is_manifest)
         taken = {(pin.path, pin.line) for pin in manifest.pins if pin.group is None}
-        sheet.pins[:] = [pin for pin in sheet.pins if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in taken]
-        return sheet
+        parsed.pins[:] = [
+            pin for pin in parsed.pins if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in taken
+        ]
+        return parsed
 
     def constraints(self, path: str, folder: str, project: str) -> ParsedFile:
-        sheet = self.new_sheet(folder, project)
-        read_requirements_file(sheet, path, CONSTRAINT)
-        return sheet
+        parsed = self.new_file(folder, project)
+        read_requirements_file(parsed, path, CONSTRAINT)
+        return parsed
 
     def pins(self) -> tuple[Pin, ...]:
         """A line is of the kind `file` only if no manifest reads it."""
-        everything = [pin for sheet in self._shown for pin in sheet.pins if pin.name]
+        everything = [pin for parsed in self._shown for pin in parsed.pins if pin.name]
         read = {(pin.path, pin.line) for pin in everything if pin.kind in _FROM_MANIFESTS}
         listed = (pin for pin in everything if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in read)
         unique = {
@@ -75,8 +77,8 @@ class DeclarationFiles:
     def problems(self) -> tuple[PinProblem, ...]:
         """Those of a folder with no source, such as a fixture, change no result and are left out."""
         by_file: dict[str, dict[int, PinProblem]] = {}
-        for sheet in self._shown:
-            for problem in sheet.problems if sheet.problems and self._governs_source(sheet.folder) else ():
+        for parsed in self._shown:
+            for problem in parsed.problems if parsed.problems and self._governs_source(parsed.folder) else ():
                 by_file.setdefault(problem.place.path, {}).setdefault(problem.place.line, problem)
         return tuple(problem for path in sorted(by_file) for problem in _folded(by_file[path]))
 

@@ -18,42 +18,45 @@ from compatcheck.support.errors import CompatcheckError
 
 def read_declarations(settings: Settings, files: Sequence[str], target: Target) -> Declarations:
     """`files` are all those under the root that aren't left out, relative to it and sorted."""
-    catalogue = DeclarationFiles(settings.root, files, target)
+    tree = DeclarationFiles(settings.root, files, target)
     if settings.requirements:
-        scopes = list(given_scopes(catalogue, files, settings.requirements))
+        scopes = list(given_scopes(tree, files, settings.requirements))
     else:
-        scopes = list(found_scopes(catalogue, files))
-    given = _with_pins(settings, catalogue)
+        scopes = list(found_scopes(tree, files))
+    given = _with_pins(settings, tree)
     overrides = {pin.name: pin for pin in given if holds(pin.marker, target)}
     return Declarations(
-        pins=catalogue.pins() + tuple(given),
-        problems=catalogue.problems(),
+        pins=tree.pins() + tuple(given),
+        problems=tree.problems(),
         scopes=tuple(_overridden(scope, overrides) for scope in scopes),
     )
 
 
-def _with_pins(settings: Settings, catalogue: DeclarationFiles) -> list[Pin]:
-    sheet = catalogue.new_sheet(".", ".")
+def _with_pins(settings: Settings, tree: DeclarationFiles) -> list[Pin]:
+    parsed = tree.new_file(".", ".")
     for text, place in settings.with_pins:
         site = Position(place.path, place.line)
-        if os.path.isfile(sheet.absolute(place.path)):
-            site = sheet.read(place.path).site(place.line)
-        sheet.declare(text, site, REQUIRED)
-        if sheet.problems:
-            raise CompatcheckError(f"`with`: {sheet.problems[0].message}; {sheet.problems[0].help}")
-        if not sheet.pins[-1].name:
+        if os.path.isfile(parsed.absolute(place.path)):
+            site = parsed.read(place.path).site(place.line)
+        parsed.declare(text, site, REQUIRED)
+        if parsed.problems:
+            raise CompatcheckError(f"`with`: {parsed.problems[0].message}; {parsed.problems[0].help}")
+        if not parsed.pins[-1].name:
             raise CompatcheckError("`with` takes a requirement or a wheel, and not a folder")
-    return sheet.pins
+    return parsed.pins
 
 
 def _overridden(scope: DeclarationScope, overrides: dict[str, Pin]) -> DeclarationScope:
     if not overrides:
         return scope
-    needs = [need for need in scope.needs if need.name not in overrides]
-    needs += (_override(pin, [need for need in scope.needs if need.name == name]) for name, pin in overrides.items())
+    requirements = [requirement for requirement in scope.requirements if requirement.name not in overrides]
+    requirements += (
+        _override(pin, [requirement for requirement in scope.requirements if requirement.name == name])
+        for name, pin in overrides.items()
+    )
     return replace(
         scope,
-        needs=tuple(sorted(needs, key=lambda need: need.name)),
+        requirements=tuple(sorted(requirements, key=lambda requirement: requirement.name)),
         limits=tuple(limit for limit in scope.limits if limit.name not in overrides),
         own_distributions=tuple(name for name in scope.own_distributions if name not in overrides),
     )
@@ -61,11 +64,11 @@ def _overridden(scope: DeclarationScope, overrides: dict[str, Pin]) -> Declarati
 
 def _override(pin: Pin, replaced: list[EffectiveRequirement]) -> EffectiveRequirement:
     """Only the version changes: the library stays as optional as it was, with its extras and its index."""
-    indexes = {need.winner.index for need in replaced}
+    indexes = {requirement.decided_by.index for requirement in replaced}
     return EffectiveRequirement(
         name=pin.name,
         specifier=pin.specifier,
-        winner=replace(pin, index=indexes.pop() if len(indexes) == 1 else None),
-        outright=not replaced or any(need.outright for need in replaced),
-        extras=tuple(sorted({*pin.extras, *(extra for need in replaced for extra in need.extras)})),
+        decided_by=replace(pin, index=indexes.pop() if len(indexes) == 1 else None),
+        outright=not replaced or any(requirement.outright for requirement in replaced),
+        extras=tuple(sorted({*pin.extras, *(extra for requirement in replaced for extra in requirement.extras)})),
     )

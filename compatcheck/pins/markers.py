@@ -20,8 +20,8 @@ def holds(marker: str | None, target: Target) -> bool:
     words = _QUOTED.findall(marker) if _SELECTION.search(marker) else []
     choices = [{"extra": word, "extras": {word}, "dependency_groups": {word}} for word in ("", *words)]
     try:
-        parsed = Marker(marker)
-        return any(parsed.evaluate(target.marker_environment() | choice, "lock_file") for choice in choices)
+        requirement = Marker(marker)
+        return any(requirement.evaluate(target.marker_environment() | choice, "lock_file") for choice in choices)
     except (ValueError, KeyError, RecursionError):
         return True
 

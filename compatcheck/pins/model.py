@@ -54,10 +54,10 @@ class EffectiveRequirement(Record, frozen=True):
 
     name: str
     specifier: str  # what the version that runs satisfies
-    winner: Pin  # the declaration that decides that version
+    decided_by: Pin  # the declaration that decides that version
     outright: bool  # the main declarations require it
-    promise: Pin | None = None  # the declared range, where there is one; it sets the floor, if any does
-    promised: str = ""  # all the declared ranges together, without locks and constraints
+    range_pin: Pin | None = None  # the declared range, where there is one; it sets the floor, if any does
+    declared_range: str = ""  # all the declared ranges together, without locks and constraints
     locked: bool = False  # a lock, a constraint or an exact pin elsewhere keeps the floor from being installed
     extras: tuple[str, ...] = ()
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
@@ -79,7 +79,7 @@ class DeclarationScope(Record, frozen=True):
 
     path: str  # "." for the root
     project: str
-    needs: tuple[EffectiveRequirement, ...]  # several with one name are alternatives
+    requirements: tuple[EffectiveRequirement, ...]  # several with one name are alternatives
     limits: tuple[
         EffectiveRequirement, ...
     ] = ()  # constraints and lock entries on distributions that nothing here asks for

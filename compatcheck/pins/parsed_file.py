@@ -1,4 +1,4 @@
-"""What one file declares, with the files that it reads. Every reader writes on a sheet."""
+"""What one file declares, with the files that it reads. Every format's reader fills one in."""
 
 import contextlib
 import os
@@ -14,7 +14,14 @@ from compatcheck.model.target import Target
 from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
 from compatcheck.pins.markers import all_of, extras_named
 from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
-from compatcheck.pins.requirement import Parsed, absolute_url, is_project, normalised, parse_requirement, path_of
+from compatcheck.pins.requirement import (
+    ParsedRequirement,
+    absolute_url,
+    is_project,
+    normalised,
+    parse_requirement,
+    path_of,
+)
 
 _MAX_QUOTED = 100
 _SECRETS = re.compile(r"(?<=//)\S*(?=@)|(?<=\?)\S+|[^\s/:]+:[^\s/]+(?=@)")
@@ -73,10 +80,10 @@ class ParsedFile:
 
     def declare(self, text: str, site: Position, role: FileRole, marker: str | None = None) -> None:
         """Add the requirement that `text` spells, or note why it can't be read."""
-        if parsed := self.parse(text, site):
-            self.add(parsed._replace(marker=all_of(parsed.marker, marker)), site, role)
+        if requirement := self.parse(text, site):
+            self.add(requirement._replace(marker=all_of(requirement.marker, marker)), site, role)
 
-    def parse(self, text: str, site: Position) -> Parsed | None:
+    def parse(self, text: str, site: Position) -> ParsedRequirement | None:
         # pip takes a path from the working folder, which may be any of these.
         folders = dict.fromkeys((self.folder, os.path.dirname(site.path) or ".", self.project))
         try:
@@ -89,26 +96,31 @@ class ParsedFile:
             return None
 
     def add(
-        self, parsed: Parsed, site: Position, role: FileRole, index: str | None = None, hashes: tuple[str, ...] = ()
+        self,
+        requirement: ParsedRequirement,
+        site: Position,
+        role: FileRole,
+        index: str | None = None,
+        hashes: tuple[str, ...] = (),
     ) -> None:
-        if not parsed.name and not is_project(folder := path_of(parsed.url or "")):
+        if not requirement.name and not is_project(folder := path_of(requirement.url or "")):
             advice = "mend the path, or check out the submodule"
             self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
-        extras = extras_named(parsed.marker) if role == REQUIRED else []
+        extras = extras_named(requirement.marker) if role == REQUIRED else []
         for kind, group in [FileRole(PinKind.EXTRA, extra) for extra in extras] or [role]:
             self.pins.append(
                 Pin(
-                    name=parsed.name,
-                    specifier=parsed.specifier,
+                    name=requirement.name,
+                    specifier=requirement.specifier,
                     kind=kind,
                     path=site.path,
                     line=site.line,
                     project=self.project,
-                    marker=parsed.marker,
+                    marker=requirement.marker,
                     group=group,
-                    extras=parsed.extras,
-                    url=parsed.url,
+                    extras=requirement.extras,
+                    url=requirement.url,
                     index=index,
                     hashes=hashes,
                     ignores=site.ignores,

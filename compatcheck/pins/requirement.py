@@ -23,7 +23,7 @@ _TRAILING_EXTRAS = re.compile(r"\[([^\[\]]*)\]$")
 _PROJECT_ROOT = re.compile(r"(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root(?::uri)?\})")
 
 
-class Parsed(NamedTuple):
+class ParsedRequirement(NamedTuple):
     name: str  # empty for a folder, whose manifest has the name
     specifier: str = ""
     extras: tuple[str, ...] = ()
@@ -31,13 +31,13 @@ class Parsed(NamedTuple):
     url: str | None = None
 
 
-def parse_requirement(text: str, folders: tuple[str, ...]) -> Parsed:
+def parse_requirement(text: str, folders: tuple[str, ...]) -> ParsedRequirement:
     """Raises `ValueError`. A relative path is looked for in each of the absolute `folders`."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is over the limit of {MAX_LENGTH} characters")
     text = text.strip()
     if (plain := _PLAIN.fullmatch(text)) and not _ARCHIVE.search(text):
-        return Parsed(normalised(plain[1]), plain[2])
+        return ParsedRequirement(normalised(plain[1]), plain[2])
     named = None if _URL.match(text) else _NAMED_LOCATION.fullmatch(text)
     location, marker = _split_marker(named[2] if named else text)
     if not named and not _is_location(location):
@@ -75,14 +75,14 @@ def path_of(file_url: str) -> str:
     return path[1:] if re.match(r"/[A-Za-z]:", path) else path
 
 
-def _from_pep_508(text: str) -> Parsed:
+def _from_pep_508(text: str) -> ParsedRequirement:
     from packaging.requirements import Requirement
 
     try:
         requirement = Requirement(text)
     except RecursionError as error:
         raise ValueError("its marker is nested too deeply") from error
-    return Parsed(
+    return ParsedRequirement(
         normalised(requirement.name),
         ",".join(map(str, requirement.specifier)),
         tuple(sorted(map(normalised, requirement.extras))),
@@ -105,7 +105,7 @@ def _is_location(text: str) -> bool:
     )
 
 
-def _from_location(location: str, folders: tuple[str, ...]) -> Parsed:
+def _from_location(location: str, folders: tuple[str, ...]) -> ParsedRequirement:
     egg = re.search(r"[#&]egg=([\w.-]+(?:\[[^\]]*\])?)", location)
     listed = _TRAILING_EXTRAS.search(location)
     extras = _from_pep_508(f"x{listed[0]}").extras if listed else ()
@@ -115,13 +115,13 @@ def _from_location(location: str, folders: tuple[str, ...]) -> Parsed:
         from packaging.utils import parse_wheel_filename
 
         name, version, _, _ = parse_wheel_filename(filename)
-        return Parsed(name, f"=={version}", extras, url=url)
+        return ParsedRequirement(name, f"=={version}", extras, url=url)
     if egg:
         given = _from_pep_508(egg[1])
-        return Parsed(given.name, extras=given.extras or extras, url=url)
+        return ParsedRequirement(given.name, extras=given.extras or extras, url=url)
     if url.startswith("file:") and not _ARCHIVE.search(filename):
-        return Parsed("", extras=extras, url=url)
-    return Parsed(_likely_name(url), extras=extras, url=url)
+        return ParsedRequirement("", extras=extras, url=url)
+    return ParsedRequirement(_likely_name(url), extras=extras, url=url)
 
 
 def _likely_name(url: str) -> str:

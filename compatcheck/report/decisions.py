@@ -13,10 +13,19 @@ log = logging.getLogger(__name__)
 def log_pins(target: Target, declarations: Declarations) -> None:
     log.debug("target: Python %s on %s", target.python_version, target.platform)
     for scope in declarations.scopes:
-        for need in scope.needs:
-            version = " by direct reference" if need.winner.url else need.specifier  # its URL may hold a token
-            alternative = f" for {need.alternative}" if need.alternative else ""
-            log.debug("pin: %s%s at %s wins in %s%s", need.name, version, need.winner.place, scope.path, alternative)
+        for requirement in scope.requirements:
+            version = (
+                " by direct reference" if requirement.decided_by.url else requirement.specifier
+            )  # its URL may hold a token
+            alternative = f" for {requirement.alternative}" if requirement.alternative else ""
+            log.debug(
+                "pin: %s%s at %s wins in %s%s",
+                requirement.name,
+                version,
+                requirement.decided_by.place,
+                scope.path,
+                alternative,
+            )
 
 
 def log_reuse(is_reused: bool) -> None:

@@ -43,15 +43,23 @@ class _Contest:
 
     def __init__(self, declarations: Declarations) -> None:
         self._declarations = declarations
-        self.winners = {need.winner for scope in declarations.scopes for need in (*scope.needs, *scope.limits)}
+        self.winners = {
+            requirement.decided_by
+            for scope in declarations.scopes
+            for requirement in (*scope.requirements, *scope.limits)
+        }
 
     def beaten_by(self, pin: Pin) -> Place | None:
         if pin in self.winners:
             return None
         scope = self._declarations.scope_of(pin.path)
-        needs = [need for need in (*scope.needs, *scope.limits) if need.name == pin.name]
-        needs.sort(key=lambda need: (need.winner.group != pin.group, need.winner.path != pin.path))
-        return needs[0].winner.place if needs else None
+        requirements = [
+            requirement for requirement in (*scope.requirements, *scope.limits) if requirement.name == pin.name
+        ]
+        requirements.sort(
+            key=lambda requirement: (requirement.decided_by.group != pin.group, requirement.decided_by.path != pin.path)
+        )
+        return requirements[0].decided_by.place if requirements else None
 
 
 def _table(pins: Sequence[Pin], contest: _Contest, view: View) -> list[str]:

@@ -35,13 +35,13 @@ def choices(
     name: str, declared: EffectiveRequirement | None, required: SpecifierSet, catalog: Catalog
 ) -> Iterator[Choice]:
     """Those that satisfy the declaration, if there is one, and what other releases require. Newest first."""
-    specifier = required & ("" if declared is None or declared.winner.url else declared.specifier)
+    specifier = required & ("" if declared is None or declared.decided_by.url else declared.specifier)
     listing = listing_for(name, declared, catalog)
     if listing is None:
         return
     if declared is None and listing.offers and not listing.has(specifier):
         listing = catalog.releases(name, wanted=str(specifier), indirect=True)
-    matching, hashes = listing.matching(specifier), declared.winner.hashes if declared else ()
+    matching, hashes = listing.matching(specifier), declared.decided_by.hashes if declared else ()
     if hashes:  # they tell `1.0` from another index's `1.0+cpu`
         matching = [offer for offer in matching if offer.has_any(hashes)] or matching
     prereleases = catalog.config.prereleases
@@ -53,12 +53,14 @@ def choices(
         yield Choice(name, offer.version, release, missing)
 
 
-def first_choice(need: EffectiveRequirement, catalog: Catalog) -> Choice:
+def first_choice(requirement: EffectiveRequirement, catalog: Catalog) -> Choice:
     """What the declaration alone would get. Where that is no wheel, the `--python` environment may stand in."""
-    choice = next(choices(need.name, need, SpecifierSet(), catalog), None)
+    choice = next(choices(requirement.name, requirement, SpecifierSet(), catalog), None)
     if choice is None:
-        choice = Choice(need.name, None, None, why(need, listing_for(need.name, need, catalog), catalog))
-    if choice.release is None and (installed := installed_choice(need.name, need, catalog)):
+        choice = Choice(
+            requirement.name, None, None, why(requirement, listing_for(requirement.name, requirement, catalog), catalog)
+        )
+    if choice.release is None and (installed := installed_choice(requirement.name, requirement, catalog)):
         return installed
     return choice
 
@@ -77,29 +79,33 @@ def listing_for(name: str, declared: EffectiveRequirement | None, catalog: Catal
     """None for a direct reference to anything but a wheel that is there."""
     if declared is None:
         return catalog.releases(name)
-    url = declared.winner.url
+    url = declared.decided_by.url
     if url is None:
-        return catalog.releases(name, index=declared.winner.index, wanted=declared.specifier or ANY_VERSION)
+        return catalog.releases(name, index=declared.decided_by.index, wanted=declared.specifier or ANY_VERSION)
     if not names_a_wheel(url):
         return None
     listing = catalog.linked(name, url)
     return listing if is_remote(url) or os.path.isfile(local_path(url) or "") else None
 
 
-def candidates(need: EffectiveRequirement, specifier: str, catalog: Catalog) -> tuple[Release, ...]:
+def candidates(requirement: EffectiveRequirement, specifier: str, catalog: Catalog) -> tuple[Release, ...]:
     """The releases that `specifier` allows and that we can read, oldest first. An empty one allows all."""
-    allowed, own = SpecifierSet(specifier), SpecifierSet(need.specifier)
-    if need.winner.url:
-        listing = listing_for(need.name, need, catalog)
+    allowed, own = SpecifierSet(specifier), SpecifierSet(requirement.specifier)
+    if requirement.decided_by.url:
+        listing = listing_for(requirement.name, requirement, catalog)
     else:
-        listing = catalog.releases(need.name, index=need.winner.index, wanted=specifier or ANY_VERSION, indirect=True)
+        listing = catalog.releases(
+            requirement.name, index=requirement.decided_by.index, wanted=specifier or ANY_VERSION, indirect=True
+        )
     if listing is None:
         return ()
     readable = [offer for offer in listing.matching(allowed) if offer.release]
     # Wheels that only stand in count where the declaration itself has nothing better.
     stand_in = not any(offer.best.fit == Fit.NATIVE for offer in listing.matching(own))
     offers = [offer for offer in readable if offer.installable or stand_in] or readable
-    prereleases = bool(catalog.config.prereleases or own.prereleases or SpecifierSet(need.promised).prereleases)
+    prereleases = bool(
+        catalog.config.prereleases or own.prereleases or SpecifierSet(requirement.declared_range).prereleases
+    )
     offers = as_pip_allows(offers, allowed, prereleases)
     newest = next(_admitting_target(offers, catalog), None)
     return tuple(offer.release for offer in offers if offer.release and newest and offer.version <= newest.version)

@@ -1,4 +1,4 @@
-"""The dependencies of a set of needs, followed without backtracking."""
+"""The dependencies of a set of requirements, followed without backtracking."""
 
 import functools
 import re
@@ -32,7 +32,7 @@ class Edge(NamedTuple):
 
 @dataclass
 class Selection:
-    """A choice for every distribution that the needs reach, with the requirements of each."""
+    """A choice for every distribution that the requirements reach, with the dependencies of each."""
 
     chosen: dict[str, Choice] = field(default_factory=dict)
     edges: dict[str, list[Edge]] = field(default_factory=dict)
@@ -55,14 +55,18 @@ class Graph:
 
     def __init__(
         self,
-        needs: Collection[EffectiveRequirement],
+        requirements: Collection[EffectiveRequirement],
         limits: Collection[EffectiveRequirement],
         catalog: Catalog,
         skip: Collection[str],
     ) -> None:
         self.catalog, self.skip = catalog, skip
-        self.needs = {need.name: need for need in sorted(needs, key=lambda need: need.name) if need.name not in skip}
-        self.declared = {limit.name: limit for limit in limits} | self.needs
+        self.requirements = {
+            requirement.name: requirement
+            for requirement in sorted(requirements, key=lambda requirement: requirement.name)
+            if requirement.name not in skip
+        }
+        self.declared = {limit.name: limit for limit in limits} | self.requirements
         self.fixed: dict[str, Choice] = {}  # settled by an earlier stage
         self.preferred: dict[str, Choice] = {}  # to be kept, unless a requirement forces a change
         self._first: Memo[Choice] = Memo()
@@ -79,9 +83,14 @@ class Graph:
         """The choice for a name whose version no requirement can change."""
         if name in self.fixed or name not in self.declared:
             return self.fixed.get(name)
-        need, first = self.declared[name], self._first_choice(name)
+        requirement, first = self.declared[name], self._first_choice(name)
         from_environment = first.release is not None and not first.release.filename.endswith(".whl")
-        one_way = need.winner.url or is_exact(SpecifierSet(need.specifier)) or first.version is None or from_environment
+        one_way = (
+            requirement.decided_by.url
+            or is_exact(SpecifierSet(requirement.specifier))
+            or first.version is None
+            or from_environment
+        )
         return first if one_way else None
 
     def options(self, name: str, required: SpecifierSet) -> Iterator[Choice]:
@@ -121,7 +130,10 @@ class Graph:
         return edge.name not in self.skip and (not edge.direct or edge.name in self.declared)
 
     def roots(self) -> list[Edge]:
-        return [Edge(name, ANY, tuple(map(canonicalize_name, need.extras))) for name, need in self.needs.items()]
+        return [
+            Edge(name, ANY, tuple(map(canonicalize_name, requirement.extras)))
+            for name, requirement in self.requirements.items()
+        ]
 
     def walk(self, given: Mapping[str, Choice]) -> Selection:
         """A level at a time, side by side. A name not in `given` gets the best that its requirements so far allow."""

@@ -13,16 +13,20 @@ from compatcheck.wheels.catalog import Catalog
 
 
 def install(
-    needs: Sequence[EffectiveRequirement],
+    requirements: Sequence[EffectiveRequirement],
     limits: Sequence[EffectiveRequirement],
     catalog: Catalog,
     *,
     skip: Collection[str],
 ) -> Install:
-    """`needs` has at most one entry a name. Names in `skip` are never fetched."""
-    catalog.admit(url for need in (*needs, *limits) for url in (need.winner.url, need.winner.index))
-    main = [need for need in needs if need.outright]
-    with_extras = [need for need in needs if need.outright or _is_of_an_extra(need)]
+    """`requirements` has at most one entry a name. Names in `skip` are never fetched."""
+    catalog.admit(
+        url
+        for requirement in (*requirements, *limits)
+        for url in (requirement.decided_by.url, requirement.decided_by.index)
+    )
+    main = [requirement for requirement in requirements if requirement.outright]
+    with_extras = [requirement for requirement in requirements if requirement.outright or _is_of_an_extra(requirement)]
     graph = Graph(main, limits, catalog, skip)
     selection = _select(graph)
     of_main = set(selection.chosen)
@@ -33,25 +37,25 @@ def install(
         if _is_strained(graph, selection):
             graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=())
             selection = _select(graph)
-    if len(needs) > len(with_extras):
+    if len(requirements) > len(with_extras):
         # A side file adds libraries, and never changes one that the main declarations install.
-        graph = Graph(needs, limits, catalog, skip).after(selection, keeping=of_main)
+        graph = Graph(requirements, limits, catalog, skip).after(selection, keeping=of_main)
         selection = _select(graph)
     return _summary(graph, selection)
 
 
 def _is_strained(graph: Graph, selection: Selection) -> bool:
-    """Whether the added needs can't be met while the earlier versions are kept."""
-    kept = (need for name, need in graph.needs.items() if name in graph.fixed)
+    """Whether the added requirements can't be met while the earlier versions are kept."""
+    kept = (requirement for name, requirement in graph.requirements.items() if name in graph.fixed)
     return any(edge.name in graph.fixed and parent not in graph.fixed for parent, edge in selection.unmet()) or any(
-        need.winner.url or not satisfies(graph.fixed[need.name], SpecifierSet(need.specifier))
-        for need in kept
-        if not need.outright
+        requirement.decided_by.url or not satisfies(graph.fixed[requirement.name], SpecifierSet(requirement.specifier))
+        for requirement in kept
+        if not requirement.outright
     )
 
 
-def _is_of_an_extra(need: EffectiveRequirement) -> bool:
-    return any(pin and pin.kind == PinKind.EXTRA for pin in (need.winner, need.promise))
+def _is_of_an_extra(requirement: EffectiveRequirement) -> bool:
+    return any(pin and pin.kind == PinKind.EXTRA for pin in (requirement.decided_by, requirement.range_pin))
 
 
 def _select(graph: Graph) -> Selection:
@@ -78,7 +82,7 @@ def _uncertain(graph: Graph, selection: Selection) -> set[str]:
 def _summary(graph: Graph, selection: Selection) -> Install:
     chosen = selection.chosen
     releases = {name: choice.release for name, choice in chosen.items() if choice.release}
-    missing = {name: reason for name in graph.needs if (reason := chosen[name].missing)}
+    missing = {name: reason for name in graph.requirements if (reason := chosen[name].missing)}
     edges = dict(selection.edges)
     for release in _undeclared(graph, releases):
         releases[release.name], edges[release.name] = release, graph.edges(release, "")

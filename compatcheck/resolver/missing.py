@@ -22,9 +22,9 @@ def names_a_wheel(url: str) -> bool:
     return (is_remote(url) or url.startswith("file:")) and shown(url).endswith(".whl")
 
 
-def why(need: EffectiveRequirement, listing: Listing | None, catalog: Catalog) -> Missing:
+def why(requirement: EffectiveRequirement, listing: Listing | None, catalog: Catalog) -> Missing:
     """For a declaration of which no version could be installed."""
-    name, url = need.name, need.winner.url
+    name, url = requirement.name, requirement.decided_by.url
     if url or listing is None:
         if listing is None or not listing.offers:
             return _bad_reference(name, url or "", found=listing is not None)
@@ -34,17 +34,17 @@ def why(need: EffectiveRequirement, listing: Listing | None, catalog: Catalog) -
         if not listing.places:
             message = f"no distribution named {name} was found, since --no-index is set and no --find-links"
         return Missing(MissingKind.NAME, message, f"{_ELSEWHERE}, or {_unchecked(name)}")
-    specifier = SpecifierSet(need.specifier)
+    specifier = SpecifierSet(requirement.specifier)
     matching = listing.matching(specifier)
     if kept := [offer for offer in matching if not offer.yanked or not (offer.installable or offer.release)]:
         return no_wheel(name, kept[-1], catalog.target, catalog)
     if matching:
-        message = f"every version of {name}{need.specifier} is yanked"
+        message = f"every version of {name}{requirement.specifier} is yanked"
         return Missing(MissingKind.VERSION, message, "allow a version that is not, or pin a yanked one exactly")
     if listing.has(specifier):
-        message = f"every version of {name}{need.specifier} was uploaded after {catalog.config.exclude_newer}"
+        message = f"every version of {name}{requirement.specifier} was uploaded after {catalog.config.exclude_newer}"
         return Missing(MissingKind.VERSION, message, "give a later date to --exclude-newer")
-    message = f"the index has no version of {name} that matches {need.specifier}{_nearest(listing, specifier)}"
+    message = f"the index has no version of {name} that matches {requirement.specifier}{_nearest(listing, specifier)}"
     return Missing(MissingKind.VERSION, message, f"correct the pin, {_ELSEWHERE}, or {_unchecked(name)}")
 
 

@@ -28,5 +28,5 @@ class Install(Record, frozen=True):
     """One consistent set of wheels. Every key is a normalised name, and keys are sorted."""
 
     releases: dict[str, Release]
-    missing: dict[str, Missing]  # the needs that have no release
+    missing: dict[str, Missing]  # the requirements that have no release
     requires: dict[str, dict[str, str]]  # each release's active requirements: name to specifier

@@ -80,7 +80,7 @@ class _Provider(AbstractProvider[_Demand, _Candidate, Key]):
         graph, name = self._graph, identifier[0]
         in_conflict = any(cause.requirement.key[0] == name for cause in backtrack_causes)
         is_open = name not in self.given_up and graph.settled(name) is None
-        return is_open, name not in graph.needs, name not in graph.preferred, not in_conflict, identifier
+        return is_open, name not in graph.requirements, name not in graph.preferred, not in_conflict, identifier
 
     def find_matches(
         self,

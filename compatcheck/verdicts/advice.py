@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
-from compatcheck.lookup.providers import VersionView, undeclared_need
+from compatcheck.lookup.providers import VersionView, undeclared_requirement
 from compatcheck.lookup.requests import Environment, Search
 from compatcheck.model.evidence import FailingUse, Handling, NearestRelease, Role
 from compatcheck.model.queries import FailureKind, Query
@@ -70,5 +70,5 @@ def _search(use: FailingUse, view: VersionView) -> Search:
     checked = view.checked
     running = (o.checked for o in use.outcomes if o.checked.role is Role.RUNS)
     end = next((c.version for c in running if c.distribution == checked.distribution), None)
-    need = view.need or undeclared_need(checked.distribution)
-    return Search(view.wheels.request, need, checked.version, end if checked.role is Role.FLOOR else None)
+    requirement = view.requirement or undeclared_requirement(checked.distribution)
+    return Search(view.wheels.request, requirement, checked.version, end if checked.role is Role.FLOOR else None)

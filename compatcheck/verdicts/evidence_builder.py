@@ -90,7 +90,7 @@ class EvidenceBuilder:
             reason=judgement.reason,
             checked=provider.views[0].checked if provider.views else None,
             distribution=provider.distribution,
-            declared_at=provider.need.winner.place if provider.need else None,
+            declared_at=provider.requirement.decided_by.place if provider.requirement else None,
             outright=provider.outright,
         )
 

@@ -15,8 +15,10 @@ def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem,
     problems = [Problem(problem.place, problem.message, problem.help) for problem in declarations.problems]
     for provider in lookups.imported():
         problems += [
-            Problem(need.winner.place, missing.message, missing.help, need.name, CAUSES.get(missing.kind))
-            for need, missing in provider.missing
+            Problem(
+                requirement.decided_by.place, missing.message, missing.help, requirement.name, CAUSES.get(missing.kind)
+            )
+            for requirement, missing in provider.missing
             if missing.kind in MENDABLE
         ]
     return tuple(sorted(set(problems), key=lambda problem: (problem.place.path, problem.place.line, problem.message)))
@@ -26,7 +28,7 @@ def wheel_notices(lookups: Lookups) -> tuple[str, ...]:
     providers = lookups.imported()
     notices = sorted({view.notice for provider in providers for view in provider.views if view.notice})
     unread = {name for scope in lookups.asked_providers() for name in scope.unread()}
-    unmatched = sorted(unread - {need.name for provider in providers for need, _ in provider.missing})
+    unmatched = sorted(unread - {requirement.name for provider in providers for requirement, _ in provider.missing})
     # Without a wheel we can't know a distribution's import names, so an "undeclared" library may be one of these.
     if unmatched and any(provider.distribution is None for provider in providers):
         names = ", ".join(unmatched[:MOST_NAMED]) + (", and others" if len(unmatched) > MOST_NAMED else "")

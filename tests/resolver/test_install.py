@@ -14,7 +14,7 @@ from compatcheck.support import codec
 from compatcheck.support.errors import CompatcheckError
 
 
-def need(text, kind=PinKind.REQUIRED, **details):
+def requirement(text, kind=PinKind.REQUIRED, **details):
     parsed = Requirement(text)
     pin = Pin(parsed.name, str(parsed.specifier), kind, "requirements.txt", 1, url=parsed.url, **details)
     return EffectiveRequirement(pin.name, pin.specifier, pin, kind == PinKind.REQUIRED, extras=tuple(parsed.extras))
@@ -37,9 +37,11 @@ def publish(project):
 
 @pytest.fixture
 def resolve(new_catalog):
-    def run(*needs, limits=(), skip=(), **options):
-        needs = [need(each) if isinstance(each, str) else each for each in needs]
-        return install(needs, [need(text, PinKind.CONSTRAINT) for text in limits], new_catalog(**options), skip=skip)
+    def run(*requirements, limits=(), skip=(), **options):
+        requirements = [requirement(each) if isinstance(each, str) else each for each in requirements]
+        return install(
+            requirements, [requirement(text, PinKind.CONSTRAINT) for text in limits], new_catalog(**options), skip=skip
+        )
 
     return run
 
@@ -90,9 +92,9 @@ def pins(installed):
         pytest.param(["a==1: b @ git+https://example.test/b", "b==1"], ["a"], "a==1", id="a URL is not followed"),
     ],
 )
-def test_versions(publish, resolve, published, needs, expected):
+def test_versions(publish, resolve, published, requirements, expected):
     publish(*published)
-    assert pins(resolve(*needs)) == expected
+    assert pins(resolve(*requirements)) == expected
 
 
 def test_limits_decide_versions_and_add_nothing(publish, resolve):
@@ -102,9 +104,9 @@ def test_limits_decide_versions_and_add_nothing(publish, resolve):
 
 def test_an_extra_moves_a_main_version_only_when_it_must_and_a_side_file_never(publish, resolve):
     publish("a==1", "a==2", "tool==1", "tool==2: a<2")
-    assert pins(resolve("a", need("tool", PinKind.EXTRA))) == "a==2 tool==1"
-    assert pins(resolve("a", need("tool==2", PinKind.EXTRA))) == "a==1 tool==2"
-    assert pins(resolve("a", need("tool==2", PinKind.FILE))) == "a==2 tool==2"
+    assert pins(resolve("a", requirement("tool", PinKind.EXTRA))) == "a==2 tool==1"
+    assert pins(resolve("a", requirement("tool==2", PinKind.EXTRA))) == "a==1 tool==2"
+    assert pins(resolve("a", requirement("tool==2", PinKind.FILE))) == "a==2 tool==2"
 
 
 def test_skipped_names_are_never_asked_for(publish, resolve, index):
@@ -166,19 +168,19 @@ def test_declared_hashes(project, index, publish, resolve, on_page):
     index.hashes = on_page
     publish("a==1")
     true = hashlib.sha256((project.wheels / "a-1-py3-none-any.whl").read_bytes()).hexdigest()
-    assert pins(resolve(need("a==1", hashes=("0" * 64, true)))) == "a==1"
+    assert pins(resolve(requirement("a==1", hashes=("0" * 64, true)))) == "a==1"
     with pytest.raises(CompatcheckError, match="not among the hashes declared for a"):
-        resolve(need("a==1", hashes=("0" * 64,)))
+        resolve(requirement("a==1", hashes=("0" * 64,)))
 
 
 def test_a_hash_of_the_releases_sdist_is_no_alarm(publish, resolve):
     publish("a==1", "a-1.tar.gz")
-    assert pins(resolve(need("a==1", hashes=(hashlib.sha256(b"a-1.tar.gz").hexdigest(),)))) == "a==1"
+    assert pins(resolve(requirement("a==1", hashes=(hashlib.sha256(b"a-1.tar.gz").hexdigest(),)))) == "a==1"
 
 
 def test_hashes_choose_between_local_versions(index, publish, resolve):
     publish("a==1", "a==1+cpu")
-    assert pins(resolve(need("a==1", hashes=(index.files["a-1-py3-none-any.whl"].sha256,)))) == "a==1"
+    assert pins(resolve(requirement("a==1", hashes=(index.files["a-1-py3-none-any.whl"].sha256,)))) == "a==1"
 
 
 def test_backtracking_is_bounded(publish, resolve, index, monkeypatch):
@@ -200,7 +202,7 @@ def test_candidates(publish, new_catalog):
     publish("a==4", yanked=True)
 
     def versions(text, specifier):
-        return [release.version for release in candidates(need(text), specifier, new_catalog())]
+        return [release.version for release in candidates(requirement(text), specifier, new_catalog())]
 
     assert versions("a", "") == ["1", "2", "5"]
     assert versions("a", ">=2") == ["2", "5"]

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 
 from compatcheck.index.config import index_config
-from compatcheck.lookup.providers import undeclared_need
+from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.releases.history import Releases
 from compatcheck.lookup.requests import InstallRequest
 from compatcheck.lookup.session import LookupSession
@@ -16,14 +16,21 @@ from compatcheck.support.errors import CompatcheckError
 
 
 def spans_of(
-    requirement: str, dotted_name: str, scope: DeclarationScope, settings: Settings, session: LookupSession
+    text: str, dotted_name: str, scope: DeclarationScope, settings: Settings, session: LookupSession
 ) -> tuple[ReleaseSpan, ...]:
     """The project's own declaration of the distribution, if it has one, only says which index to ask."""
-    parsed = Requirement(requirement)
+    parsed = Requirement(text)
     if parsed.url:
         raise CompatcheckError("a direct reference is one release and has no history: give a name, such as 'kit>=1.0'")
     name, specifier = normalised(parsed.name), str(parsed.specifier)
-    declared = next((need for need in scope.needs if need.name == name and not need.winner.url), undeclared_need(name))
-    need = replace(declared, specifier=specifier)
-    request = InstallRequest((need,), (), (), index_config(settings, scope.indexes))
-    return Releases(session.engine(), session.results, request, need).spans(specifier, dotted_name)
+    declared = next(
+        (
+            requirement
+            for requirement in scope.requirements
+            if requirement.name == name and not requirement.decided_by.url
+        ),
+        undeclared_requirement(name),
+    )
+    requirement = replace(declared, specifier=specifier)
+    request = InstallRequest((requirement,), (), (), index_config(settings, scope.indexes))
+    return Releases(session.engine(), session.results, request, requirement).spans(specifier, dotted_name)

@@ -27,9 +27,9 @@ class Releases:
     """The releases of one distribution, each read by itself."""
 
     def __init__(
-        self, engine: QueryEngine, results: ResultStore, request: InstallRequest, need: EffectiveRequirement
+        self, engine: QueryEngine, results: ResultStore, request: InstallRequest, requirement: EffectiveRequirement
     ) -> None:
-        self._engine, self._results, self._request, self._need = engine, results, request, need
+        self._engine, self._results, self._request, self._need = engine, results, request, requirement
 
     def nearest(self, search: Search, texts: Sequence[str], notify: Callable[[str], None]) -> dict[str, Nearest]:
         """The searches for all `texts` advance together, so that each release is read once."""

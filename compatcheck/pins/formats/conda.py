@@ -7,22 +7,22 @@ from compatcheck.pins.formats.requirements_file import RequirementsReader
 from compatcheck.pins.parsed_file import FILE, ParsedFile
 
 
-def read_conda_environment(sheet: ParsedFile, path: str) -> None:
-    document = sheet.read(path)
+def read_conda_environment(parsed: ParsedFile, path: str) -> None:
+    document = parsed.read(path)
     try:
         top = yaml.compose(document.text.encode(errors="replace").decode(), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         reason = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
         raise UnreadableFileError(f"it is not valid YAML: {reason}", mark.line + 1 if mark else 1) from error
-    reader = RequirementsReader(sheet, FILE)
+    reader = RequirementsReader(parsed, FILE)
     for dependency in _items_under(top, "dependencies"):
         for item in _items_under(dependency, "pip"):
             site = document.site(document.line_at(item.start_mark.index))
             if isinstance(item, yaml.ScalarNode):
                 reader.read_line(item.value.strip(), site, FILE)
             else:
-                sheet.report(site, "a requirement must be a string", "put it in quotes")
+                parsed.report(site, "a requirement must be a string", "put it in quotes")
 
 
 def _items_under(node: yaml.Node | None, key: str) -> list[yaml.Node]:

@@ -15,52 +15,52 @@ from compatcheck.pins.requirement import normalised
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
 
 
-def read_pipfile(sheet: ParsedFile, path: str, role: FileRole) -> None:
-    top = parse_toml(sheet.read(path))
-    _read_sources(sheet, top["source"])
-    sheet.use_indexes(DeclaredIndexes(prereleases=top["pipenv"]["allow_prereleases"].value is True))
+def read_pipfile(parsed: ParsedFile, path: str, role: FileRole) -> None:
+    top = parse_toml(parsed.read(path))
+    _read_sources(parsed, top["source"])
+    parsed.use_indexes(DeclaredIndexes(prereleases=top["pipenv"]["allow_prereleases"].value is True))
     for category, table in top.entries():
         group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():
-            _declare(sheet, name, entry, (entry["version"] or entry).site, role if category == "packages" else group)
+            _declare(parsed, name, entry, (entry["version"] or entry).site, role if category == "packages" else group)
 
 
-def read_pipfile_lock(sheet: ParsedFile, path: str) -> None:
-    document = sheet.read(path)
+def read_pipfile_lock(parsed: ParsedFile, path: str) -> None:
+    document = parsed.read(path)
     try:
         top = Node(json.loads(document.text))
     except (ValueError, RecursionError) as error:
         raise UnreadableFileError(f"it is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
-    _read_sources(sheet, top["_meta"]["sources"])
+    _read_sources(parsed, top["_meta"]["sources"])
     offset = 0
     for category, table in top.entries():
         for name, entry in table.entries() if category != "_meta" else ():
             offset = max(document.text.find(f'"{name}":', offset), offset)
-            _declare(sheet, name, entry, Position(path, document.line_at(offset)), LOCK)
+            _declare(parsed, name, entry, Position(path, document.line_at(offset)), LOCK)
 
 
-def _read_sources(sheet: ParsedFile, sources: Node) -> None:
+def _read_sources(parsed: ParsedFile, sources: Node) -> None:
     """The first source is the default, and a package must name any other."""
     for number, source in enumerate(sources.items()):
         url = expand_variables(source["url"].text or "")
         if url and number == 0:
-            sheet.add_index(url, default=True)
+            parsed.add_index(url, default=True)
         elif url:
-            sheet.named_indexes[source["name"].text or url] = url
+            parsed.named_indexes[source["name"].text or url] = url
 
 
-def _declare(sheet: ParsedFile, name: str, entry: Node, site: Position, role: FileRole) -> None:
+def _declare(parsed: ParsedFile, name: str, entry: Node, site: Position, role: FileRole) -> None:
     version = (entry.text or entry["version"].text or "").strip()
     version = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
-    parsed = sheet.parse(f"{name}{version}", site)
-    if parsed is None:
+    requirement = parsed.parse(f"{name}{version}", site)
+    if requirement is None:
         return
-    variables = sheet.target.marker_environment()
+    variables = parsed.target.marker_environment()
     tests = [f"{key} {node.text}" for key, node in entry.entries() if key in variables]
-    parsed = parsed._replace(
-        extras=parsed.extras + tuple(map(normalised, entry["extras"].texts())),
-        marker=all_of(parsed.marker, entry["markers"].text, *tests),
-        url=source_url(sheet, entry),
+    requirement = requirement._replace(
+        extras=requirement.extras + tuple(map(normalised, entry["extras"].texts())),
+        marker=all_of(requirement.marker, entry["markers"].text, *tests),
+        url=source_url(parsed, entry),
     )
     hashes = re.findall(r"sha256:(\w{64})", " ".join(entry["hashes"].texts()))
-    sheet.add(parsed, site, role, sheet.named_indexes.get(entry["index"].text or ""), tuple(hashes))
+    parsed.add(requirement, site, role, parsed.named_indexes.get(entry["index"].text or ""), tuple(hashes))

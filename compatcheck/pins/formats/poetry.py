@@ -12,32 +12,32 @@ from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, FileRole, ParsedFile, quoted
-from compatcheck.pins.requirement import Parsed, normalised
+from compatcheck.pins.requirement import ParsedRequirement, normalised
 
 # An optional dependency that no extra lists is installed by hand, like a group.
 _UNLISTED = FileRole(PinKind.GROUP, "optional")
 
 
-def read_poetry(sheet: ParsedFile, top: Node) -> None:
+def read_poetry(parsed: ParsedFile, top: Node) -> None:
     poetry = top["tool"]["poetry"]
-    sheet.set_name(poetry["name"].text)
-    _read_sources(sheet, poetry["source"])
+    parsed.set_name(poetry["name"].text)
+    _read_sources(parsed, poetry["source"])
     for package in poetry["packages"].items():
-        sheet.add_package_folder(package["from"].text)
+        parsed.add_package_folder(package["from"].text)
     for name, node in poetry["dependencies"].entries():
         if name.lower() == "python":
             with contextlib.suppress(ValueError):
-                sheet.requires_python = sheet.requires_python or to_specifier(node.text or node["version"].text or "")
+                parsed.requires_python = parsed.requires_python or to_specifier(node.text or node["version"].text or "")
         elif top["project"]["dependencies"]:
-            _enrich(sheet, name, node)
+            _enrich(parsed, name, node)
         else:
             for entry in node.items():
-                _declare(sheet, name, entry, _roles(name, entry, poetry["extras"]))
+                _declare(parsed, name, entry, _roles(name, entry, poetry["extras"]))
     groups = [(name, group["dependencies"]) for name, group in poetry["group"].entries()]
     for group, table in [("dev", poetry["dev-dependencies"]), *groups]:
         for name, node in table.entries():
             for entry in node.items() if name.lower() != "python" else ():
-                _declare(sheet, name, entry, [FileRole(PinKind.GROUP, group)])
+                _declare(parsed, name, entry, [FileRole(PinKind.GROUP, group)])
 
 
 def python_marker(constraint: str) -> str | None:
@@ -53,16 +53,16 @@ def _python_test(specifier: str) -> str:
     return f'{variable} {clause.operator} "{clause.version}"'
 
 
-def _read_sources(sheet: ParsedFile, sources: Node) -> None:
+def _read_sources(parsed: ParsedFile, sources: Node) -> None:
     """A primary source takes the place of the default index, unless that is listed too, which it is without a URL."""
     replaces_default = all(source["url"] for source in sources.items())
     for source in sources.items():
         url, priority = source["url"].text, source["priority"].text
         if url:
-            sheet.named_indexes[source["name"].text or url] = url
+            parsed.named_indexes[source["name"].text or url] = url
         if url and priority != "explicit":
             primary = priority in ("primary", "default") or source["default"].value is True
-            sheet.add_index(url, default=primary and replaces_default and sheet.indexes.index_url is None)
+            parsed.add_index(url, default=primary and replaces_default and parsed.indexes.index_url is None)
 
 
 def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
@@ -72,30 +72,30 @@ def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
         if normalised(name) in (normalised(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
     ]
     if extras_named(entry["markers"].text):
-        return [REQUIRED]  # the sheet sorts it into the extras that its marker names
+        return [REQUIRED]  # `ParsedFile.add` sorts it into the extras that its marker names
     if entry["optional"].value is True:
         return listing or [_UNLISTED]
     return listing or [REQUIRED]
 
 
-def _enrich(sheet: ParsedFile, name: str, node: Node) -> None:
+def _enrich(parsed: ParsedFile, name: str, node: Node) -> None:
     """Beside `project.dependencies`, Poetry's table only narrows those and says where they come from."""
     for entry in node.items():
-        url, index = source_url(sheet, entry), sheet.named_indexes.get(entry["source"].text or "")
+        url, index = source_url(parsed, entry), parsed.named_indexes.get(entry["source"].text or "")
         if entry.text or entry["version"] or entry["markers"]:
-            _declare(sheet, name, entry, [CONSTRAINT])
+            _declare(parsed, name, entry, [CONSTRAINT])
         else:
             named = normalised(name)
-            sheet.pins[:] = [
-                replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in sheet.pins
+            parsed.pins[:] = [
+                replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in parsed.pins
             ]
 
 
-def _declare(sheet: ParsedFile, name: str, entry: Node, roles: list[FileRole]) -> None:
+def _declare(parsed: ParsedFile, name: str, entry: Node, roles: list[FileRole]) -> None:
     site = (entry["version"] or entry).site
     platform = entry["platform"].text
     try:
-        parsed = Parsed(
+        requirement = ParsedRequirement(
             normalised(name),
             to_specifier(entry["version"].text or "" if isinstance(entry.value, dict) else str(entry.value)),
             tuple(sorted(map(normalised, entry["extras"].texts()))),
@@ -104,10 +104,10 @@ def _declare(sheet: ParsedFile, name: str, entry: Node, roles: list[FileRole]) -
                 platform and f'sys_platform == "{platform}"',
                 entry["markers"].text,
             ),
-            source_url(sheet, entry),
+            source_url(parsed, entry),
         )
     except ValueError:
-        sheet.report(site, f"the constraint on {quoted(name)} can't be read", 'write it such as `"^1.2"`')
+        parsed.report(site, f"the constraint on {quoted(name)} can't be read", 'write it such as `"^1.2"`')
         return
     for role in roles:
-        sheet.add(parsed, site, role, index=sheet.named_indexes.get(entry["source"].text or ""))
+        parsed.add(requirement, site, role, index=parsed.named_indexes.get(entry["source"].text or ""))

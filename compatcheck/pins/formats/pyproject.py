@@ -21,43 +21,43 @@ _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependenci
 _TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
-def read_pyproject(sheet: ParsedFile, path: str) -> set[PinKind]:
+def read_pyproject(parsed: ParsedFile, path: str) -> set[PinKind]:
     """Returns the kinds of declaration that it settles, so that setup.py and setup.cfg have no say in them."""
-    top = parse_toml(sheet.read(path))
+    top = parse_toml(parsed.read(path))
     project, tool = top["project"], top["tool"]
     flit = tool["flit"]["metadata"]
-    sheet.is_manifest = bool(project or flit or tool["poetry"] or top["dependency-groups"] or tool["uv"]["workspace"])
-    sheet.set_name(project["name"].text or flit["dist-name"].text or flit["module"].text)
-    sheet.requires_python = project["requires-python"].text or flit["requires-python"].text
+    parsed.is_manifest = bool(project or flit or tool["poetry"] or top["dependency-groups"] or tool["uv"]["workspace"])
+    parsed.set_name(project["name"].text or flit["dist-name"].text or flit["module"].text)
+    parsed.requires_python = project["requires-python"].text or flit["requires-python"].text
     for node, role in _lists(top):
-        declare_list(sheet, node, role)
+        declare_list(parsed, node, role)
     for node, role in _dynamic_files(top):
         for name in node.items():
             if name.text is not None:
-                read_requirements_file(sheet, sheet.relative(sheet.folder, name.text), role, name.site)
+                read_requirements_file(parsed, parsed.relative(parsed.folder, name.text), role, name.site)
     if (top["build-system"]["build-backend"].text or "").startswith("hatchling"):
-        _flatten_own_extras(sheet)
+        _flatten_own_extras(parsed)
     if tool["poetry"]:
         from compatcheck.pins.formats.poetry import read_poetry
 
-        read_poetry(sheet, top)
-    read_uv_settings(sheet, tool["uv"])
-    _read_pdm_sources(sheet, tool["pdm"]["source"])
-    _read_package_folders(sheet, tool)
+        read_poetry(parsed, top)
+    read_uv_settings(parsed, tool["uv"])
+    _read_pdm_sources(parsed, tool["pdm"]["source"])
+    _read_package_folders(parsed, tool)
     settled = {kind for kind, key in _FIELDS.items() if project[key]}
-    _read_hooks(sheet, top, settled)
+    _read_hooks(parsed, top, settled)
     return settled
 
 
-def declare_list(sheet: ParsedFile, node: Node, role: FileRole) -> None:
+def declare_list(parsed: ParsedFile, node: Node, role: FileRole) -> None:
     """An array of requirement strings."""
     for item in node.items():
         if item.text is None:
             if not (role.kind is PinKind.GROUP and item["include-group"]):
-                sheet.report(item.site, "a requirement must be a string", 'write it such as `"name==1.2"`')
+                parsed.report(item.site, "a requirement must be a string", 'write it such as `"name==1.2"`')
         else:
             # PDM's development groups allow `-e`.
-            sheet.declare(_TEMPLATED_VERSION.sub("", item.text.removeprefix("-e ")), item.site, role)
+            parsed.declare(_TEMPLATED_VERSION.sub("", item.text.removeprefix("-e ")), item.site, role)
 
 
 def _lists(top: Node) -> Iterator[tuple[Node, FileRole]]:
@@ -97,35 +97,35 @@ def _dynamic_files(top: Node) -> Iterator[tuple[Node, FileRole]]:
         yield node, FileRole(PinKind.EXTRA, name)
 
 
-def _flatten_own_extras(sheet: ParsedFile) -> None:
+def _flatten_own_extras(parsed: ParsedFile) -> None:
     """Hatchling replaces an extra's reference to the project's other extras with what they hold."""
-    extras = [pin for pin in sheet.pins if pin.kind is PinKind.EXTRA]
-    for reference in (pin for pin in extras if pin.name == sheet.name):
+    extras = [pin for pin in parsed.pins if pin.kind is PinKind.EXTRA]
+    for reference in (pin for pin in extras if pin.name == parsed.name):
         reached = list(reference.extras)
         for extra in reached:
             for pin in (pin for pin in extras if normalised(pin.group or "") == extra):
-                if pin.name == sheet.name:
+                if pin.name == parsed.name:
                     reached.extend(other for other in pin.extras if other not in reached)
                 else:
-                    sheet.pins.append(replace(pin, group=reference.group, marker=all_of(pin.marker, reference.marker)))
+                    parsed.pins.append(replace(pin, group=reference.group, marker=all_of(pin.marker, reference.marker)))
 
 
-def _read_pdm_sources(sheet: ParsedFile, sources: Node) -> None:
+def _read_pdm_sources(parsed: ParsedFile, sources: Node) -> None:
     for source in sources.items():
         url = source["url"].text
         if url and source["type"].text == "find_links":
-            sheet.add_find_links(url, sheet.folder)
+            parsed.add_find_links(url, parsed.folder)
         elif url:
             url = expand_variables(url)
-            sheet.add_index(url, default=source["name"].text == "pypi")
+            parsed.add_index(url, default=source["name"].text == "pypi")
             patterns = source["include_packages"].texts()
-            sheet.pins[:] = [
+            parsed.pins[:] = [
                 replace(pin, index=url) if any(fnmatch(pin.name, pattern) for pattern in patterns) else pin
-                for pin in sheet.pins
+                for pin in parsed.pins
             ]
 
 
-def _read_package_folders(sheet: ParsedFile, tool: Node) -> None:
+def _read_package_folders(parsed: ParsedFile, tool: Node) -> None:
     setuptools, hatch = tool["setuptools"], tool["hatch"]["build"]
     wheel = hatch["targets"]["wheel"]
     folders = [
@@ -137,28 +137,28 @@ def _read_package_folders(sheet: ParsedFile, tool: Node) -> None:
     ]
     packages = (wheel["packages"] or hatch["packages"]).texts() + tool["scikit-build"]["wheel"]["packages"].texts()
     for folder in folders + [os.path.dirname(package.strip("/")) for package in packages]:
-        sheet.add_package_folder(folder)
+        parsed.add_package_folder(folder)
     for package, folder_node in setuptools["package-dir"].entries():
-        sheet.map_package(package, folder_node.text)
+        parsed.map_package(package, folder_node.text)
 
 
-def _read_hooks(sheet: ParsedFile, top: Node, settled: set[PinKind]) -> None:
+def _read_hooks(parsed: ParsedFile, top: Node, settled: set[PinKind]) -> None:
     """Dynamic dependencies that nothing here supplies come from a plug-in, and can't be known without running it."""
     dynamic = [item for item in top["project"]["dynamic"].items() if item.text in _FIELDS.values()]
     custom = top["tool"]["hatch"]["metadata"]["hooks"]["custom"]
     if dynamic and custom:
         from compatcheck.pins.setup_py.reader import read_hatch_hook
 
-        path = sheet.relative(sheet.folder, custom["path"].text or "hatch_build.py")
-        with sheet.reading(path, custom.site):
-            if read_hatch_hook(sheet, path, settled):
+        path = parsed.relative(parsed.folder, custom["path"].text or "hatch_build.py")
+        with parsed.reading(path, custom.site):
+            if read_hatch_hook(parsed, path, settled):
                 return
     # Under another backend, a setup.cfg holds only the settings of tools.
     reads_cfg = (top["build-system"]["build-backend"].text or "setuptools").startswith(("setuptools", "pbr"))
     scripts = ("setup.py", "setup.cfg") if reads_cfg else ("setup.py",)
-    has_setup = any(os.path.isfile(sheet.absolute(sheet.folder, name)) for name in scripts)
-    supplied = {pin.kind for pin in sheet.pins} | {role.kind for node, role in _dynamic_files(top) if node}
+    has_setup = any(os.path.isfile(parsed.absolute(parsed.folder, name)) for name in scripts)
+    supplied = {pin.kind for pin in parsed.pins} | {role.kind for node, role in _dynamic_files(top) if node}
     for item in dynamic if not (has_setup or top["tool"]["poetry"]) else ():
         if item.text not in map(_FIELDS.get, supplied):
             advice = "list them in a requirements file or with `with`, and accept this line with an ignore comment"
-            sheet.report(item.site, f"the {item.text} are made by a build plug-in, which is never run", advice)
+            parsed.report(item.site, f"the {item.text} are made by a build plug-in, which is never run", advice)

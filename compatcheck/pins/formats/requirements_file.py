@@ -14,15 +14,15 @@ from compatcheck.pins.requirement import path_of
 MAX_INCLUDE_DEPTH = 50
 
 
-def read_requirements_file(sheet: ParsedFile, path: str, role: FileRole, named_at: Position | None = None) -> None:
-    RequirementsReader(sheet, role).read_file(path, role, named_at)
+def read_requirements_file(parsed: ParsedFile, path: str, role: FileRole, named_at: Position | None = None) -> None:
+    RequirementsReader(parsed, role).read_file(path, role, named_at)
 
 
 @dataclass
 class RequirementsReader:
-    """Reads files and single lines of pip's format onto a sheet."""
+    """Reads files and single lines of pip's format."""
 
-    sheet: ParsedFile
+    parsed: ParsedFile
     role: FileRole  # of what `-r` brings in, which pip installs even when a constraints file names it
     _open: list[str] = field(default_factory=list)
     _done: set[tuple[str, FileRole]] = field(default_factory=set)
@@ -31,36 +31,36 @@ class RequirementsReader:
         if (path, role) in self._done:
             return
         if role == CONSTRAINT:
-            self.sheet.constraint_files.add(path)
-        with self.sheet.reading(path, named_at):
-            document = self.sheet.read(path)
+            self.parsed.constraint_files.add(path)
+        with self.parsed.reading(path, named_at):
+            document = self.parsed.read(path)
             self._open.append(path)
             for line in logical_lines(document.text):
                 self.read_line(line.text, document.site(line.first, line.last), role)
             self._done.add((self._open.pop(), role))
 
     def read_line(self, written: str, site: Position, role: FileRole) -> None:
-        line, problems = expand_variables(written), self.sheet.problems
+        line, problems = expand_variables(written), self.parsed.problems
         before = len(problems)
         self._read_expanded(line, site, role)
         if line != written and len(problems) > before and problems[-1].place == Place(site.path, site.line):
             # A variable may hold a credential, so nothing that comes from one is quoted.
             problems.pop()
-            self.sheet.report(site, f"{quoted(written)} can't be read once it is expanded", "check its variables")
+            self.parsed.report(site, f"{quoted(written)} can't be read once it is expanded", "check its variables")
 
     def _read_expanded(self, line: str, site: Position, role: FileRole) -> None:
         try:
-            requirement, options = split_options(line)
+            text, options = split_options(line)
         except ValueError as error:
-            self.sheet.report(site, f"{quoted(line)} can't be read: {error}", "mend or remove the option")
+            self.parsed.report(site, f"{quoted(line)} can't be read: {error}", "mend or remove the option")
             return
-        if not requirement and "--editable" in options:
-            requirement = options["--editable"][0]
-            requirement = f"./{requirement}" if re.fullmatch(r"\w[\w.-]*(\[.*\])?", requirement) else requirement
-        if requirement:
+        if not text and "--editable" in options:
+            text = options["--editable"][0]
+            text = f"./{text}" if re.fullmatch(r"\w[\w.-]*(\[.*\])?", text) else text
+        if text:
             hashes = tuple(value[7:].lower() for value in options.get("--hash", ()) if value.startswith("sha256:"))
-            if parsed := self.sheet.parse(requirement, site):
-                self.sheet.add(parsed, site, role, hashes=hashes)
+            if requirement := self.parsed.parse(text, site):
+                self.parsed.add(requirement, site, role, hashes=hashes)
         elif "--requirement" in options:
             self._include(options["--requirement"][0], self.role, site)
         elif "--constraint" in options:
@@ -71,19 +71,19 @@ class RequirementsReader:
     def _include(self, location: str, role: FileRole, site: Position) -> None:
         if re.match("https?:", location, re.IGNORECASE):
             advice = "commit a copy of the file and include that, or give its pins with `with`"
-            self.sheet.report(site, f"{quoted(location)} is a remote file, which is not fetched", advice)
+            self.parsed.report(site, f"{quoted(location)} is a remote file, which is not fetched", advice)
             return
         location = path_of(location) if location.lower().startswith("file:") else location
-        path = self.sheet.relative(os.path.dirname(site.path), location)
+        path = self.parsed.relative(os.path.dirname(site.path), location)
         if path in self._open:
-            self.sheet.report(site, f"{quoted(path)} includes itself", "remove one of the includes in the cycle")
+            self.parsed.report(site, f"{quoted(path)} includes itself", "remove one of the includes in the cycle")
         elif len(self._open) >= MAX_INCLUDE_DEPTH:
-            self.sheet.report(site, f"includes are nested over {MAX_INCLUDE_DEPTH} deep", "flatten the includes")
+            self.parsed.report(site, f"includes are nested over {MAX_INCLUDE_DEPTH} deep", "flatten the includes")
         else:
             self.read_file(path, role, site)
 
     def _use_index_options(self, options: dict[str, list[str]], site: Position) -> None:
-        self.sheet.use_indexes(
+        self.parsed.use_indexes(
             DeclaredIndexes(
                 index_url=options.get("--index-url", [""])[-1] or None,
                 extra_index_urls=tuple(options.get("--extra-index-url", ())),
@@ -93,4 +93,4 @@ class RequirementsReader:
             )
         )
         for location in options.get("--find-links", ()):
-            self.sheet.add_find_links(location, os.path.dirname(site.path))
+            self.parsed.add_find_links(location, os.path.dirname(site.path))

@@ -11,17 +11,17 @@ from compatcheck.pins.parsed_file import FILE, ParsedFile
 _HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
 
 
-def read_script_header(sheet: ParsedFile, path: str) -> bool:
+def read_script_header(parsed: ParsedFile, path: str) -> bool:
     """Whether the file has a header."""
-    document = sheet.read(path)
+    document = parsed.read(path)
     header = _HEADER.search(document.text)
     if header is None or _is_in_string(document.text[: header.start()]):
         return False
     # Blank lines stand in for what comes before, so that line numbers are the script's.
     padding = "\n" * document.line_at(header.start())
     top = parse_toml(Document(path, padding + re.sub(r"(?m)^# ?", "", header[1])))
-    declare_list(sheet, top["dependencies"], FILE)
-    read_uv_settings(sheet, top["tool"]["uv"])
+    declare_list(parsed, top["dependencies"], FILE)
+    read_uv_settings(parsed, top["tool"]["uv"])
     return True
 
 

@@ -12,25 +12,25 @@ from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
 _MARKER_START = re.compile(r"""\s*\(*\s*(?:python_|sys[_.]|os[_.]|platform[_.]|implementation_|extra\b|["'])""")
 
 
-def read_setup_cfg(sheet: ParsedFile, path: str, settled: set[PinKind]) -> None:
-    document = sheet.read(path)
+def read_setup_cfg(parsed: ParsedFile, path: str, settled: set[PinKind]) -> None:
+    document = parsed.read(path)
     sections = _parse(document)
     metadata, options = sections.get("metadata", {}), sections.get("options", {})
     has_options = any(name.partition(".")[0] == "options" for name in sections)
-    sheet.is_manifest = sheet.is_manifest or "name" in metadata or has_options
-    sheet.set_name(metadata.get("name"))
-    sheet.requires_python = sheet.requires_python or options.get("python_requires")
+    parsed.is_manifest = parsed.is_manifest or "name" in metadata or has_options
+    parsed.set_name(metadata.get("name"))
+    parsed.requires_python = parsed.requires_python or options.get("python_requires")
     if PinKind.REQUIRED not in settled:
         for key in ("install_requires", "install-requires"):
-            _declare(sheet, options.get(key, ""), _start_of(document, "options", key), document, REQUIRED)
+            _declare(parsed, options.get(key, ""), _start_of(document, "options", key), document, REQUIRED)
     if PinKind.EXTRA not in settled:
         for section in ("options.extras_require", "extras"):  # the second is pbr's
             for key, value in sections.get(section, {}).items():
-                _declare(sheet, value, _start_of(document, section, key), document, FileRole(PinKind.EXTRA, key))
-    sheet.add_package_folder(sections.get("options.packages.find", {}).get("where", "").strip())
+                _declare(parsed, value, _start_of(document, section, key), document, FileRole(PinKind.EXTRA, key))
+    parsed.add_package_folder(sections.get("options.packages.find", {}).get("where", "").strip())
     for entry in re.split(r"[\n,]", options.get("package_dir", "")):
         package, _, folder = entry.partition("=")
-        sheet.map_package(package.strip(), folder.strip())
+        parsed.map_package(package.strip(), folder.strip())
 
 
 def _parse(document: Document) -> dict[str, dict[str, str]]:
@@ -58,16 +58,16 @@ def _start_of(document: Document, section: str, key: str) -> int:
     return setting.end() if setting else header
 
 
-def _declare(sheet: ParsedFile, value: str, offset: int, document: Document, role: FileRole) -> None:
+def _declare(parsed: ParsedFile, value: str, offset: int, document: Document, role: FileRole) -> None:
     if value.strip().startswith("file:"):
         for name in value.strip().removeprefix("file:").split(","):
             site = document.site(document.line_at(offset))
-            read_requirements_file(sheet, sheet.relative(sheet.folder, name.strip()), role, site)
+            read_requirements_file(parsed, parsed.relative(parsed.folder, name.strip()), role, site)
         return
     for text in filter(None, map(without_comment, _split(value))):
         site, offset = _locate(document, text, offset)
         # pbr writes a marker after a colon.
-        sheet.declare(re.sub(r":(?=\s*\(?(?:python|sys|os|platform)_)", ";", text), site, role)
+        parsed.declare(re.sub(r":(?=\s*\(?(?:python|sys|os|platform)_)", ";", text), site, role)
 
 
 def _split(value: str) -> list[str]:

@@ -6,10 +6,10 @@ from compatcheck.pins.parsed_file import ParsedFile
 VERSION_CONTROL = ("git", "hg", "svn", "bzr")
 
 
-def source_url(sheet: ParsedFile, table: Node) -> str | None:
+def source_url(parsed: ParsedFile, table: Node) -> str | None:
     """The direct reference in `table`, if it has one."""
     for system in VERSION_CONTROL:
         if repository := table[system].text:
             return f"{system}+{repository.removeprefix(f'{system}+')}"
     location = table["path"].text or table["url"].text or table["file"].text
-    return sheet.url_of(location) if location else None
+    return parsed.url_of(location) if location else None

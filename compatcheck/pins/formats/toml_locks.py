@@ -14,24 +14,24 @@ _FILE_LIST = re.compile(r"^(wheels|files) = \[\n(?:[ \t]+\{ ?(?:url|file|name) =
 _SHA256 = re.compile(r"""sha256\W{1,6}([0-9a-f]{64})""")
 
 
-def read_toml_lock(sheet: ParsedFile, path: str) -> None:
-    """`sheet.named_indexes` must hold the manifest's indexes: the default one is the user's to replace."""
-    top = parse_toml(Document(path, _FILE_LIST.sub(_only_hashes, sheet.read(path).text)))
+def read_toml_lock(parsed: ParsedFile, path: str) -> None:
+    """`parsed.named_indexes` must hold the manifest's indexes: the default one is the user's to replace."""
+    top = parse_toml(Document(path, _FILE_LIST.sub(_only_hashes, parsed.read(path).text)))
     packages = top["package"] or top["packages"]
     if not (packages or top["version"] or top["metadata"] or top["lock-version"]):
         raise UnreadableFileError("it is not a lock in any known form")
-    indexes = {url.rstrip("/"): url for url in sheet.named_indexes.values()}
+    indexes = {url.rstrip("/"): url for url in parsed.named_indexes.values()}
     for package in packages.items():
         source = package["source"]
         if source["editable"] or source["virtual"] or source["directory"] or package["directory"]:
             continue
         version, site = package["version"].text, package["name"].site
-        parsed = sheet.parse(f"{package['name'].text or ''}{'==' + version if version else ''}", site)
-        if parsed is not None:
+        requirement = parsed.parse(f"{package['name'].text or ''}{'==' + version if version else ''}", site)
+        if requirement is not None:
             index = source["registry"].text or package["index"].text or source["url"].text or ""
             hashes = _SHA256.findall(str([package[key].value for key in ("wheels", "files", "sdist", "archive")]))
-            parsed = parsed._replace(marker=_marker(package), url=_url(sheet, package))
-            sheet.add(parsed, site, LOCK, indexes.get(index.rstrip("/")), tuple(hashes))
+            requirement = requirement._replace(marker=_marker(package), url=_url(parsed, package))
+            parsed.add(requirement, site, LOCK, indexes.get(index.rstrip("/")), tuple(hashes))
 
 
 def _only_hashes(files: re.Match[str]) -> str:
@@ -52,9 +52,9 @@ def _marker(package: Node) -> str | None:
     return any_of(*markers, *by_group)
 
 
-def _url(sheet: ParsedFile, package: Node) -> str | None:
+def _url(parsed: ParsedFile, package: Node) -> str | None:
     source = package["source"]
     kind = source["type"].text or package["vcs"]["type"].text
     if kind in VERSION_CONTROL:
         return f"{kind}+{source['url'].text or package['vcs']['url'].text}"
-    return None if kind == "legacy" else source_url(sheet, source or package["archive"] or package)
+    return None if kind == "legacy" else source_url(parsed, source or package["archive"] or package)

@@ -1,4 +1,4 @@
-"""Puts the arguments of a script's `setup()` on a sheet."""
+"""The requirements in the arguments of a script's `setup()`."""
 
 import os
 import re
@@ -27,41 +27,41 @@ setuptools.setup(install_requires=metadata.get("dependencies"), extras_require=m
 """
 
 
-def read_setup_py(sheet: ParsedFile, path: str, settled: set[PinKind]) -> None:
-    document = sheet.read(path)
-    in_package = sheet.folder != "." and os.path.exists(sheet.absolute(sheet.folder, "__init__.py"))
+def read_setup_py(parsed: ParsedFile, path: str, settled: set[PinKind]) -> None:
+    document = parsed.read(path)
+    in_package = parsed.folder != "." and os.path.exists(parsed.absolute(parsed.folder, "__init__.py"))
     is_build_script = script.uses_setuptools(document.text) and not in_package
-    if not (is_build_script or sheet.folder == "." or "install_requires" in document.text):
+    if not (is_build_script or parsed.folder == "." or "install_requires" in document.text):
         return
-    evaluation = _evaluate(sheet, document, is_build_script)
-    sheet.is_manifest = sheet.is_manifest or is_build_script or evaluation.call is not None
+    evaluation = _evaluate(parsed, document, is_build_script)
+    parsed.is_manifest = parsed.is_manifest or is_build_script or evaluation.call is not None
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
-        _read_call(sheet, call.arguments, document.site(call.line), origins, settled)
-        _report_missing(sheet, evaluation, document, document.site(call.line), settled)
+        _read_call(parsed, call.arguments, document.site(call.line), origins, settled)
+        _report_missing(parsed, evaluation, document, document.site(call.line), settled)
     if is_build_script and not evaluation.call and PinKind.REQUIRED not in settled:
         failure = evaluation.failure or Gap("no call of `setup()` is reached", path, 1)
-        sheet.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
+        parsed.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
 
 
-def read_hatch_hook(sheet: ParsedFile, path: str, settled: set[PinKind]) -> bool:
+def read_hatch_hook(parsed: ParsedFile, path: str, settled: set[PinKind]) -> bool:
     """Hatch's custom metadata hook, evaluated as a script that hands what it made to `setup()`. Whether it could be."""
-    document = sheet.read(path)
+    document = parsed.read(path)
     hook = re.search(r"^class (\w+)\(.*MetadataHookInterface", document.text, re.MULTILINE)
     if hook is None:
         return False
     from compatcheck.pins.setup_py.evaluated import evaluate
 
-    evaluation = evaluate(sheet, path, document.text + _HOOK_DRIVER.format(hook[1]))
+    evaluation = evaluate(parsed, path, document.text + _HOOK_DRIVER.format(hook[1]))
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
         site = document.site(document.line_at(hook.start()))
-        _read_call(sheet, call.arguments, site, origins, settled)
-        _report_missing(sheet, evaluation, document, site, settled)
+        _read_call(parsed, call.arguments, site, origins, settled)
+        _report_missing(parsed, evaluation, document, site, settled)
     return evaluation.call is not None
 
 
-def _evaluate(sheet: ParsedFile, document: Document, is_build_script: bool) -> Evaluation:
+def _evaluate(parsed: ParsedFile, document: Document, is_build_script: bool) -> Evaluation:
     text = document.text.encode(errors="replace").decode()
     tree = parse(text)
     if tree is not None and is_build_script and (call := script.literal_call(tree)):
@@ -70,42 +70,42 @@ def _evaluate(sheet: ParsedFile, document: Document, is_build_script: bool) -> E
     from compatcheck.pins.setup_py.evaluated import evaluate
 
     # A script in syntax newer than ours is left for the evaluator to lower.
-    evaluation = evaluate(sheet, document.path, text if tree is None else script.with_isolated_arguments(text, tree))
+    evaluation = evaluate(parsed, document.path, text if tree is None else script.with_isolated_arguments(text, tree))
     if tree is None and (is_build_script or "setuptools" in text) and not evaluation.call:
-        sheet.is_manifest = True
+        parsed.is_manifest = True
         raise UnreadableFileError("it is not valid Python 3")
     return evaluation
 
 
 def _read_call(
-    sheet: ParsedFile, given: dict[str, Any], site: Position, origins: Origins, settled: set[PinKind]
+    parsed: ParsedFile, given: dict[str, Any], site: Position, origins: Origins, settled: set[PinKind]
 ) -> None:
-    sheet.set_name(given.get("name"))
+    parsed.set_name(given.get("name"))
     if isinstance(given.get("python_requires"), str):
-        sheet.requires_python = sheet.requires_python or given["python_requires"]
+        parsed.requires_python = parsed.requires_python or given["python_requires"]
     for package, folder in _table(given.get("package_dir")).items():
-        sheet.map_package(package, folder)
+        parsed.map_package(package, folder)
     lists = [("", given.get("install_requires")), *_table(given.get("extras_require")).items()]
     for key, listed in lists:
         extra, _, marker = str(key).partition(":")
         role = FileRole(PinKind.EXTRA, extra) if extra else REQUIRED
         if role.kind not in settled:
-            _declare(sheet, list(_flattened(listed)), role, marker or None, site, origins)
+            _declare(parsed, list(_flattened(listed)), role, marker or None, site, origins)
     if given.get("pbr") is True and PinKind.REQUIRED not in settled:
-        path = sheet.relative(sheet.folder, "requirements.txt")
-        if os.path.isfile(sheet.absolute(path)):
-            read_requirements_file(sheet, path, REQUIRED)
+        path = parsed.relative(parsed.folder, "requirements.txt")
+        if os.path.isfile(parsed.absolute(path)):
+            read_requirements_file(parsed, path, REQUIRED)
 
 
 def _report_missing(
-    sheet: ParsedFile, evaluation: Evaluation, document: Document, call: Position, settled: set[PinKind]
+    parsed: ParsedFile, evaluation: Evaluation, document: Document, call: Position, settled: set[PinKind]
 ) -> None:
     for path, key in evaluation.missing:
         extra = key.partition(":")[0]
         if (PinKind.EXTRA if extra else PinKind.REQUIRED) not in settled:
             named = re.search(rf"""^[^#\n]*["'/]{re.escape(os.path.basename(path))}["']""", document.text, re.MULTILINE)
             loss = f"the extra {quoted(extra)} lacks its requirements" if extra else "its requirements are left out"
-            sheet.report(
+            parsed.report(
                 document.site(document.line_at(named.start())) if named else call,
                 f"{quoted(path)} is missing and the script carries on without it, so {loss}",
                 "restore the file or mend the path; if it is optional, accept this line with an ignore comment",
@@ -127,11 +127,11 @@ def _flattened(value: object) -> Iterator[str | Gap]:
 
 
 def _declare(
-    sheet: ParsedFile, items: list[str | Gap], role: FileRole, marker: str | None, call: Position, origins: Origins
+    parsed: ParsedFile, items: list[str | Gap], role: FileRole, marker: str | None, call: Position, origins: Origins
 ) -> None:
     texts = list(dict.fromkeys(item for item in items if isinstance(item, str)))
     for text, site in zip(texts, origins.sites(texts, role.group or "install_requires"), strict=True):
-        sheet.declare(text, site or call, role, marker)
+        parsed.declare(text, site or call, role, marker)
     for gap in (item for item in items if isinstance(item, Gap)):
         site = origins.sites([gap.spelling], "")[0] or origins.site(gap.path, gap.line) or call
-        sheet.report(site, f"a requirement can't be worked out without running the build: {gap.reason}", _ADVICE)
+        parsed.report(site, f"a requirement can't be worked out without running the build: {gap.reason}", _ADVICE)

@@ -9,13 +9,13 @@ from msgspec import structs
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, DeclaredIndexes, Pin, PinKind
 from compatcheck.pins.parsed_file import ParsedFile, merged_indexes
+from compatcheck.pins.precedence import Bundle, choose
 from compatcheck.pins.requirement import normalised, path_of
 from compatcheck.pins.versions import agree, is_exact
-from compatcheck.pins.winners import Bundle, choose
 
 
 @dataclass
-class Environment:
+class ScopeBuilder:
     """The declarations of one scope, before any has won."""
 
     project: str
@@ -34,29 +34,29 @@ class Environment:
         self.import_roots += [manifest.folder, *manifest.package_folders]
         self.import_roots += [source] if os.path.isdir(manifest.absolute(source)) else []
 
-    def add_main(self, sheet: ParsedFile) -> None:
+    def add_main(self, parsed: ParsedFile) -> None:
         """A manifest, a main file or a lock. Its extras and groups become options."""
-        self.indexes = merged_indexes(self.indexes, sheet.indexes)
+        self.indexes = merged_indexes(self.indexes, parsed.indexes)
         by_option: dict[tuple[PinKind, str | None], list[Pin]] = {}
-        for pin in sheet.pins:
+        for pin in parsed.pins:
             if pin.group is not None:
                 by_option.setdefault((pin.kind, pin.group), []).append(pin)
-        self._fill(self.main, sheet, (pin for pin in sheet.pins if pin.group is None))
+        self._fill(self.main, parsed, (pin for pin in parsed.pins if pin.group is None))
         for (kind, group), pins in by_option.items():
             self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA))
-            self._fill(self.options[-1], sheet, pins)
+            self._fill(self.options[-1], parsed, pins)
 
-    def add_side(self, sheet: ParsedFile, label: str) -> None:
+    def add_side(self, parsed: ParsedFile, label: str) -> None:
         """A side file's index serves its own pins, and takes nothing from the others."""
-        index = sheet.indexes.index_url
-        pins = [structs.replace(pin, index=index) if index and pin.path == label else pin for pin in sheet.pins]
+        index = parsed.indexes.index_url
+        pins = [structs.replace(pin, index=index) if index and pin.path == label else pin for pin in parsed.pins]
         self.indexes = merged_indexes(
-            self.indexes, structs.replace(sheet.indexes, index_url=None, no_index=False, prereleases=False)
+            self.indexes, structs.replace(parsed.indexes, index_url=None, no_index=False, prereleases=False)
         )
         self.options.append(Bundle(label))
-        self._fill(self.options[-1], sheet, pins)
+        self._fill(self.options[-1], parsed, pins)
 
-    def inherit(self, parent: "Environment") -> None:
+    def inherit(self, parent: "ScopeBuilder") -> None:
         """Call it last. What the subtree pins exactly, or can't have together with its parent, is the subtree's."""
         for name, inherited in parent.main.pins.items():
             own = self.main.pins.get(name, [])
@@ -72,19 +72,19 @@ class Environment:
         for bundle in (self.main, *self.options):
             for name in self.own:
                 bundle.pins.pop(name, None)
-        needs, limits = choose(self.main, self.options)
+        requirements, limits = choose(self.main, self.options)
         roots = tuple(dict.fromkeys(self.import_roots))
         return DeclarationScope(
-            path, self.project, tuple(needs), tuple(limits), roots, tuple(sorted(self.own)), self.indexes
+            path, self.project, tuple(requirements), tuple(limits), roots, tuple(sorted(self.own)), self.indexes
         )
 
-    def _fill(self, bundle: Bundle, sheet: ParsedFile, pins: Iterable[Pin]) -> None:
+    def _fill(self, bundle: Bundle, parsed: ParsedFile, pins: Iterable[Pin]) -> None:
         pending = list(pins)
         followed: set[tuple[str, str | None]] = set()
         for pin in pending:
-            if not holds(pin.marker, sheet.target):
+            if not holds(pin.marker, parsed.target):
                 continue
-            manifest = self._local_project(pin, sheet)
+            manifest = self._local_project(pin, parsed)
             if manifest is None:
                 bundle.add([pin])
             elif pin.kind not in LIMIT_KINDS:
@@ -95,9 +95,9 @@ class Environment:
                 wanted -= {(self.project, None)} if bundle is not self.main else set()
                 pending += (other for other in manifest.pins if _selector(manifest, other) in wanted)
 
-    def _local_project(self, pin: Pin, sheet: ParsedFile) -> ParsedFile | None:
+    def _local_project(self, pin: Pin, parsed: ParsedFile) -> ParsedFile | None:
         if pin.url and pin.url.startswith("file:") and os.path.isdir(path_of(pin.url)):
-            manifest = self.manifest_at(sheet.relative(path_of(pin.url)))
+            manifest = self.manifest_at(parsed.relative(path_of(pin.url)))
             if pin.name:
                 self.own.setdefault(pin.name, manifest)
             return manifest

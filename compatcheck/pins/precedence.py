@@ -35,44 +35,47 @@ def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[EffectiveRequi
         for name in filter(option.requires, option.pins):
             askers[name].append(option)
     only_locks = not any(map(main.requires, main.pins)) and not any(option.is_extra for option in options)
-    needs, limits = [], []
+    requirements, limits = [], []
     for name in sorted(main.pins.keys() | askers.keys()):
         pins = main.pins.get(name, [])
         is_locked = any(pin.kind is PinKind.LOCK for pin in pins)
         if main.requires(name) or (is_locked and only_locks):
-            need = decide(pins, outright=True)
-            needs += [need, *_narrowed_by_extras(need, pins, askers[name])]
+            requirement = decide(pins, outright=True)
+            requirements += [requirement, *_narrowed_by_extras(requirement, pins, askers[name])]
         elif askers[name]:
-            needs += _alternatives(name, pins, askers[name])
+            requirements += _alternatives(name, pins, askers[name])
         else:
             limits.append(decide(pins))
-    return needs, limits
+    return requirements, limits
 
 
 def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | None = None) -> EffectiveRequirement:
-    """One library's need. Of declarations that can't all hold, the earlier wins, and an exact one beats any range."""
+    """One library's requirement. In a conflict the earlier declaration wins, and an exact one beats any range."""
     required = [pin for pin in pins if pin.kind not in LIMIT_KINDS]
     ranges = _agreeing([pin for pin in required if pin.specifier and not is_exact(pin)])
-    promise = max(ranges, key=lambda pin: floor_of(pin.specifier)) if len(ranges) > 1 else next(iter(ranges), None)
-    promised = joined(*(pin.specifier for pin in ranges))
+    range_pin = max(ranges, key=lambda pin: floor_of(pin.specifier)) if len(ranges) > 1 else next(iter(ranges), None)
+    declared_range = joined(*(pin.specifier for pin in ranges))
     index = next((pin.index for pin in required if pin.index), None)
-    if winner := _exact_winner(pins, promised, index):
-        specifier, locked = winner.specifier, winner is not promise and (bool(promise) or winner not in required)
+    if decided_by := _deciding_exact_pin(pins, declared_range, index):
+        specifier, locked = (
+            decided_by.specifier,
+            decided_by is not range_pin and (bool(range_pin) or decided_by not in required),
+        )
     else:
         caps = _agreeing([pin for pin in pins if pin.kind in LIMIT_KINDS and pin.specifier] + ranges)
         specifier = joined(*(pin.specifier for pin in caps))
-        winner = _lowest_cap(caps, promise) if caps else pins[0]
-        locked = specifier != promised and (
-            floor_of(specifier) > floor_of(promised) or not agree(specifier, promised) or not promise
+        decided_by = _lowest_cap(caps, range_pin) if caps else pins[0]
+        locked = specifier != declared_range and (
+            floor_of(specifier) > floor_of(declared_range) or not agree(specifier, declared_range) or not range_pin
         )
-    index = winner.index or index or next((pin.index for pin in pins if agree(pin.specifier, specifier)), None)
+    index = decided_by.index or index or next((pin.index for pin in pins if agree(pin.specifier, specifier)), None)
     return EffectiveRequirement(
-        name=winner.name,
+        name=decided_by.name,
         specifier=specifier,
-        winner=replace(winner, index=index) if index != winner.index else winner,
+        decided_by=replace(decided_by, index=index) if index != decided_by.index else decided_by,
         outright=outright,
-        promise=promise,
-        promised=promised,
+        range_pin=range_pin,
+        declared_range=declared_range,
         locked=locked,
         extras=tuple(sorted({extra for pin in required for extra in pin.extras})),
         alternative=alternative,
@@ -87,18 +90,18 @@ def _agreeing(pins: list[Pin]) -> list[Pin]:
     return kept
 
 
-def _lowest_cap(caps: list[Pin], promise: Pin | None) -> Pin:
-    return min(caps, key=lambda pin: (ceiling_of(pin.specifier), pin is not promise)) if len(caps) > 1 else caps[0]
+def _lowest_cap(caps: list[Pin], range_pin: Pin | None) -> Pin:
+    return min(caps, key=lambda pin: (ceiling_of(pin.specifier), pin is not range_pin)) if len(caps) > 1 else caps[0]
 
 
-def _exact_winner(pins: Sequence[Pin], promised: str, index: str | None) -> Pin | None:
+def _deciding_exact_pin(pins: Sequence[Pin], declared_range: str, index: str | None) -> Pin | None:
     exact = [pin for pin in pins if is_exact(pin)]
     if len(exact) < 2:
         return next(iter(exact), None)
     # A lock can hold several versions: first those that fit what is asked, and the newest of them.
     entries = sorted(
         (pin for pin in exact if pin.kind is PinKind.LOCK),
-        key=lambda pin: (agree(pin.specifier, promised), pin.index == index, floor_of(pin.specifier)),
+        key=lambda pin: (agree(pin.specifier, declared_range), pin.index == index, floor_of(pin.specifier)),
         reverse=True,
     )
     first, *others = sorted(
@@ -122,16 +125,22 @@ def _narrowed_by_extras(
     """The other versions of a main library that an extra installs. Groups and side files have no say in it."""
     found: list[EffectiveRequirement] = []
     for extra in (asker for asker in askers if asker.is_extra):
-        need = decide(extra.pins[main.name] + pins, alternative=extra.label)
-        if not any(_same_version(need, other) for other in (main, *found)):
-            # The main need checks the main range, so it isn't checked twice.
+        requirement = decide(extra.pins[main.name] + pins, alternative=extra.label)
+        if not any(_same_version(requirement, other) for other in (main, *found)):
+            # The main requirement checks the main range, so it isn't checked twice.
             own = decide(extra.pins[main.name])
-            found.append(replace(need, promise=own.promise, promised=need.promised if own.promise else ""))
+            found.append(
+                replace(
+                    requirement,
+                    range_pin=own.range_pin,
+                    declared_range=requirement.declared_range if own.range_pin else "",
+                )
+            )
     return found
 
 
 def _same_version(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
-    if (one.winner.url, one.winner.index) != (other.winner.url, other.winner.index):
+    if (one.decided_by.url, one.decided_by.index) != (other.decided_by.url, other.decided_by.index):
         return False
     if "===" in one.specifier + other.specifier:
         return one.specifier == other.specifier
@@ -140,7 +149,7 @@ def _same_version(one: EffectiveRequirement, other: EffectiveRequirement) -> boo
 
 
 def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[EffectiveRequirement]:
-    """One need for each set of extras, groups and side files that agree on a library that nothing main requires."""
+    """One requirement for each set of extras, groups and side files that agree on an optional library."""
     entries = [pin for pin in limits if pin.kind is PinKind.LOCK]
     candidates = []
     for asker in askers:
@@ -149,16 +158,20 @@ def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[Ef
             pins = [pin for pin in pins if not is_exact(pin) and agree(pin.specifier, entries[0].specifier)]
         candidates.append((decide(pins + limits, alternative=asker.label if pins else None), pins))
     clusters: list[tuple[EffectiveRequirement, list[Pin]]] = []
-    for need, pins in sorted(candidates, key=lambda candidate: not is_exact(candidate[0].winner)):
+    for requirement, pins in sorted(candidates, key=lambda candidate: not is_exact(candidate[0].decided_by)):
         for number, (other, other_pins) in enumerate(clusters):
-            if _merely_narrow(other, need):
+            if _merely_narrow(other, requirement):
                 merged = decide(other_pins + pins + limits)
-                label = need.alternative if merged.winner == need.winner != other.winner else other.alternative
-                clusters[number] = replace(merged, alternative=label or need.alternative), other_pins + pins
+                label = (
+                    requirement.alternative
+                    if merged.decided_by == requirement.decided_by != other.decided_by
+                    else other.alternative
+                )
+                clusters[number] = replace(merged, alternative=label or requirement.alternative), other_pins + pins
                 break
         else:
-            clusters.append((need, pins))
-    return [need for need, _ in clusters]
+            clusters.append((requirement, pins))
+    return [requirement for requirement, _ in clusters]
 
 
 def _may_overrule(entries: list[Pin], asker: Bundle, pins: list[Pin]) -> bool:
@@ -168,8 +181,8 @@ def _may_overrule(entries: list[Pin], asker: Bundle, pins: list[Pin]) -> bool:
 
 
 def _merely_narrow(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
-    if is_exact(one.winner) and is_exact(other.winner):
+    if is_exact(one.decided_by) and is_exact(other.decided_by):
         return _same_version(one, other)
-    if one.winner.url or (other.winner.index and one.winner.index != other.winner.index):
-        return not other.specifier and not other.winner.index
+    if one.decided_by.url or (other.decided_by.index and one.decided_by.index != other.decided_by.index):
+        return not other.specifier and not other.decided_by.index
     return narrows(one.specifier, other.specifier) or narrows(other.specifier, one.specifier)
