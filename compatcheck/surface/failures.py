@@ -2,8 +2,7 @@
 
 import re
 
-from compatcheck.evaluate.domain.objects import Cause, Class, Instance, RaisedError
-from compatcheck.evaluate.interpreter import attributes, finding
+from compatcheck.evaluate import Cause, Class, Instance, RaisedError, children_of, order_of
 from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
 from compatcheck.surface.calls.binding import Rejection
 from compatcheck.surface.classes import members
@@ -33,7 +32,7 @@ def of_error(library: Library, query: Query, step: int, error: RaisedError, is_o
     site, owner = library.site, error.owner
     if owner is None or not error.is_proven or type(error.value) is not Instance:
         return None
-    order = attributes.order_of(library.machine, error.value.cls)
+    order = order_of(library.machine, error.value.cls)
     raises = tuple(
         base.name if isinstance(base, Class) else base.__name__
         for base in order[:-1]
@@ -72,9 +71,7 @@ def _offers(library: Library, error: RaisedError) -> tuple[str, ...]:
     if error.owner is None or not error.missing:
         return ()
     is_module = error.cause is Cause.MODULE
-    offered = (
-        finding.children_of(library.machine, error.owner) if is_module else names.public_names(library, error.owner)
-    )
+    offered = children_of(library.machine, error.owner) if is_module else names.public_names(library, error.owner)
     return closest(error.missing.rpartition(".")[2], offered)
 
 

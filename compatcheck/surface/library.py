@@ -3,9 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeVar
 
-from compatcheck.evaluate.domain import limits
-from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.factory import new_machine
+from compatcheck.evaluate import Module, limits, new_machine
 from compatcheck.model.queries import Failure, FailureKind
 from compatcheck.surface.site import Site
 from compatcheck.surface.sources import source_members, texts_of

@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.outline.source import Definition, Source
+from compatcheck.evaluate import Definition, LimitError, Source
 
 
 def last_name(node: ast.AST | None) -> str:

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from compatcheck.evaluate.domain.host import Host
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.interpreter.finding import is_standard
+from compatcheck.evaluate import Host, LimitError, is_standard
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import UnreadableMemberError, Wheel
 from compatcheck.surface.wheel_set import WheelSet, prefetch_modules

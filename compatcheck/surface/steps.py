@@ -2,23 +2,30 @@
 
 import types
 
-from compatcheck.evaluate.domain.objects import Bound, Class, Function, Instance, Module, RaisedError
-from compatcheck.evaluate.domain.values import (
+from compatcheck.evaluate import (
     MISSING,
+    Bound,
+    Class,
     Compiled,
     Deferred,
     Either,
     External,
+    Function,
+    Instance,
+    Module,
+    RaisedError,
     Text,
     Unknown,
     Value,
     cause_in,
     if_there,
+    import_module,
+    look_up,
     may_be_missing,
     maybe,
+    order_of,
     widened,
 )
-from compatcheck.evaluate.interpreter import attributes, imports
 from compatcheck.model.queries import (
     AT_IMPORT,
     NO_SIGNATURE,
@@ -45,7 +52,7 @@ _DATA = (str, bytes, tuple, list, set, dict)
 def answer(library: Library, query: Query) -> Answer:
     machine = library.machine
     try:
-        value = imports.import_module(machine, query.module)
+        value = import_module(machine, query.module)
     except RaisedError as error:
         return _from_error(library, query, AT_IMPORT, error, is_of_name=False)
     if query.module not in machine.modules and isinstance(value, Unknown) and type(value) is not Deferred:
@@ -123,7 +130,7 @@ class _Walk:
     def _deferred_subject(self, value: Deferred) -> Value:
         machine, declared = self._machine, members.declared_function(value)
         callee = machine.force(value.callee) if value.wrapped is None else None
-        if type(callee) is Class and types.ModuleType not in attributes.order_of(machine, callee):
+        if type(callee) is Class and types.ModuleType not in order_of(machine, callee):
             return Typed(callee, True, maker=value.module)
         if declared and value.root is None and not _may_replace(machine.force(value)):
             return Callee(value, declared)
@@ -163,14 +170,14 @@ class _Walk:
             return method
         if isinstance(subject, Callee):
             subject = self._machine.force(subject.target)
-        value = attributes.look_up(self._machine, subject, name)
+        value = look_up(self._machine, subject, name)
         if value is MISSING:
             return maybe(Unknown("it is a variable that may be given another value"))
         return maybe(widened(value)) if type(if_there(value)) is External else value
 
     def _result(self, subject: Value) -> Value:
         if type(subject) is Class:
-            is_metaclass = type in attributes.order_of(self._machine, subject)
+            is_metaclass = type in order_of(self._machine, subject)
             return annotations.UNTYPED if is_metaclass else Typed(subject, True)
         if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, None):
             return subject

@@ -1,7 +1,6 @@
 """What a query's steps lead through, beside the evaluator's own modules and classes."""
 
-from compatcheck.evaluate.domain.objects import Class, Function, Instance, Module
-from compatcheck.evaluate.domain.values import MISSING, Value
+from compatcheck.evaluate import MISSING, Class, Function, Instance, Module, Value
 from compatcheck.support.records import Record
 
 

@@ -5,11 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from compatcheck.evaluate.domain import limits
-from compatcheck.evaluate.domain.machine import Frame, room_to_work
-from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.interpreter import expressions, statements
-from compatcheck.evaluate.outline.source import Source
+from compatcheck.evaluate import Frame, Module, Source, limits, room_to_work, run_block, truth_of
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.surface import steps
@@ -62,8 +58,8 @@ class Surface:
         def work() -> bool | None:
             module = Module("__main__")
             frame = machine.frame = Frame(machine, module, Source("", program), module.names, module.names)
-            statements.run_block(tree.body, frame)
-            return expressions.test(last.value, frame)
+            run_block(tree.body, frame)
+            return truth_of(last.value, frame)
 
         return self._isolated(work)
 

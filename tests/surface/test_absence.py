@@ -150,7 +150,7 @@ def test_a_table_that_another_import_fills_counts_only_with_that_import(project)
 
 
 def test_a_bug_in_the_evaluator_is_reported_and_not_cached(project):
-    bug = "from compatcheck.evaluate import operators; operators.combine = None"
+    bug = "from compatcheck.evaluate.interpreter import operators; operators.combine = None"
     project.publish("kit==1.0", {"kit/__init__.py": "globals()['a' + 'b'] = 1"})
     project.write({"requirements.txt": "kit==1.0\n", "app.py": "from kit import gone  # missing-import\n"})
     run = project.check(before=bug, env={"COMPATCHECK_DEBUG": ""})

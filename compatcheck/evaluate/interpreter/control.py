@@ -27,7 +27,7 @@ Turn = Callable[[Value], Flow | None]
 
 
 def run_if(node: ast.If, frame: Frame) -> Flow | None:
-    is_true = expressions.test(node.test, frame)
+    is_true = expressions.truth_of(node.test, frame)
     if is_true is None:
         sides = [lambda: _run_narrowed(node, frame), lambda: statements.run_block(node.orelse, frame)]
         return join(frame.machine.fork(sides))
@@ -69,7 +69,7 @@ def run_for(node: ast.For, frame: Frame) -> Flow | None:
 def run_while(node: ast.While, frame: Frame) -> Flow | None:
     def turns() -> Iterable[Value]:
         for _ in range(limits.LOOP_TURNS):
-            is_true = expressions.test(node.test, frame)
+            is_true = expressions.truth_of(node.test, frame)
             if is_true is False:
                 return
             if is_true is None or machine.may_raise > may_raise + 50:
@@ -170,7 +170,7 @@ def comprehend(clauses: Sequence[ast.comprehension], source: Value, frame: Frame
 
     def turn(item: Value) -> None:
         scopes.assign(clause.target, item, frame)
-        is_kept = expressions.test(ast.BoolOp(ast.And(), clause.ifs), frame) if clause.ifs else True
+        is_kept = expressions.truth_of(ast.BoolOp(ast.And(), clause.ifs), frame) if clause.ifs else True
         if is_kept:
             go_on()
         elif is_kept is None:

@@ -28,19 +28,19 @@ def evaluate(node: ast.expr, frame: Frame) -> Value:
     return _HANDLERS.get(type(node), _unsupported)(node, frame)
 
 
-def test(node: ast.expr, frame: Frame) -> bool | None:
+def truth_of(node: ast.expr, frame: Frame) -> bool | None:
     """The truth of a condition."""
     if type(node) is ast.BoolOp:
         decisive, result = type(node.op) is ast.Or, type(node.op) is ast.And
         is_sure = True
         for part in node.values:
-            value = test(part, frame) if is_sure else frame.machine.perhaps(lambda part=part: test(part, frame))  # type: ignore[misc]
+            value = truth_of(part, frame) if is_sure else frame.machine.perhaps(lambda part=part: truth_of(part, frame))  # type: ignore[misc]
             if value is decisive:
                 return decisive
             is_sure = is_sure and value is result
         return result if is_sure else None
     if type(node) is ast.UnaryOp and type(node.op) is ast.Not:
-        inner = test(node.operand, frame)
+        inner = truth_of(node.operand, frame)
         return None if inner is None else not inner
     return operators.truth(frame.machine, evaluate(node, frame))
 
@@ -172,7 +172,7 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
 
 
 def _conditional(node: ast.IfExp, frame: Frame) -> Value:
-    is_true = test(node.test, frame)
+    is_true = truth_of(node.test, frame)
     if is_true is None:
         return either(frame.machine.fork([lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame)]))
     return evaluate(node.body if is_true else node.orelse, frame)

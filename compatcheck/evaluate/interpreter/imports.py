@@ -215,7 +215,7 @@ def import_from(machine: Machine, module: Value, module_name: str, name: str) ->
     if type(module) is Module and module.path:
         module_name = module.name
     value, refusal = (
-        modules.find(machine, module, name) if type(module) is Module else _find_in_object(machine, module, name)
+        modules.find_name(machine, module, name) if type(module) is Module else _find_in_object(machine, module, name)
     )
     if value is MISSING or may_be_missing(value):
         value = _or_submodule(machine, module_name, name, value)
@@ -223,7 +223,7 @@ def import_from(machine: Machine, module: Value, module_name: str, name: str) ->
         owner = module if type(module) is Module and module.path else machine.modules.get(module_name, module)
         if type(owner) is not Module:
             return maybe(machine.unknown(f"`{module_name}` is made at run time"))
-        raise modules.absence(machine, owner, name, Cause.NAME, refusal)
+        raise modules.absence_error(machine, owner, name, Cause.NAME, refusal)
     if may_be_missing(value):
         machine.may_raise += 1
         if type(module) is Module and module.is_running and name not in module.names:
@@ -274,7 +274,7 @@ def _import_star(frame: Frame, module: Value, module_name: str) -> None:
             frame.module.unfinished_stars.append(module)
         listed = module.names.get("__all__", MISSING)
         if listed is MISSING and modules.hook_of(machine, module) is not MISSING:
-            listed = modules.find(machine, module, "__all__")[0]
+            listed = modules.find_name(machine, module, "__all__")[0]
         if listed is MISSING or may_be_missing(listed):
             _bind_public(frame, module, is_sure=listed is MISSING)
         for item in containers.items_of(machine, listed) if listed is not MISSING else ():

@@ -120,7 +120,7 @@ def _writes_to(footprint: Footprint, module: Module, name: str) -> bool:
     return any((write.path, write.change) in places and write.key in (None, name) for write in footprint.writes)
 
 
-def find(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedError | None]:
+def find_name(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedError | None]:
     """An attribute, with the `AttributeError` of a `__getattr__` as a result."""
     try:
         return look_up(machine, module, name), None
@@ -133,7 +133,7 @@ def find(machine: Machine, module: Module, name: str) -> tuple[Value, RaisedErro
 
 
 def get_attribute(machine: Machine, module: Module, name: str) -> Value:
-    value, error = find(machine, module, name)
+    value, error = find_name(machine, module, name)
     if value is MISSING or may_be_missing(value):
         machine.may_raise += value is not MISSING
         if finding.has_child(machine, module, name):
@@ -143,11 +143,13 @@ def get_attribute(machine: Machine, module: Module, name: str) -> Value:
                 [imports.import_quietly(machine, f"{module.name}.{name}"), *[value] * (value is not MISSING)]
             )
     if value is MISSING:
-        raise absence(machine, module, name, Cause.ATTRIBUTE, error)
+        raise absence_error(machine, module, name, Cause.ATTRIBUTE, error)
     return imports.as_standard(machine, module, name, if_there(value) if type(value) is Either else value)
 
 
-def absence(machine: Machine, module: Module, name: str, cause: Cause, refusal: RaisedError | None) -> RaisedError:
+def absence_error(
+    machine: Machine, module: Module, name: str, cause: Cause, refusal: RaisedError | None
+) -> RaisedError:
     """The error for a name that a module lacks."""
     error = machine.error(AttributeError if cause is Cause.ATTRIBUTE else ImportError, "", cause)
     if refusal and refusal.cause is Cause.RAISE:

@@ -126,7 +126,7 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
 
 def _assert(node: ast.Assert, frame: Frame) -> None:
     if frame.machine.catching:
-        is_true = expressions.test(node.test, frame)
+        is_true = expressions.truth_of(node.test, frame)
         if is_true is False:
             raise frame.machine.error(AssertionError)
         frame.machine.may_raise += is_true is None

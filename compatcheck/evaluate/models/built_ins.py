@@ -98,7 +98,9 @@ def _find(machine: Machine, owner: Value, name: Value) -> Value:
         return maybe(machine.spread(name))
     try:
         value = (
-            modules.find(machine, owner, name)[0] if type(owner) is Module else attributes.look_up(machine, owner, name)
+            modules.find_name(machine, owner, name)[0]
+            if type(owner) is Module
+            else attributes.look_up(machine, owner, name)
         )
     except RaisedError as error:
         if exceptions.is_a(machine, error, AttributeError) is False:

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from compatcheck.evaluate.domain.objects import Instance
-from compatcheck.evaluate.domain.values import MISSING, MORE, Either, Unknown, Value, cause_in, either, options_of
+from compatcheck.evaluate import MISSING, MORE, Either, Instance, Unknown, Value, cause_in, either, options_of
 from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py.host import SetupHost
 from compatcheck.pins.setup_py.origins import name_of

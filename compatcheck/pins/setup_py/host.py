@@ -4,13 +4,19 @@ import os
 import posixpath
 from collections.abc import Collection, Sequence
 
-from compatcheck.evaluate.domain.host import Host
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.domain.machine import Machine, room_to_work
-from compatcheck.evaluate.domain.objects import Arguments, Keywords, Native, RaisedError
-from compatcheck.evaluate.factory import new_machine
-from compatcheck.evaluate.interpreter import loading
-from compatcheck.evaluate.interpreter.finding import Location
+from compatcheck.evaluate import (
+    Arguments,
+    Host,
+    Keywords,
+    LimitError,
+    Location,
+    Machine,
+    Native,
+    RaisedError,
+    load,
+    new_machine,
+    room_to_work,
+)
 from compatcheck.pins.documents import Document, UnreadableFileError
 from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py import stand_ins
@@ -53,7 +59,7 @@ class SetupHost(Host):
         with room_to_work():
             machine = new_machine(self)
             stand_ins.load_library(machine)
-            return loading.load(machine, "__main__", Location(self._script)).error
+            return load(machine, "__main__", Location(self._script)).error
 
     def supposing(self, path: str, text: str) -> "SetupHost":
         """Another evaluation of the script, in which a missing file is there."""

@@ -5,15 +5,20 @@ import posixpath
 
 from packaging.requirements import Requirement
 
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import RaisedError
-from compatcheck.evaluate.domain.values import Value
-from compatcheck.evaluate.interpreter import calls, loading
-from compatcheck.evaluate.interpreter.finding import Location
-from compatcheck.evaluate.interpreter.plain import Exposed, native
-from compatcheck.evaluate.models.built_ins import model
-from compatcheck.evaluate.models.files import read_bytes, with_machine
+from compatcheck.evaluate import (
+    Exposed,
+    LimitError,
+    Location,
+    Machine,
+    RaisedError,
+    Value,
+    call,
+    load,
+    model,
+    native,
+    read_bytes,
+    with_machine,
+)
 from compatcheck.pins.setup_py.script import HELPERS
 
 LIBRARY_PATH = "/<stand-ins>.py"
@@ -120,7 +125,7 @@ class _Clauses(tuple[_Clause, ...]):
 
 
 def load_library(machine: Machine) -> None:
-    names = loading.load(machine, "<stand-ins>", Location(LIBRARY_PATH)).names
+    names = load(machine, "<stand-ins>", Location(LIBRARY_PATH)).names
     machine.models.update({dotted: names[name] for name, aliases in _FROM_LIBRARY.items() for dotted in aliases})
 
 
@@ -150,7 +155,7 @@ def _not_installed(machine: Machine, name: Value) -> Value:
 
 def _attempt(machine: Machine, function: Value) -> Value:
     try:
-        return calls.call(machine, function, [], {})
+        return call(machine, function, [], {})
     except RaisedError as error:
         return machine.unknown(describe(error))
     except LimitError as error:
@@ -170,7 +175,7 @@ def _load(machine: Machine, name: str, path: str) -> Value:
     if not isinstance(content, bytes):
         return content
     known = next((module for module in machine.modules.values() if module.path == location), None)
-    return known or loading.load(machine, name, Location(location))
+    return known or load(machine, name, Location(location))
 
 
 def _yield_lines(source: Value) -> list[str]:

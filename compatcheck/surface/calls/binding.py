@@ -3,9 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from compatcheck.evaluate.domain.values import Unknown
-from compatcheck.evaluate.interpreter import definitions
-from compatcheck.evaluate.outline.source import Definition
+from compatcheck.evaluate import Definition, Unknown, defaults_of
 from compatcheck.model.queries import CallShape
 from compatcheck.support.records import Record
 from compatcheck.surface.nodes import parameters_of
@@ -34,7 +32,7 @@ def signature_of(name: str, node: Definition) -> Signature:
     parameters: ast.arguments = node.args
     positional = parameters_of(node)
     keywords = [parameter.arg for parameter in (*parameters.args, *parameters.kwonlyargs)]
-    defaults = definitions.defaults_of(parameters)
+    defaults = defaults_of(parameters)
     required = [name for name in dict.fromkeys([*positional, *keywords]) if name not in defaults]
     return Signature(name, positional, keywords, required, bool(parameters.vararg), bool(parameters.kwarg))
 

@@ -8,11 +8,7 @@ import inspect
 
 from msgspec.structs import replace
 
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.domain.objects import Class
-from compatcheck.evaluate.domain.values import Compiled, Unknown
-from compatcheck.evaluate.interpreter import attributes, loading
-from compatcheck.evaluate.outline.source import Source
+from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, order_of, read_source
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, signature_of
 from compatcheck.surface.classes.annotations import outermost_name
@@ -49,7 +45,7 @@ def stub_method(library: Library, cls: Compiled, name: str) -> Described:
 
 def built_in_method(library: Library, cls: Class | type, name: str) -> Described | None:
     """As an instance sees it. None unless it comes from a built-in type."""
-    for base in attributes.order_of(library.machine, cls):
+    for base in order_of(library.machine, cls):
         if isinstance(base, type) and name in vars(base):
             return Described(f"`{base.__name__}.{name}` is built in", _inspected(base, name))
         if not isinstance(base, type) and (type(base) is not Class or name in base.names):
@@ -138,7 +134,7 @@ def _stub_of(library: Library, path: str) -> _Stub | None:
         stem = f"{folder}/{file.partition('.')[0]}"
         stub = next(filter(library.site.wheel_of, (f"{stem}.pyi", f"{stem}/__init__.pyi")), None)
         try:
-            return _Stub(loading.read_source(library.machine, stub)) if stub else None
+            return _Stub(read_source(library.machine, stub)) if stub else None
         except LimitError:
             return None
 

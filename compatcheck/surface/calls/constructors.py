@@ -2,11 +2,20 @@
 
 import ast
 
-from compatcheck.evaluate.domain import inspection
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Class, Function
-from compatcheck.evaluate.domain.values import MISSING, External, Unknown, Value, widened
-from compatcheck.evaluate.interpreter import attributes
+from compatcheck.evaluate import (
+    MISSING,
+    Class,
+    External,
+    Function,
+    Machine,
+    Unknown,
+    Value,
+    callees,
+    functions_behind,
+    inherited,
+    order_of,
+    widened,
+)
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
 from compatcheck.surface.classes.annotations import outermost_name
@@ -58,7 +67,7 @@ def _declaring(cls: Class, base: Value) -> Class | None:
 
 
 def of_dataclass(machine: Machine, cls: Class, shape: CallShape) -> Objection:
-    if any(isinstance(base, Unknown) for base in attributes.order_of(machine, cls)):
+    if any(isinstance(base, Unknown) for base in order_of(machine, cls)):
         return Unknown(f"a base of `{cls.name}` may add fields")
     if (cls.dataclass_options or {}).get("init", True) is not True:
         return Unknown(f"the dataclass `{cls.name}` may have no constructor of its own")
@@ -71,7 +80,7 @@ def of_dataclass(machine: Machine, cls: Class, shape: CallShape) -> Objection:
     options.update(option for base in bases for option in base.dataclass_options or () if option != "init")
     if "KW_ONLY" in kinds.values() or options & {"kw_only", "init", None}:
         return bind(Signature(cls.name, [], names, [], True), shape)
-    required = [name for name in names if attributes.inherited(machine, cls, name) is MISSING]
+    required = [name for name in names if inherited(machine, cls, name) is MISSING]
     return bind(Signature(cls.name, names, names, required), shape)
 
 
@@ -79,8 +88,8 @@ def replaces_constructors(cls: Class) -> bool:
     """Whether its `__init_subclass__` may give a subclass another constructor."""
     if "__init_subclass__" not in cls.names:
         return False
-    hooks = inspection.functions_behind(cls.names["__init_subclass__"])
-    functions = [*hooks, *(callee for hook in hooks for callee in inspection.callees(hook))]
+    hooks = functions_behind(cls.names["__init_subclass__"])
+    functions = [*hooks, *(callee for hook in hooks for callee in callees(hook))]
     return not hooks or any(map(_makes_constructor, functions))
 
 

@@ -4,8 +4,7 @@ import ast
 from functools import cached_property
 from typing import NamedTuple
 
-from compatcheck.evaluate.outline.footprints import bound_name
-from compatcheck.evaluate.outline.source import Definition
+from compatcheck.evaluate import Definition, bound_name
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.nodes import is_name, own_nodes, root_name, strings_in
 

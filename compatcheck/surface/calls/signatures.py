@@ -4,10 +4,24 @@ import ast
 
 from msgspec.structs import replace
 
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Class, Descriptor, Function
-from compatcheck.evaluate.domain.values import MISSING, MORE, Compiled, Either, External, Unknown, Value, cause_in
-from compatcheck.evaluate.interpreter import attributes
+from compatcheck.evaluate import (
+    MISSING,
+    MORE,
+    Class,
+    Compiled,
+    Descriptor,
+    Either,
+    External,
+    Function,
+    Machine,
+    Unknown,
+    Value,
+    cause_in,
+    inherited,
+    metaclass_defines,
+    metaclasses_of,
+    order_of,
+)
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls import compiled, constructors
 from compatcheck.surface.calls.binding import (
@@ -44,7 +58,7 @@ def _of_any(library: Library, callee: Value, shape: CallShape, depth: int) -> Ob
     if isinstance(callee, (Compiled, compiled.Described)):
         return compiled.objection(library, callee, shape)
     if isinstance(callee, Typed):
-        callee = _method(machine, attributes.inherited(machine, callee.cls, "__call__"), callee, callee.cls)
+        callee = _method(machine, inherited(machine, callee.cls, "__call__"), callee, callee.cls)
     if not isinstance(callee, Callee):
         return _not_a_function(callee)
     target = machine.force(callee.target)
@@ -77,7 +91,7 @@ def _keeps_signature(library: Library, function: Function) -> bool:
 
 def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Objection:
     machine = library.machine
-    order = attributes.order_of(machine, cls)
+    order = order_of(machine, cls)
     if enumeration := next(filter(constructors.is_enum, order), None):
         return constructors.of_foreign_base(cls, enumeration, shape)  # its own constructors only make the members
     maker = next((base for base in order if type(base) is Class and "__new__" in base.names), None)
@@ -88,14 +102,14 @@ def _of_class(library: Library, cls: Class, shape: CallShape, depth: int) -> Obj
         found = by_new or found
         if not by_new or any(type(base) is not Class for base in order[:-1]):
             found = unless_rejected(found, f"`{maker.name}.__new__` may give another kind of object")
-    if found is None and any(type(meta) is not Class for meta in attributes.metaclasses_of(machine, cls)):
+    if found is None and any(type(meta) is not Class for meta in metaclasses_of(machine, cls)):
         return Unknown(f"the metaclass of `{cls.name}` could not be followed")
     return unless_rejected(found, _why_replaced(machine, cls)) if found else None
 
 
 def _why_replaced(machine: Machine, cls: Class) -> str | None:
     """Why the constructor that a class shows may not be the one that is called."""
-    if any(attributes.metaclass_defines(machine, cls, hook) for hook in ("__call__", "__new__", "__init__")):
+    if any(metaclass_defines(machine, cls, hook) for hook in ("__call__", "__new__", "__init__")):
         return f"the metaclass of `{cls.name}` may change its constructor"
     for base in classes_of(machine, cls):
         if MORE in base.names or constructors.replaces_constructors(base):
@@ -105,14 +119,14 @@ def _why_replaced(machine: Machine, cls: Class) -> str | None:
 
 def _of_initialiser(library: Library, cls: Class, shape: CallShape, depth: int, has_new: bool) -> Objection:
     machine = library.machine
-    for base in attributes.order_of(machine, cls)[:-1]:
+    for base in order_of(machine, cls)[:-1]:
         if type(base) is not Class:
             if has_new and isinstance(base, type) and "__init__" not in vars(base):
                 continue  # an immutable type, which is set up by `__new__` alone
             if constructors.has_constructor(base):
                 return constructors.of_foreign_base(cls, base, shape)
         elif "__init__" in base.names:
-            initialiser = attributes.inherited(machine, cls, "__init__")
+            initialiser = inherited(machine, cls, "__init__")
             return _of_any(library, Callee(initialiser, None, Typed(cls, True)), shape, depth)
         elif base.dataclass_options is not None:
             return constructors.of_dataclass(machine, base, shape)
@@ -157,10 +171,10 @@ def _forwarded(library: Library, function: Function, receiver: Value, forward: F
         case ast.Attribute(ast.Call(ast.Name("super"), arguments), name) if owner and type(cls) is Class:
             if name == "__new__" or (arguments and not is_name(arguments[0], owner.name)):
                 return None
-            callee = _method(machine, attributes.inherited(machine, cls, name, owner), receiver, cls)
+            callee = _method(machine, inherited(machine, cls, name, owner), receiver, cls)
         case ast.Attribute(ast.Name("self"), name) if isinstance(receiver, Typed) and receiver.is_exact and owner:
             is_replaced = any(stores_of(base, name) for base in classes_of(machine, cls))
-            callee = None if is_replaced else _method(machine, attributes.inherited(machine, cls, name), receiver, cls)
+            callee = None if is_replaced else _method(machine, inherited(machine, cls, name), receiver, cls)
         case ast.Name("cls") if type(receiver) is Class:
             callee = receiver
         case _ if forward.root and function.scope.peek(forward.root) is not MISSING:

@@ -2,10 +2,7 @@
 
 import ast
 
-from compatcheck.evaluate.domain.machine import Frame
-from compatcheck.evaluate.domain.objects import Class, Function
-from compatcheck.evaluate.domain.values import MISSING, Deferred, Unknown, Value, if_there
-from compatcheck.evaluate.interpreter import attributes
+from compatcheck.evaluate import MISSING, Class, Deferred, Frame, Function, Unknown, Value, get_attribute, if_there
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
 from compatcheck.surface.nodes import last_name
@@ -62,7 +59,7 @@ def resolve(library: Library, node: ast.expr | None, scope: Frame) -> Value:
     value: Value = UNTYPED
     if isinstance(node, ast.Attribute):
         owner = resolve(library, node.value, scope)
-        outcome = machine.attempt(lambda: attributes.get_attribute(machine, owner, node.attr))
+        outcome = machine.attempt(lambda: get_attribute(machine, owner, node.attr))
         value = UNTYPED if outcome.error else outcome.result
     elif isinstance(node, ast.Name):
         value = scope.peek(node.id)

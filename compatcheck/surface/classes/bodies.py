@@ -4,16 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Class, Function
-from compatcheck.evaluate.interpreter import attributes, finding
-from compatcheck.evaluate.outline.source import Definition, Source
+from compatcheck.evaluate import COMPILED_SUFFIXES, Class, Definition, Function, Machine, Source, order_of
 from compatcheck.surface.nodes import edges, is_name, receiver_of
 
 
 def classes_of(machine: Machine, cls: Class) -> list[Class]:
     """A class and those of its bases whose source we have."""
-    return [base for base in attributes.order_of(machine, cls) if type(base) is Class]
+    return [base for base in order_of(machine, cls) if type(base) is Class]
 
 
 def is_compiled(machine: Machine, cls: Class) -> bool:
@@ -21,7 +18,7 @@ def is_compiled(machine: Machine, cls: Class) -> bool:
     folder, _, file = cls.module.path.rpartition("/")
     stem = file.partition(".")[0]
     beside = machine.host.entries_for(folder, stem)
-    return any(entry.startswith(f"{stem}.") and entry.endswith(finding.COMPILED_SUFFIXES) for entry in beside)
+    return any(entry.startswith(f"{stem}.") and entry.endswith(COMPILED_SUFFIXES) for entry in beside)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -3,19 +3,26 @@
 import ast
 from functools import partial
 
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Class, Descriptor, Function, Instance
-from compatcheck.evaluate.domain.values import (
+from compatcheck.evaluate import (
     MISSING,
+    Class,
     Compiled,
     Deferred,
+    Descriptor,
+    Function,
+    Instance,
+    Machine,
     Unknown,
     Value,
+    has_foreign_values,
     if_there,
+    inherited,
+    items_of,
     may_be_missing,
     maybe,
+    metaclasses_of,
+    order_of,
 )
-from compatcheck.evaluate.interpreter import attributes, containers
 from compatcheck.surface.calls import compiled
 from compatcheck.surface.classes import annotations, openness
 from compatcheck.surface.classes.annotations import UNTYPED
@@ -33,7 +40,7 @@ def member(library: Library, owner: Typed | Class, name: str) -> Value:
     """A member, which is or may be `MISSING`."""
     machine = library.machine
     cls = owner.cls if isinstance(owner, Typed) else owner
-    shared = attributes.inherited(machine, cls, name)
+    shared = inherited(machine, cls, name)
     is_shared = shared is not MISSING and not may_be_missing(shared)
     if isinstance(owner, Typed) and not (is_shared and _is_property(shared)):
         own = _instance_attribute(library, owner, name, is_shared)
@@ -44,7 +51,7 @@ def member(library: Library, owner: Typed | Class, name: str) -> Value:
         return built_in or _bound(library, shared, owner, cls)
     if _is_slot(machine, cls, name) or (isinstance(owner, Class) and _metaclass_has(machine, cls, name)):
         return _NOT_FOLLOWED
-    for base in attributes.order_of(machine, cls):
+    for base in order_of(machine, cls):
         if type(base) is Compiled and declarations.stub_class_has(library, base, name):
             return compiled.stub_method(library, base, name) if isinstance(owner, Typed) else _NOT_FOLLOWED
     if isinstance(owner, Typed) and (served := always_served(library, owner, name)) is not MISSING:
@@ -58,7 +65,7 @@ def _is_property(value: Value) -> bool:
 
 
 def _metaclass_has(machine: Machine, cls: Class, name: str) -> bool:
-    found = [attributes.inherited(machine, meta, name) for meta in (*attributes.metaclasses_of(machine, cls), type)]
+    found = [inherited(machine, meta, name) for meta in (*metaclasses_of(machine, cls), type)]
     return any(value is not MISSING and not may_be_missing(value) for value in found)
 
 
@@ -77,7 +84,7 @@ def _instance_attribute(library: Library, owner: Typed, name: str, is_shared: bo
 
 def _is_slot(machine: Machine, cls: Class, name: str) -> bool:
     listed = [base.names["__slots__"] for base in classes_of(machine, cls) if "__slots__" in base.names]
-    return any(slots == name or name in containers.items_of(machine, slots) for slots in listed)
+    return any(slots == name or name in items_of(machine, slots) for slots in listed)
 
 
 def _stored_value(library: Library, cls: Class, store: ast.AST, owner: Typed) -> Value:
@@ -111,8 +118,8 @@ def _bound(library: Library, value: Value, owner: Typed | Class, cls: Class) -> 
         if _is_property(value) or _is_decorated_as_property(declared):
             return _NOT_FOLLOWED if receiver is MISSING else annotations.result_of(library, declared, owner)
         return Callee(_NOT_FOLLOWED, declared, receiver) if len(declared.definition.args.args) > 1 else UNTYPED
-    is_descriptor = type(value) is Instance and attributes.inherited(machine, value.cls, "__get__") is not MISSING
-    is_kept = type(value) is Class or not (is_descriptor or attributes.has_foreign_values(machine, cls))
+    is_descriptor = type(value) is Instance and inherited(machine, value.cls, "__get__") is not MISSING
+    is_kept = type(value) is Class or not (is_descriptor or has_foreign_values(machine, cls))
     return value if is_kept and isinstance(value, (Class, Instance)) else _NOT_FOLLOWED
 
 

@@ -4,11 +4,22 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Class, Function, Module
-from compatcheck.evaluate.domain.values import MISSING, MORE, External, Unknown, Value, is_sure
-from compatcheck.evaluate.interpreter import attributes, containers
-from compatcheck.evaluate.outline.source import Definition
+from compatcheck.evaluate import (
+    MISSING,
+    MORE,
+    Class,
+    Definition,
+    External,
+    Function,
+    Machine,
+    Module,
+    Unknown,
+    Value,
+    is_sure,
+    items_of,
+    metaclass_defines,
+    order_of,
+)
 from compatcheck.surface.classes import annotations
 from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
 from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
@@ -45,11 +56,11 @@ def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]
 
 
 def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
-    for base in attributes.order_of(machine, cls):
+    for base in order_of(machine, cls):
         if type(base) is Class:
             if (extra := base.names.get(MORE, MISSING)) is not MISSING:
                 yield f"`{base.name}` gains members at run time: {extra.reason}"
-            if not is_sure(containers.items_of(machine, base.names.get("__slots__", ()))):
+            if not is_sure(items_of(machine, base.names.get("__slots__", ()))):
                 yield f"the slots of `{base.name}` are computed"
             if base.names.get(name, MISSING) is not MISSING or name in fields_of(base):
                 yield f"`{base.name}` declares it, and may set it at run time"
@@ -59,7 +70,7 @@ def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> I
             )
             if not is_enum_member:
                 yield f"a base of `{cls.name}` may have it: {base.reason}"
-    if name == "register" or any(attributes.metaclass_defines(machine, cls, hook) for hook in _METACLASS_HOOKS):
+    if name == "register" or any(metaclass_defines(machine, cls, hook) for hook in _METACLASS_HOOKS):
         yield f"the metaclass of `{cls.name}` may add members"
 
 

@@ -2,10 +2,7 @@
 
 import ast
 
-from compatcheck.evaluate.domain.objects import Class, Function
-from compatcheck.evaluate.domain.values import MISSING, Unknown, Value
-from compatcheck.evaluate.interpreter import attributes, expressions
-from compatcheck.evaluate.outline.source import Definition
+from compatcheck.evaluate import MISSING, Class, Definition, Function, Unknown, Value, inherited, truth_of
 from compatcheck.surface.classes import annotations
 from compatcheck.surface.classes.bodies import classes_of
 from compatcheck.surface.library import Library
@@ -17,7 +14,7 @@ _SERVED = Unknown("it is computed by a `__getattr__`")
 
 def always_served(library: Library, owner: Typed, name: str) -> Value:
     """What `__getattr__` gives for the name, or `MISSING` unless every path builds a value without a look-up."""
-    hook = library.machine.force(attributes.inherited(library.machine, owner.cls, "__getattr__"))
+    hook = library.machine.force(inherited(library.machine, owner.cls, "__getattr__"))
     node = hook.definition if type(hook) is Function else None
     if not isinstance(node, ast.FunctionDef) or len(parameters_of(node)) != 2:
         return MISSING
@@ -67,7 +64,7 @@ class _Paths:
         if {node.id for node in ast.walk(test) if isinstance(node, ast.Name)} != {self._parameter}:
             return None
         frame = self._scope.inner({self._parameter: self._name})
-        truth: bool | None = self._library.machine.attempt(lambda: expressions.test(test, frame)).result
+        truth: bool | None = self._library.machine.attempt(lambda: truth_of(test, frame)).result
         return truth
 
     def _may_refuse(self, tree: ast.AST) -> bool:

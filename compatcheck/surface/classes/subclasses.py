@@ -6,9 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 
-from compatcheck.evaluate.domain.objects import Class
-from compatcheck.evaluate.domain.values import Unknown, Value, if_there
-from compatcheck.evaluate.interpreter import attributes, imports
+from compatcheck.evaluate import Class, Unknown, Value, if_there, import_quietly, order_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, last_name, trees_in
 from compatcheck.surface.sources import module_of
@@ -82,7 +80,7 @@ def subclasses_of(library: Library, cls: Class) -> list[Class | Unknown]:
             if len(seen) > MOST_SUBCLASSES:
                 return [Unknown(f"`{cls.name}` has too many subclasses to search")]
             candidate = _class_at(library, *place)
-            order = attributes.order_of(library.machine, candidate)
+            order = order_of(library.machine, candidate)
             if type(candidate) is not Class:
                 found.append(Unknown(f"the subclass `{place[1]}` could not be followed"))
             elif candidate is not cls and (cls in order or any(type(base) is Unknown for base in order)):
@@ -93,6 +91,6 @@ def subclasses_of(library: Library, cls: Class) -> list[Class | Unknown]:
 
 def _class_at(library: Library, module_name: str, name: str) -> Value:
     machine = library.machine
-    imports.import_quietly(machine, module_name)
+    import_quietly(machine, module_name)
     module = machine.modules.get(module_name)
     return machine.force(if_there(module.names.get(name))) if module else None

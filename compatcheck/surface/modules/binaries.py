@@ -2,9 +2,7 @@
 
 from functools import partial
 
-from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.domain.values import Binaries
-from compatcheck.evaluate.interpreter import containers
+from compatcheck.evaluate import Binaries, Module, items_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
 
@@ -19,7 +17,7 @@ def lack(library: Library, module: Module, binaries: Binaries, name: str) -> boo
     Cython's do. Any other must spell what its stub or `__all__` declares, since its code may be in a linked library.
     """
     declared = [name for path in (module.path, *binaries.paths) for name in declarations.stubbed_code(library, path)]
-    listed = containers.items_of(library.machine, module.names.get("__all__", ()))
+    listed = items_of(library.machine, module.names.get("__all__", ()))
     declared += [item for item in listed if isinstance(item, str)]
     if {name, "__getattr__"}.intersection(declared):
         return False

@@ -7,11 +7,19 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compatcheck.evaluate.domain.limits import LimitError
-from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.domain.values import Compiled, Value, if_there
-from compatcheck.evaluate.interpreter import finding, imports, loading
-from compatcheck.evaluate.outline.footprints import bound_name
+from compatcheck.evaluate import (
+    Compiled,
+    LimitError,
+    Module,
+    Value,
+    absolute_name,
+    bound_name,
+    if_there,
+    import_from,
+    import_quietly,
+    locate,
+    read_source,
+)
 from compatcheck.surface.library import Library
 from compatcheck.surface.site import ROOT, relative
 from compatcheck.surface.sources import module_of
@@ -47,7 +55,7 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
     package = name if "/__init__." in path else name.rpartition(".")[0]
     for node in flattened(statements):
         if isinstance(node, ast.ImportFrom):
-            source = finding.absolute_name(package, node.module or "", node.level) or ""
+            source = absolute_name(package, node.module or "", node.level) or ""
             table.stars.extend(source for alias in node.names if alias.name == "*")
             table.names.update({alias.asname or alias.name: DeclaredOrigin(source, alias.name) for alias in node.names})
         elif isinstance(node, ast.Import):
@@ -67,7 +75,7 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
 def _file_table(library: Library, path: str) -> _Table:
     def read() -> _Table:
         try:
-            return _table_of(loading.read_source(library.machine, path).statements(), path)
+            return _table_of(read_source(library.machine, path).statements(), path)
         except LimitError:
             return _Table({}, [], {}, [])
 
@@ -117,7 +125,7 @@ def _search(library: Library, table: _Table, name: str, depth: int) -> DeclaredO
         return table.names[name]
     for source in _likely(table.stars, name) if depth else ():
         folder, _, last = f"{ROOT}/{source.replace('.', '/')}".rpartition("/")
-        location = finding.locate(library.site, [folder], last)
+        location = locate(library.site, [folder], last)
         path = location.path if location and location.path.endswith(".py") else _stub_of(library, f"{folder}/{last}")
         # Parsing costs far more than looking.
         if "/__init__." in path or path.endswith(".pyi") or name.encode() in bytes_of(library, path):
@@ -147,10 +155,10 @@ def value_at(library: Library, origin: DeclaredOrigin) -> Value:
     machine = library.machine
     if not origin.module:
         return machine.unknown("it is only declared for type checkers, and its code can't be followed")
-    module = imports.import_quietly(machine, origin.module)
+    module = import_quietly(machine, origin.module)
     if not origin.name:
         return module
-    outcome = machine.attempt(lambda: imports.import_from(machine, module, origin.module, origin.name))
+    outcome = machine.attempt(lambda: import_from(machine, module, origin.module, origin.name))
     return machine.unknown(f"`{origin.module}` could not be followed") if outcome.error else if_there(outcome.result)
 
 

@@ -4,21 +4,34 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from compatcheck.evaluate.domain.objects import Cause, Module, Native, RaisedError
-from compatcheck.evaluate.domain.values import (
+from compatcheck.evaluate import (
+    COMPILED_SUFFIXES,
     MISSING,
     MORE,
     Binaries,
+    Cause,
     Compiled,
     External,
+    Module,
+    Native,
+    RaisedError,
     Unknown,
     Value,
+    absence_error,
+    children_of,
+    find_name,
+    has_child,
     if_there,
+    import_from,
+    import_module,
+    import_quietly,
+    items_of,
     may_be_missing,
     maybe,
+    providers_for,
+    search_path,
     widened,
 )
-from compatcheck.evaluate.interpreter import containers, finding, imports, modules
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import binaries, declarations, scanned
 from compatcheck.surface.modules.children import Children
@@ -26,7 +39,7 @@ from compatcheck.surface.modules.children import Children
 
 def imported_name(library: Library, module: Value, module_name: str, name: str) -> Value:
     """`from module import name`. The result may be `MISSING`, and a proven absence is raised."""
-    look = partial(imports.import_from, library.machine, module, module_name, name)
+    look = partial(import_from, library.machine, module, module_name, name)
     return _settle(library, library.machine.modules.get(module_name), name, look)
 
 
@@ -35,16 +48,16 @@ def module_attribute(library: Library, module: Module, name: str) -> Value:
     original = machine.modules.get(module.name, module)
 
     def look() -> Value:
-        value, refusal = modules.find(machine, module, name)
+        value, refusal = find_name(machine, module, name)
         if value is not MISSING and not may_be_missing(value):
             return value
-        if finding.has_child(machine, original, name):
+        if has_child(machine, original, name):
             # Whether the project or a library has imported it by then can't be told, so it counts as there.
-            return imports.import_quietly(machine, f"{module.name}.{name}")
+            return import_quietly(machine, f"{module.name}.{name}")
         if value is MISSING and (original.is_shared or not original.path):
             return maybe(machine.unknown(f"other code may add to `{module.name}`"))
         if value is MISSING:
-            raise modules.absence(machine, original, name, Cause.ATTRIBUTE, refusal)
+            raise absence_error(machine, original, name, Cause.ATTRIBUTE, refusal)
         return value
 
     return _settle(library, original, name, look)
@@ -81,7 +94,7 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
         return "it is a private attribute, which Python renames"
     package = library.machine.modules[module.name.partition(".")[0]]
     compiled = library.remember(("compiled", package), partial(_compiled_parts, library, package))
-    if compiled and name in containers.items_of(library.machine, module.names.get("__all__", ())):
+    if compiled and name in items_of(library.machine, module.names.get("__all__", ())):
         return "`__all__` lists it, and compiled code may add it"
     if _twin_may_have(library, module, name):
         return "its Cython declarations mention it, so its compiled twin may have it"
@@ -105,7 +118,7 @@ def _twin_may_have(library: Library, module: Module, name: str) -> bool:
     folder, _, file = module.path.rpartition("/")
     stem = file.removesuffix(".py")
     beside = library.site.entries_for(folder, stem)
-    if not any(entry.startswith(f"{stem}.") and entry.endswith(finding.COMPILED_SUFFIXES) for entry in beside):
+    if not any(entry.startswith(f"{stem}.") and entry.endswith(COMPILED_SUFFIXES) for entry in beside):
         return False
     code = re.sub(rb"#.*", b"", declarations.bytes_of(library, f"{folder}/{stem}.pxd"))  # `ast` can't read Cython
     return name.encode() in re.findall(rb"\w+", code)
@@ -120,7 +133,7 @@ def _declaration(library: Library, module: Module, name: str, cause: Unknown) ->
     if origin and origin.module.partition(".")[0] != module.name.partition(".")[0]:
         origin = None  # only what a library re-exports of its own is likely to be served lazily
     origin = origin or declarations.stubbed(library, module.path, name)
-    if origin is None and cause.path.endswith(finding.COMPILED_SUFFIXES) and not name.startswith("_"):
+    if origin is None and cause.path.endswith(COMPILED_SUFFIXES) and not name.startswith("_"):
         paths = getattr(module.names.get(MORE), "paths", [cause.path])  # star imports from compiled modules
         return next((found for path in paths if (found := declarations.stubbed(library, path, name))), None)
     return origin
@@ -147,19 +160,19 @@ def _ruled_out(library: Library, module: Module, name: str, look: Callable[[], V
 
 def children(library: Library, name: str) -> Children | None:
     machine = library.machine
-    imports.import_module(machine, name)
+    import_module(machine, name)
     package = machine.modules.get(name)
     if package is None or not package.source or package.is_shared or "__path__" not in package.names:
         return None
-    providers = imports.providers_for(machine, name)
-    if finding.search_path(machine, package)[1] is not None or any(one.finders for one in providers):
+    providers = providers_for(machine, name)
+    if search_path(machine, package)[1] is not None or any(one.finders for one in providers):
         return None
     if any(prefix[: len(name) + 1] == f"{name}."[: len(prefix)] for one in providers for prefix in one.aliased):
         return None
     aliases = [alias for alias in machine.aliases if alias.startswith(f"{name}.")]
     others = {alias[len(name) + 1 :].partition(".")[0] for alias in aliases}
     others |= {one.name.rpartition(".")[2] for one in providers if one.is_compiled}
-    files = tuple(finding.children_of(machine, package))
+    files = tuple(children_of(machine, package))
     return Children(name, library.site.owner_of(package.path), files, tuple(sorted(others)))
 
 
@@ -172,9 +185,9 @@ def public_names(library: Library, module: Module) -> list[str]:
     if module.source and "__path__" not in module.names and not module.computes_names:
         # An object doesn't show where it came from, and a plain module seldom imports one in order to offer it.
         imported = declarations.imported_names(library, module)
-        exported = containers.items_of(machine, module.names.get("__all__", ()))
+        exported = items_of(machine, module.names.get("__all__", ()))
         own = [name for name in own if name not in imported or name in exported]
-    return [*own, *finding.children_of(machine, module), *declarations.hinted_names(library, module)]
+    return [*own, *children_of(machine, module), *declarations.hinted_names(library, module)]
 
 
 def _is_foreign(module: Module, value: Value) -> bool:

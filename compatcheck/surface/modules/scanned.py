@@ -3,8 +3,7 @@
 import ast
 from functools import partial
 
-from compatcheck.evaluate.domain.objects import Module
-from compatcheck.evaluate.outline.footprints import bound_name
+from compatcheck.evaluate import Module, bound_name
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
 from compatcheck.surface.site import relative
