@@ -15,6 +15,7 @@ from compatcheck.pins.python_version import choose_target
 from compatcheck.settings.loading import unread_settings
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
+from compatcheck.settings.trust import left_out_notices
 from compatcheck.support import codec
 from compatcheck.support.records import Record
 
@@ -50,8 +51,9 @@ def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: boo
     usable = None if replacing_snapshot or settings.refresh else snapshot
     declarations = read_declarations(settings, files, target)
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
+    left_out = left_out_notices(settings.left_out)
     overruled = _overruled_python(settings, files, target) if snapshot else ()
-    return Inputs(settings, files, target, declarations, usable, (*overruled, *unread))
+    return Inputs(settings, files, target, declarations, usable, (*overruled, *unread, *left_out))
 
 
 def _overruled_python(settings: Settings, files: list[str], target: Target) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @on_a_deep_stack
 def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> Result:
-    files = project_files(settings.root, settings.exclude)
+    files = project_files(settings.root, settings.exclude, settings.outside_links)
     with Store(settings.cache_dir) as store, ExitStack() as stack:
         digests = source_digests(settings.root, files, store)
         last = LastResult(settings.root, store, codec.digest(settings, baseline), codec.digest(digests, code_key()))
@@ -65,7 +65,7 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
     """Returns the path that it wrote."""
     from compatcheck.analysis import learn_for_snapshot
     from compatcheck.report.decisions import log_pins
-    from compatcheck.support.atomic import write_atomically
+    from compatcheck.support.atomic import write_within
 
     inputs, path = _inputs(settings, replacing_snapshot=True), os.path.join(settings.root, SNAPSHOT_FILE)
     log_pins(inputs.target, inputs.declarations)
@@ -73,7 +73,7 @@ def write_snapshot(settings: Settings, progress: Progress) -> str:
         Store(settings.cache_dir) as store,
         _reading(settings, source_digests(settings.root, inputs.files, store), store) as reading,
     ):
-        write_atomically(path, learn_for_snapshot(inputs, reading, store, progress).encode())
+        write_within(settings.root, SNAPSHOT_FILE, learn_for_snapshot(inputs, reading, store, progress).encode())
     return path
 
 
@@ -93,7 +93,7 @@ def api_history(settings: Settings, requirement: str, dotted_name: str, progress
 def _inputs(settings: Settings, files: list[str] | None = None, *, replacing_snapshot: bool = False) -> "Inputs":
     from compatcheck.inputs import read_inputs
 
-    files = project_files(settings.root, settings.exclude) if files is None else files
+    files = project_files(settings.root, settings.exclude, settings.outside_links) if files is None else files
     return read_inputs(settings, files, replacing_snapshot=replacing_snapshot)
 
 

@@ -17,6 +17,7 @@ from compatcheck.report.plain import counted
 from compatcheck.settings.keys import CHECK_FORMATS, FAIL_LEVELS
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE
+from compatcheck.support.paths import relative_path
 
 _OPTIONS = [
     click.Argument(["paths"], nargs=-1, metavar="[PATH]..."),
@@ -96,7 +97,7 @@ def _write_baseline(run: Invocation) -> int:
     with progress_bar() as progress:
         result = pipeline.unaccepted(run.settings, progress)
     total = write_baseline(run.settings, result.findings, result.unverified)
-    path = os.path.relpath(os.path.join(run.settings.root, BASELINE_FILE))
+    path = relative_path(os.path.join(run.settings.root, BASELINE_FILE))
     say(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it.")
     say("\n".join(coverage_lines(result.summary, structs.replace(run.view(), color=False))))
     return exit_codes.CLEAN

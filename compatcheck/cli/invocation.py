@@ -11,6 +11,7 @@ from compatcheck.settings.loading import load
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.root import repository_root
 from compatcheck.settings.spelling import unknown_word
+from compatcheck.settings.trust import protect_output_file
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.records import Record
 
@@ -56,6 +57,8 @@ def invocation(
         preferences = replace(preferences, format="text")
     if not (is_check or "output-file" in given):
         preferences = replace(preferences, output_file=None)
+    if preferences.output_file:
+        protect_output_file(preferences.output_file, settings, from_command_line="output-file" in given)
     return Invocation(settings, preferences)
 
 

@@ -51,6 +51,7 @@ def project_options(formats: Sequence[str]) -> list[click.Parameter]:
         flag("--offline/--online", "Use only the snapshot, the cache and local wheels."),
         flag("--refresh", "Fetch index pages again, however fresh."),
         single("--exclude-newer", "DATE", "Leave out releases uploaded after this date."),
+        flag("--untrusted", "For someone else's code: use only your indexes, and nothing outside the project."),
         *cache_options(),
         verbose_option(),
     ]

@@ -11,6 +11,7 @@ from compatcheck.cli.options import project_options
 from compatcheck.cli.progress import progress_bar
 from compatcheck.report.formats.json_format import document
 from compatcheck.report.plain import printable
+from compatcheck.support.paths import relative_path
 
 _FORMATS = ("text", "json")
 
@@ -28,7 +29,7 @@ def command(paths: tuple[str, ...], **options: object) -> None:
     run = invocation({**options, "offline": bool(options["offline"])}, _FORMATS, paths)
     with progress_bar() as progress:
         written = pipeline.write_snapshot(replace(run.settings, paths=()), progress)
-    path = os.path.relpath(os.path.join(run.settings.root, written)).replace(os.sep, "/")
+    path = relative_path(os.path.join(run.settings.root, written))
     if run.preferences.format == "json":
         run.deliver(document(path=json.dumps(path)))
     else:

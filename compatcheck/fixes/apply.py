@@ -12,8 +12,9 @@ from compatcheck.fixes.floor import raise_floor
 from compatcheck.fixes.refusal import NoSafeFixError
 from compatcheck.model.findings import Finding, FloorFix, Place
 from compatcheck.source.text import UnreadableSourceError, read_content, source_encoding
-from compatcheck.support.atomic import write_atomically
+from compatcheck.support.atomic import write_within
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.paths import is_outside, relative_path
 from compatcheck.support.records import Record
 
 
@@ -53,6 +54,9 @@ def plan_fixes(root: str, findings: Sequence[Finding], *, unsafe: bool) -> FixPl
         if floor and not (floor.safe or unsafe):
             reason = "older releases may work where this use isn't reached; `--unsafe-fixes` raises the floor anyway"
             refused.append(Refusal(finding, reason))
+        elif (floor or finding.handler_fix) and is_outside(_place(finding).path, root):
+            target = os.path.realpath(os.path.join(root, _place(finding).path))
+            refused.append(Refusal(finding, f"the edit would change {target}, which is outside the project's files"))
         elif floor or finding.handler_fix:
             place = _place(finding)
             spots = by_file.setdefault(os.path.realpath(os.path.join(root, place.path)), {})
@@ -77,7 +81,7 @@ def write_fixes(root: str, plan: FixPlan) -> None:
             raise CompatcheckError(f"can't fix {edit.path}: {error.reason}") from error
         if current != edit.old:
             raise CompatcheckError(f"{edit.path} changed while it was being fixed, so it was left alone; run again")
-        write_atomically(os.path.join(root, edit.path), edit.new)
+        write_within(root, edit.path, edit.new)
 
 
 def _place(finding: Finding) -> Place:
@@ -120,7 +124,7 @@ def _raise_floor(content: bytes, fix: FloorFix) -> bytes:
 
 
 def _headers(root: str, path: str) -> tuple[str, str]:
-    name = os.path.relpath(os.path.join(root, path)).replace(os.sep, "/")
+    name = relative_path(os.path.join(root, path))
     end = "\t" * (" " in name)  # `patch` would end the name at the space
     return f"a/{name}{end}", f"b/{name}{end}"
 

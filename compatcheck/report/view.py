@@ -9,6 +9,7 @@ from typing import NamedTuple
 import click
 
 from compatcheck.model.findings import Finding, Place, Severity
+from compatcheck.support.paths import relative_path
 from compatcheck.support.records import Record
 
 SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
@@ -57,4 +58,4 @@ def is_option(path: str) -> bool:
 
 @functools.cache
 def _rebased(root: str, path: str, folder: str) -> str:
-    return os.path.relpath(os.path.join(root, path), folder).replace(os.sep, "/")
+    return relative_path(os.path.join(root, path), folder)

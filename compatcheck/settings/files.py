@@ -33,10 +33,12 @@ class SettingsFile(Record, frozen=True):
         return next((number for number, line in numbered if not line.lstrip().startswith("#") and search(line)), first)
 
 
-def settings_file_in(folder: str) -> SettingsFile | None:
+def settings_file_in(folder: str, untrusted: bool) -> SettingsFile | None:
     """The first of compatcheck.toml, pyproject.toml and setup.cfg in `folder` that holds settings."""
     for name in (SETTINGS_FILE, "pyproject.toml", "setup.cfg"):
         path = os.path.join(folder, name)
+        if untrusted and os.path.islink(path):
+            continue  # it may lead outside the root, which is not known yet
         if os.path.isfile(path) and (found := _read(path, shared=name != SETTINGS_FILE)):
             return found
     return None

@@ -15,7 +15,7 @@ class Shape(Enum):
     FLAG = auto()
     TEXT = auto()
     LIST = auto()
-    NAMES = auto()  # a list, in which commas part the items too
+    NAMES = auto()  # a list whose items may also be separated by commas
     TABLE = auto()
     TABLE_OF_NAMES = auto()
 
@@ -59,7 +59,8 @@ KEYS = {
     "fix": Key("fix"),
     "unsafe-fixes": Key("unsafe_fixes"),
     "diff": Key("diff"),
+    "untrusted": Key("untrusted"),
 }
 
-# In a file, the first would accept every new finding, and the second would name another file.
-COMMAND_LINE_ONLY = ("write-baseline", "config")
+# In a file, these would accept every new finding, name another file, or let a repository declare itself trusted.
+COMMAND_LINE_ONLY = ("write-baseline", "config", "untrusted")

@@ -12,13 +12,14 @@ from compatcheck.settings.keys import COMMAND_LINE_ONLY, KEYS, Key, Shape
 from compatcheck.settings.spelling import unknown_word
 from compatcheck.settings.values import BadValueError, Base, Converter
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.paths import relative_path
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 @dataclass
 class Layer:
-    """Converted values by key, and the means to say where each was given."""
+    """Converted values by key, and where each was given."""
 
     base: Base
     file: SettingsFile | None = None
@@ -26,7 +27,7 @@ class Layer:
 
     def read(self, table: Mapping[str, object]) -> "Layer":
         for name, given in table.items():
-            if name in COMMAND_LINE_ONLY:
+            if name in COMMAND_LINE_ONLY and (self.file or name not in KEYS):
                 raise CompatcheckError(f"{self.where(name)}: `{name}` can only be given on the command line")
             if name not in KEYS:
                 raise CompatcheckError(f"{self.where(name)}: {unknown_word('setting', name, KEYS)}")
@@ -39,7 +40,7 @@ class Layer:
     def place(self, name: str, word: str = "") -> Place:
         if self.file is None:
             return Place(f"--{name}", 1)
-        path = os.path.relpath(self.file.path, self.base.root).replace(os.sep, "/")
+        path = relative_path(self.file.path, self.base.root)
         return Place(path, self.file.line_of(name, word))
 
     def where(self, name: str, word: str = "") -> str:

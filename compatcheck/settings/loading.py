@@ -12,9 +12,11 @@ from compatcheck.settings.keys import KEYS, Shape
 from compatcheck.settings.layers import Layer
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
-from compatcheck.settings.root import find_root, is_within
+from compatcheck.settings.root import find_root
+from compatcheck.settings.trust import UNTRUSTED_KEYS, belongs_to_repository, without_outside_links
 from compatcheck.settings.values import Base, requirement_name
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.paths import is_within, relative_path
 
 
 def load_settings(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) -> Settings:
@@ -29,14 +31,20 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     """As `load_settings`, with what to do with the result. With no `paths`, findings are narrowed to `folder`."""
     folder = _existing(os.fspath(folder), "")
     targets = [_existing(folder, os.fspath(path)) for path in paths]
-    root = find_root(folder, targets)
+    untrusted = bool(options.get("untrusted"))
+    root = find_root(folder, targets, untrusted=untrusted)
     targets = targets or [folder]
     given = {name: value for name, value in options.items() if value is not None}
     if config := given.pop("config", None):
         files = [named_settings_file(os.path.abspath(os.path.join(folder, str(config))))]
     else:
-        files = list(_settings_files(root, os.path.commonpath(targets)))
-    layers = [Layer(Base(os.path.dirname(file.path), root), file).read(file.table) for file in files]
+        files = list(_settings_files(root, os.path.commonpath(targets), untrusted))
+    layers, left_out = [], []
+    for file in files:
+        layer = Layer(Base(os.path.dirname(file.path), root), file)
+        ignored = UNTRUSTED_KEYS if untrusted and belongs_to_repository(file.path, root) else ()
+        left_out += [f"the setting `{name}` ({layer.where(name)})" for name in file.table if name in ignored]
+        layers.append(layer.read({name: value for name, value in file.table.items() if name not in ignored}))
     layers.append(Layer(Base(folder, root)).read(given))
 
     fields = _merged(layers)
@@ -46,15 +54,17 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     if preferences.get("output_file") == "-":
         del preferences["output_file"]
     fields["settings_files"] = tuple(file.path for file in files)
+    fields["left_out"] = tuple(left_out)
     fields.setdefault("cache_dir", default_cache_dir())
-    narrowed = () if root in targets else {os.path.relpath(path, root).replace(os.sep, "/") for path in targets}
-    return Settings(root=root, paths=tuple(sorted(narrowed)), **fields), Preferences(**preferences)
+    narrowed = () if root in targets else {relative_path(path, root) for path in targets}
+    settings = Settings(root=root, paths=tuple(sorted(narrowed)), **fields)
+    return without_outside_links(settings) if untrusted else settings, Preferences(**preferences)
 
 
 def unread_settings(settings: Settings, projects: Iterable[str]) -> Iterator[str]:
     """A notice for each of the nested `projects` whose own settings, baseline or snapshot this run left unread."""
     for project in sorted(set(projects) - {"."}):
-        found = settings_file_in(os.path.join(settings.root, *project.split("/")))
+        found = settings_file_in(os.path.join(settings.root, *project.split("/")), settings.untrusted)
         if found and found.path not in settings.settings_files:
             path = f"{project}/{os.path.basename(found.path)}"
             yield f"the settings in {path} apply only to a check of that folder: `compatcheck check {project}`"
@@ -80,11 +90,11 @@ def _existing(folder: str, path: str) -> str:
     return os.path.join(os.path.realpath(os.path.dirname(joined)), os.path.basename(joined))
 
 
-def _settings_files(root: str, target: str) -> Iterator[SettingsFile]:
+def _settings_files(root: str, target: str, untrusted: bool) -> Iterator[SettingsFile]:
     """The settings files from `root` down to `target`."""
     if target != root and is_within(target, root):
-        yield from _settings_files(root, os.path.dirname(target))
-    if found := settings_file_in(target):
+        yield from _settings_files(root, os.path.dirname(target), untrusted)
+    if found := settings_file_in(target, untrusted):
         yield found
 
 

@@ -7,7 +7,7 @@ from compatcheck.model.findings import Place
 
 @dataclass(frozen=True)
 class Settings:
-    """All that a result depends on. Folders and files are absolute, unless a comment says otherwise."""
+    """Everything that a result depends on. Folders and files are absolute, unless a comment says otherwise."""
 
     root: str
     cache_dir: str
@@ -33,6 +33,9 @@ class Settings:
     ignore_api: tuple[str, ...] = ()  # dotted names, some with a trailing `.*`
     rule_mentions: tuple[tuple[str, str], ...] = ()  # each rule name above, and where it was given, for errors
     settings_files: tuple[str, ...] = ()  # those that were read
+    untrusted: bool = False  # the repository is someone else's: see docs/trust.md
+    outside_links: tuple[str, ...] = ()  # with `untrusted`: files that are not read, relative to the root
+    left_out: tuple[str, ...] = ()  # the settings and links that `untrusted` ignored, as the summary names them
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,16 @@
-"""Our own small files, read as people really save them."""
+"""Read a settings file, a baseline or a snapshot as text."""
 
-import codecs
+import json
 import os
 
 from compatcheck.support.errors import CompatcheckError
 
 LARGEST_FILE = 32 << 20
 
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
 
 def read_saved_text(path: str) -> str:
-    """The text at `path`, less any byte order mark and with `\\n` for line ends."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a named pipe would be waited on for ever
+    """The text at `path`, without a byte order mark and with `\\n` for line ends."""
+    if os.path.exists(path) and not os.path.isfile(path):  # opening a named pipe would block
         raise CompatcheckError(f"can't read {path}: it is not a regular file")
     try:
         with open(path, "rb") as file:
@@ -27,6 +19,5 @@ def read_saved_text(path: str) -> str:
         raise CompatcheckError(f"can't read {path}: {error.strerror}") from error
     if len(content) > LARGEST_FILE:
         raise CompatcheckError(f"can't read {path}: it is over the limit of {LARGEST_FILE >> 20} MiB")
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
-    # A stray byte is mostly in a comment. In a key or a rule's name, it fails as a misspelling.
-    return content.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    # PowerShell saves as UTF-16. An invalid byte is usually in a comment; in a key it is reported as a misspelling.
+    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n").replace("\r", "\n")

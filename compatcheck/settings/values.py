@@ -3,9 +3,12 @@
 import os
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from compatcheck.settings.spelling import unknown_word
+from compatcheck.support.paths import relative_path
 
 OLDEST_PYTHON = 8
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
@@ -78,8 +81,6 @@ def location(value: str, base: Base) -> str:
 
 
 def index_address(value: str, base: Base) -> str:
-    from pathlib import Path
-
     found = location(value, base)
     return Path(found).as_uri() if os.path.isabs(found) else found
 
@@ -93,8 +94,6 @@ def python_version(value: str, base: Base) -> str:
 
 def moment(value: str, base: Base) -> str:
     """A time in UTC. A bare date includes the whole of that day."""
-    from datetime import UTC, datetime
-
     try:
         given = datetime.fromisoformat(f"{value}T23:59:59" if len(value) <= len("2026-01-31") else value)
         return given.replace(tzinfo=given.tzinfo or UTC).astimezone(UTC).isoformat()
@@ -124,8 +123,6 @@ def api_pattern(value: str, base: Base) -> str:
 
 def requirement(value: str, base: Base) -> str:
     if value.endswith(".whl") and "://" not in value and "@" not in value:
-        from pathlib import Path
-
         wheel = Path(existing_file(value, base))
         value = f"{wheel.name.partition('-')[0]} @ {wheel.as_uri()}"
     # The usual form needs no parser, which would take a tenth of a warm run to import.
@@ -153,8 +150,8 @@ def pattern(value: str, base: Base) -> str:
     glob = glob.removeprefix(base.folder) if glob.startswith(f"{base.folder}/") else glob
     if "/" not in glob.rstrip("/"):
         return negation + glob
-    folder = os.path.relpath(base.folder, base.root).replace(os.sep, "/")
-    if folder.startswith(".."):
+    folder = relative_path(base.folder, base.root)
+    if folder.startswith("..") or os.path.isabs(folder):
         folder = "."
     if folder == "." and not glob.startswith("./"):
         return negation + glob

@@ -7,10 +7,19 @@ import re
 import stat
 
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.paths import is_outside
 
 # It is not made from the target's name, which may be as long as a name can be.
 _SCRATCH = ".compatcheck-{}-{}.tmp"
 _ANY_SCRATCH = re.compile(r"\.compatcheck-(\d{1,9})-[0-9a-f]{8}\.tmp")
+
+
+def write_within(root: str, path: str, content: bytes) -> None:
+    """Write `path`, which is relative to `root`, unless it leads outside: a repository chooses its links."""
+    if is_outside(path, root):
+        target = os.path.realpath(os.path.join(root, path))
+        raise CompatcheckError(f"left {target} alone: {path} leads outside the project's files, and is not written")
+    write_atomically(os.path.join(root, path), content)
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
@@ -31,7 +40,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             os.unlink(scratch)
-    if os.name == "posix":  # elsewhere, signal 0 is no mere question
+    if os.name == "posix":  # on Windows, os.kill ends the process whatever the signal
         _remove_scratch_of_killed_runs(folder)
 
 

@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +23,7 @@ _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _WILDCARD = re.compile(r"\[.*\]|\\.|[*?]")
 
 
-def project_files(root: str, exclude: Sequence[str]) -> list[str]:
+def project_files(root: str, exclude: Sequence[str], skipped: Collection[str] = ()) -> list[str]:
     """Every file under `root`: relative, with `/`, sorted. Links to folders are not followed, as in git."""
     globs = [glob.removeprefix("./") for glob in exclude]
     excluded = _Patterns("", globs)
@@ -47,7 +47,7 @@ def project_files(root: str, exclude: Sequence[str]) -> list[str]:
                 pending.append((path, ignores))
             else:
                 files.append(path)
-    return sorted(files)
+    return sorted(set(files).difference(skipped) if skipped else files)
 
 
 def _names_in(root: str, folder: str) -> list[str]:
@@ -68,7 +68,7 @@ def _is_tool_folder(name: str) -> bool:
 
 
 def _lines_of(path: str) -> list[str]:
-    if not os.path.isfile(path):  # opening a pipe would wait for ever
+    if os.path.islink(path) or not os.path.isfile(path):  # git follows no link here, and a pipe would block
         return []
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:

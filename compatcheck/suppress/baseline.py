@@ -11,7 +11,7 @@ from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.settings.spelling import unknown_word
-from compatcheck.support.atomic import write_atomically
+from compatcheck.support.atomic import write_within
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.suppress.fingerprints import subject_of
 from compatcheck.suppress.model import Baseline, BaselineEntry
@@ -52,7 +52,7 @@ def write_baseline(settings: Settings, findings: Iterable[Finding], unverified: 
         entries.update(entry for entry in old.entries if not looked_at(entry))
     lines = ",".join(f"\n    {json.dumps(dataclasses.asdict(entry))}" for entry in sorted(entries))
     text = f'{{\n  "schema": {SCHEMA},\n  "findings": [{lines}\n  ]\n}}\n'
-    write_atomically(os.path.join(settings.root, BASELINE_FILE), text.encode())
+    write_within(settings.root, BASELINE_FILE, text.encode())
     return len(entries)
 
 
