@@ -1,11 +1,12 @@
 """Raise the floor of one declaration, and leave every other byte alone."""
 
+import json
 import re
 
 from packaging.version import Version
 
 from compatcheck.model.findings import FloorFix
-from compatcheck.pins.documents import UnreadableFileError, decode, encoding_of
+from compatcheck.pins.documents import UnreadableFileError, decode
 from compatcheck.pins.formats.poetry_versions import to_specifier
 from compatcheck.pins.versions import agree, ceiling_of
 
@@ -21,7 +22,9 @@ _NAMELESS = re.compile(rf"""^[ \t]*(?:\{{[^}}\n]*?)?\bversion\s*=\s*["']\s*{_CLA
 
 def raise_floor(content: bytes, fix: FloorFix) -> bytes | None:
     """`content` with the new floor, or None where the old one isn't written out on the declaration's line."""
-    mark, encoding = encoding_of(content)
+    # Encoding the text again would write this machine's byte order mark, so the file's own is kept.
+    mark = content[: len("".encode(json.detect_encoding(content)))]
+    encoding = json.detect_encoding(content[len(mark) :])
     try:
         text = decode(content)
         if mark + text.encode(encoding, "surrogateescape") != content:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.toml import load_toml
 
 
 class InstallerLayer(NamedTuple):
@@ -124,7 +125,7 @@ def _uv_tables(root: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for path in paths:
         if text := _text(path):
             try:
-                yield path, _toml(text)
+                yield path, load_toml(text)
             except ValueError as error:
                 raise CompatcheckError(f"{path}: uv's settings file is not valid TOML: {error}") from None
 
@@ -171,7 +172,7 @@ def _tool_table(root: str, tool: str) -> dict[str, Any]:
     """A broken pyproject.toml is reported where the pins are read."""
     text = _text(os.path.join(root, "pyproject.toml"))
     try:
-        table = _toml(text)["tool"][tool] if f"tool.{tool}" in text else {}
+        table = load_toml(text)["tool"][tool] if f"tool.{tool}" in text else {}
     except (ValueError, LookupError, TypeError):
         return {}
     return table if isinstance(table, dict) else {}
@@ -184,12 +185,6 @@ def _index_tables(value: object) -> list[dict[str, Any]]:
 
 def _strings(value: object) -> tuple[str, ...]:
     return tuple(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
-
-
-def _toml(text: str) -> dict[str, Any]:
-    import tomllib
-
-    return tomllib.loads(text)
 
 
 def _text(path: str) -> str:

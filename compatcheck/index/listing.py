@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from compatcheck.index.links import HASH_PREFIX, FileLink, Fit
 from compatcheck.model.wheel import Release
+from compatcheck.pins.versions import exact_version
 from compatcheck.support.records import Record
 
 
@@ -64,14 +65,10 @@ class Listing(Record, frozen=True, dict=True):
 def as_pip_allows(offers: Iterable[Offer], specifier: SpecifierSet, prereleases: bool) -> list[Offer]:
     """Of offers that match: yanked ones only for an exact pin, pre-releases only if asked for or if that's all."""
     offers = list(offers)
-    kept = [offer for offer in offers if not offer.yanked] or (offers if is_exact(specifier) else [])
+    kept = [offer for offer in offers if not offer.yanked] or (offers if exact_version(str(specifier)) else [])
     if prereleases or specifier.prereleases:
         return kept
     return [offer for offer in kept if not offer.version.is_prerelease] or kept
-
-
-def is_exact(specifier: SpecifierSet) -> bool:
-    return any(part.operator in ("==", "===") and not part.version.endswith(".*") for part in specifier)
 
 
 def offers_of(links: Iterable[FileLink], release_of: Callable[[FileLink], Release]) -> tuple[Offer, ...]:

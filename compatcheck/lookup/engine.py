@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
+from packaging.specifiers import SpecifierSet
+
 from compatcheck.cache.store import Store
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
@@ -19,6 +21,7 @@ from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.pins.model import EffectiveRequirement
+from compatcheck.pins.versions import exact_version
 from compatcheck.resolver.model import Install
 from compatcheck.support import codec
 from compatcheck.support.progress import Progress
@@ -267,11 +270,9 @@ class QueryEngine:
         failure = answer.failure
         if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, SingleRelease):
             return answer
-        from packaging.specifiers import SpecifierSet
-
         installed, requirement = self._install(wheels.request), wheels.request.requirement_of(failure.distribution)
         culprit = installed.releases.get(failure.distribution)
-        if culprit is None or (requirement is not None and requirement.specifier.startswith("==")):
+        if culprit is None or (requirement is not None and exact_version(requirement.specifier)):
             return answer
         for link in failure.chain:
             wanted = installed.requires.get(link.distribution, {}).get(culprit.name, "")

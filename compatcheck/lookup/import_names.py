@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from compatcheck.pins.requirement import normalised
+from packaging.utils import canonicalize_name
 
 # Only ever matched against what a project declares: nothing is fetched on the strength of this table.
 WELL_KNOWN = {
@@ -36,8 +36,8 @@ def prefixes(dotted: str) -> list[str]:
 def named_distribution(dotted: str, among: Collection[str], settings: Mapping[str, str]) -> tuple[str, str] | None:
     """The import name at the start of `dotted`, and the distribution in `among` that it names."""
     for prefix in prefixes(dotted):
-        configured = [normalised(settings[prefix])] if prefix in settings else []
-        for name in (*configured, normalised(prefix), *WELL_KNOWN.get(prefix, ())):
+        configured = [canonicalize_name(settings[prefix])] if prefix in settings else []
+        for name in (*configured, canonicalize_name(prefix), *WELL_KNOWN.get(prefix, ())):
             if name in among:
                 return prefix, name
     return None
@@ -46,4 +46,4 @@ def named_distribution(dotted: str, among: Collection[str], settings: Mapping[st
 def settings_line(library: str, settings: Mapping[str, str]) -> str:
     """The line that gets an undeclared library checked, once its user has filled in the version."""
     name = settings.get(library) or WELL_KNOWN.get(library, (library,))[0]
-    return f'with = ["{normalised(name)}==VERSION"]'
+    return f'with = ["{canonicalize_name(name)}==VERSION"]'

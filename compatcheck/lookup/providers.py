@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from packaging.utils import canonicalize_name
+
 from compatcheck.index.config import index_config
 from compatcheck.lookup.import_names import named_distribution, prefixes, settings_line
 from compatcheck.lookup.query_cache import QueryCache
@@ -13,11 +15,10 @@ from compatcheck.lookup.tables import PackageOwners
 from compatcheck.model.evidence import CheckedVersion, Role
 from compatcheck.model.queries import AT_IMPORT, Query
 from compatcheck.pins.model import DeclarationScope, EffectiveRequirement, Pin, PinKind
-from compatcheck.pins.requirement import normalised
+from compatcheck.pins.versions import exact_version
 from compatcheck.resolver.model import Missing, MissingKind
 from compatcheck.settings.model import Settings
 
-_EXACT = re.compile(r"(^|,)\s*===?[^,*]+(,|$)")
 _HAS_FLOOR = re.compile(r">|~=|==")
 
 
@@ -59,7 +60,7 @@ class Providers:
             scope.requirements, key=lambda requirement: (requirement.name, not requirement.outright)
         ):
             self._requirements.setdefault(requirement.name, []).append(requirement)
-        self._unchecked = {normalised(name) for name in settings.unchecked}
+        self._unchecked = {canonicalize_name(name) for name in settings.unchecked}
         self._declared = self._requirements.keys() | self._unchecked | set(scope.own_distributions)
         self._config = index_config(settings, scope.indexes)
         self._requests: dict[str | None, InstallRequest] = {}
@@ -112,7 +113,7 @@ class Providers:
             specifier=requirement.specifier if requirement else "",
             alternative=requirement.alternative if requirement else None,
             outright=distribution in resolved.outright,
-            chosen=not (requirement and (_EXACT.search(requirement.specifier) or requirement.decided_by.url)),
+            chosen=not (requirement and (exact_version(requirement.specifier) or requirement.decided_by.url)),
             locked=bool(requirement and requirement.locked),
         )
         return VersionView(checked, wheels, requirement, resolved.notices.get(distribution))
@@ -217,7 +218,7 @@ def _is_range(requirement: EffectiveRequirement) -> bool:
     return (
         requirement.range_pin is not None
         and not requirement.decided_by.url
-        and not _EXACT.search(requirement.declared_range)
+        and not exact_version(requirement.declared_range)
     )
 
 

@@ -1,15 +1,14 @@
 """Every declaration file of a tree, each read once."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from compatcheck.model.target import Target
-from compatcheck.pins.formats.requirements_file import read_requirements_file
+from compatcheck.pins.formats.table import CONDA, FORMATS, REQUIREMENTS, FormatKind, format_of
 from compatcheck.pins.model import Pin, PinKind, PinProblem
-from compatcheck.pins.parsed_file import CONSTRAINT, ParsedFile
-from compatcheck.pins.readers import read_file, read_manifest
+from compatcheck.pins.parsed_file import ParsedFile
 
 MAX_PROBLEMS_PER_FILE = 5
 
@@ -51,16 +50,13 @@ class DeclarationFiles:
         """A file that governs `folder`, less the lines that the manifest has made its own."""
         parsed = self.new_file(folder, manifest.project)
         parsed.named_indexes.update(manifest.named_indexes)
-        read_file(parsed, path, beside_manifest=manifest.is_manifest)
+        parsed.beside_manifest = manifest.is_manifest
+        file_format, _ = format_of(path) or (CONDA if path.endswith((".yml", ".yaml")) else REQUIREMENTS, folder)
+        file_format.read(parsed, path)
         taken = {(pin.path, pin.line) for pin in manifest.pins if pin.group is None}
         parsed.pins[:] = [
             pin for pin in parsed.pins if pin.kind is not PinKind.FILE or (pin.path, pin.line) not in taken
         ]
-        return parsed
-
-    def constraints(self, path: str, folder: str, project: str) -> ParsedFile:
-        parsed = self.new_file(folder, project)
-        read_requirements_file(parsed, path, CONSTRAINT)
         return parsed
 
     def pins(self) -> tuple[Pin, ...]:
@@ -85,6 +81,13 @@ class DeclarationFiles:
     def _governs_source(self, folder: str) -> bool:
         sources = (path for path in self._files if path.startswith(f"{folder}/") and path.endswith((".py", ".ipynb")))
         return folder == "." or any(path != f"{folder}/setup.py" for path in sources)
+
+
+def read_manifest(parsed: ParsedFile, exists: Callable[[str], bool]) -> None:
+    """A folder's manifests together. Each fills in what the earlier ones leave open."""
+    for file_format in (each for each in FORMATS if each.kind is FormatKind.MANIFEST):
+        if exists(path := parsed.relative(parsed.folder, file_format.pattern.replace("\\", ""))):
+            file_format.read(parsed, path)
 
 
 def _folded(by_line: dict[int, PinProblem]) -> list[PinProblem]:

@@ -1,8 +1,8 @@
 """Declaration files as text, however they were saved."""
 
 import bisect
-import codecs
 import functools
+import json
 import os
 import re
 import stat
@@ -12,16 +12,6 @@ from typing import NamedTuple
 from compatcheck.syntax.ignore_comments import ignored_rules
 
 MAX_BYTES = 32 * 2**20
-
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CODING_COMMENT = re.compile(rb"(?:[^\n]*\n)??#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 
 
 class UnreadableFileError(Exception):
@@ -81,23 +71,12 @@ def read_document(root: str, path: str) -> Document:
     return Document(path, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def encoding_of(content: bytes) -> tuple[bytes, str]:
-    """The byte order mark, if any, and the encoding of what follows it."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return mark, encoding
-    if len(content) > 1 and content[:2].count(0) == 1:
-        return b"", "utf-16-le" if content[0] else "utf-16-be"
-    comment = _CODING_COMMENT.match(content, 0, 1024)
-    return b"", comment[1].decode() if comment else "utf-8"
-
-
 def decode(content: bytes) -> str:
-    """Bytes that don't fit the encoding are kept as surrogates: they are nearly always in a comment."""
-    mark, encoding = encoding_of(content)
+    """UTF-8, UTF-16 or UTF-32. Bytes that fit none are kept as surrogates: they are nearly always in a comment."""
+    encoding = json.detect_encoding(content)
     try:
-        text = content[len(mark) :].decode(encoding, "surrogateescape")
-    except (LookupError, ValueError) as error:
+        text = content.decode(encoding, "surrogateescape")
+    except ValueError as error:
         raise UnreadableFileError(f"it can't be decoded as {encoding}") from error
     if "\0" in text:
         raise UnreadableFileError("it holds null bytes, so it is binary or mixes encodings")

@@ -3,6 +3,8 @@
 import functools
 import re
 
+from packaging.markers import Marker
+
 from compatcheck.model.target import Target
 
 _SELECTION = re.compile(r"\b(?:extras?|dependency_groups)\b")
@@ -15,8 +17,6 @@ def holds(marker: str | None, target: Target) -> bool:
     """Whether `marker` is true on `target` for some choice of extras and groups. In doubt, it is."""
     if not marker:
         return True
-    from packaging.markers import Marker
-
     words = _QUOTED.findall(marker) if _SELECTION.search(marker) else []
     choices = [{"extra": word, "extras": {word}, "dependency_groups": {word}} for word in ("", *words)]
     try:

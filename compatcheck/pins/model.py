@@ -13,9 +13,21 @@ class PinKind(StrEnum):
     FILE = "file"  # a requirements file that no manifest reads
     CONSTRAINT = "constraint"
     LOCK = "lock"
+    COMMAND = "command"  # an install command in a Dockerfile, a workflow or a script
 
 
 LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)  # they narrow a version, and install nothing
+
+
+class IndexOptions(Record, frozen=True):
+    """Index options from requirements files and the manifest's tables. Folders are absolute."""
+
+    index_url: str | None = None
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    trusted_hosts: tuple[str, ...] = ()
+    no_index: bool = False
+    prereleases: bool = False
 
 
 class Pin(Record, frozen=True):
@@ -33,6 +45,7 @@ class Pin(Record, frozen=True):
     url: str | None = None  # a direct reference: an absolute `file:` URL, or any other; may hold a credential
     index: str | None = None  # the address of the one index that it must come from
     hashes: tuple[str, ...] = ()  # sha256, in hex
+    indexes: IndexOptions | None = None  # the options of its side file or command, which apply to it alone
     ignores: tuple[str, ...] = ()  # the rules that a `# compatcheck: ignore[...]` on its line names
 
     @property
@@ -63,17 +76,6 @@ class EffectiveRequirement(Record, frozen=True):
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
 
-class DeclaredIndexes(Record, frozen=True):
-    """Index options from requirements files and the manifest's tables. Folders are absolute."""
-
-    index_url: str | None = None
-    extra_index_urls: tuple[str, ...] = ()
-    find_links: tuple[str, ...] = ()
-    trusted_hosts: tuple[str, ...] = ()
-    no_index: bool = False
-    prereleases: bool = False
-
-
 class DeclarationScope(Record, frozen=True):
     """The declarations that govern a folder, or a single script with a PEP 723 header."""
 
@@ -85,7 +87,7 @@ class DeclarationScope(Record, frozen=True):
     ] = ()  # constraints and lock entries on distributions that nothing here asks for
     import_roots: tuple[str, ...] = (".",)  # the folders that hold the project's own top-level modules
     own_distributions: tuple[str, ...] = ()  # built from this tree, so never fetched
-    indexes: DeclaredIndexes = DeclaredIndexes()
+    indexes: IndexOptions = IndexOptions()
 
 
 class Declarations(Record, frozen=True):

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from compatcheck.model.findings import Place
 from compatcheck.model.target import Target
 from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
 from compatcheck.pins.markers import all_of, extras_named
-from compatcheck.pins.model import DeclaredIndexes, Pin, PinKind, PinProblem
+from compatcheck.pins.model import IndexOptions, Pin, PinKind, PinProblem
 from compatcheck.pins.requirement import (
     ParsedRequirement,
     absolute_url,
     is_project,
-    normalised,
     parse_requirement,
     path_of,
 )
@@ -38,6 +38,7 @@ REQUIRED = FileRole(PinKind.REQUIRED)
 FILE = FileRole(PinKind.FILE)
 CONSTRAINT = FileRole(PinKind.CONSTRAINT)
 LOCK = FileRole(PinKind.LOCK)
+COMMAND = FileRole(PinKind.COMMAND)
 
 
 @dataclass(eq=False)
@@ -50,11 +51,13 @@ class ParsedFile:
     project: str
     pins: list[Pin] = field(default_factory=list)
     problems: list[PinProblem] = field(default_factory=list)
-    indexes: DeclaredIndexes = field(default_factory=DeclaredIndexes)
+    indexes: IndexOptions = field(default_factory=IndexOptions)
     named_indexes: dict[str, str] = field(default_factory=dict)
     constraint_files: set[str] = field(default_factory=set)
-    # The rest is known of manifests only.
+    beside_manifest: bool = False
+    # The rest is known of manifests and script headers only.
     is_manifest: bool = False
+    settled: set[PinKind] = field(default_factory=set)  # by pyproject.toml, so setup.py and setup.cfg can't add them
     name: str | None = None
     requires_python: str | None = None
     package_folders: list[str] = field(default_factory=list)
@@ -75,8 +78,19 @@ class ParsedFile:
         try:
             yield
         except UnreadableFileError as error:
-            advice = "mend the path or the file" if named_at else "mend the file, or leave it out with `exclude`"
+            advice = "fix the path or the file" if named_at else "fix the file, or leave it out with `exclude`"
             self.report(named_at or Position(path, error.line), f"{quoted(path)} can't be read: {error}", advice)
+
+    @contextlib.contextmanager
+    def own_indexes(self) -> Iterator[None]:
+        """The index options that are read inside apply only to the pins that are added inside."""
+        outer, first, self.indexes = self.indexes, len(self.pins), IndexOptions()
+        try:
+            yield
+        finally:
+            if self.indexes != IndexOptions():
+                self.pins[first:] = [replace(pin, indexes=self.indexes) for pin in self.pins[first:]]
+            self.indexes = outer
 
     def declare(self, text: str, site: Position, role: FileRole, marker: str | None = None) -> None:
         """Add the requirement that `text` spells, or note why it can't be read."""
@@ -104,7 +118,7 @@ class ParsedFile:
         hashes: tuple[str, ...] = (),
     ) -> None:
         if not requirement.name and not is_project(folder := path_of(requirement.url or "")):
-            advice = "mend the path, or check out the submodule"
+            advice = "fix the path, or check out the submodule"
             self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
         extras = extras_named(requirement.marker) if role == REQUIRED else []
@@ -133,7 +147,7 @@ class ParsedFile:
 
     def set_name(self, name: object) -> None:
         if isinstance(name, str) and name and self.name is None:
-            self.name = normalised(name)
+            self.name = canonicalize_name(name)
 
     def add_package_folder(self, folder: object) -> None:
         """`folder`, relative to the manifest, holds top-level modules."""
@@ -146,20 +160,20 @@ class ParsedFile:
             self.add_package_folder(folder.rstrip("/").removesuffix(package.replace(".", "/")))
 
     def add_index(self, url: str, *, default: bool = False) -> None:
-        self.use_indexes(DeclaredIndexes(index_url=url) if default else DeclaredIndexes(extra_index_urls=(url,)))
+        self.use_indexes(IndexOptions(index_url=url) if default else IndexOptions(extra_index_urls=(url,)))
 
     def add_find_links(self, location: str, folder: str) -> None:
         url = absolute_url(location, (self.absolute(folder), self.absolute(self.folder)))
-        self.use_indexes(DeclaredIndexes(find_links=(path_of(url) if url.startswith("file:") else url,)))
+        self.use_indexes(IndexOptions(find_links=(path_of(url) if url.startswith("file:") else url,)))
 
-    def use_indexes(self, more: DeclaredIndexes) -> None:
+    def use_indexes(self, more: IndexOptions) -> None:
         self.indexes = merged_indexes(self.indexes, more)
 
     def url_of(self, location: str) -> str:
         return absolute_url(location, (self.absolute(self.folder),))
 
 
-def merged_indexes(first: DeclaredIndexes, second: DeclaredIndexes) -> DeclaredIndexes:
+def merged_indexes(first: IndexOptions, second: IndexOptions) -> IndexOptions:
     """As when pip reads `second` after `first`."""
     return replace(
         first,

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compatcheck.model.target import LATE_PATCH, Target
+from compatcheck.pins.declaration_files import read_manifest
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.parsed_file import ParsedFile
-from compatcheck.pins.readers import read_manifest
 from compatcheck.pins.versions import agree
 from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
@@ -57,4 +57,4 @@ def _version_file(root: str) -> str:
     except UnreadableFileError as error:
         if isinstance(error.__cause__, FileNotFoundError):
             return ""
-        raise CompatcheckError(f"{_VERSION_FILE} can't be read: {error}; mend it, or set `python-version`") from error
+        raise CompatcheckError(f"{_VERSION_FILE} can't be read: {error}; fix it, or set `python-version`") from error

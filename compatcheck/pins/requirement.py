@@ -1,20 +1,17 @@
 """One requirement as pip takes it: a PEP 508 string, a path or a URL."""
 
-import functools
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from compatcheck.pins.layout import MANIFESTS
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 MAX_LENGTH = 4096
+_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
-# Most requirements are this plain, and importing `packaging` would take a sixth of a warm run.
-_VERSION = r"\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?"
-_CLAUSE = rf"(?:=={_VERSION}(?:\+[a-z0-9]+)?|(?:[<>]=?|!=){_VERSION})"
-_PLAIN = re.compile(rf"([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)((?:{_CLAUSE}(?:,{_CLAUSE})?)?)", re.ASCII)
 _URL = re.compile(r"(?:https?|file|ftp|(?:git|hg|svn|bzr)(?:\+\w+)?):|git\+git@", re.IGNORECASE)
 _NAMED_LOCATION = re.compile(r"([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)\s*@\s*(.+)")
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tar|tgz|tbz|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
@@ -36,8 +33,6 @@ def parse_requirement(text: str, folders: tuple[str, ...]) -> ParsedRequirement:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is over the limit of {MAX_LENGTH} characters")
     text = text.strip()
-    if (plain := _PLAIN.fullmatch(text)) and not _ARCHIVE.search(text):
-        return ParsedRequirement(normalised(plain[1]), plain[2])
     named = None if _URL.match(text) else _NAMED_LOCATION.fullmatch(text)
     location, marker = _split_marker(named[2] if named else text)
     if not named and not _is_location(location):
@@ -47,11 +42,6 @@ def parse_requirement(text: str, folders: tuple[str, ...]) -> ParsedRequirement:
         given = _from_pep_508(named[1])
         return found._replace(name=given.name, extras=given.extras or found.extras)
     return found
-
-
-@functools.cache
-def normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def absolute_url(location: str, folders: tuple[str, ...]) -> str:
@@ -66,7 +56,7 @@ def absolute_url(location: str, folders: tuple[str, ...]) -> str:
 
 
 def is_project(folder: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in MANIFESTS)
+    return any(os.path.isfile(os.path.join(folder, name)) for name in _BUILD_FILES)
 
 
 def path_of(file_url: str) -> str:
@@ -76,16 +66,14 @@ def path_of(file_url: str) -> str:
 
 
 def _from_pep_508(text: str) -> ParsedRequirement:
-    from packaging.requirements import Requirement
-
     try:
         requirement = Requirement(text)
     except RecursionError as error:
         raise ValueError("its marker is nested too deeply") from error
     return ParsedRequirement(
-        normalised(requirement.name),
+        canonicalize_name(requirement.name),
         ",".join(map(str, requirement.specifier)),
-        tuple(sorted(map(normalised, requirement.extras))),
+        tuple(sorted(map(canonicalize_name, requirement.extras))),
         str(requirement.marker) if requirement.marker else None,
     )
 
@@ -112,8 +100,6 @@ def _from_location(location: str, folders: tuple[str, ...]) -> ParsedRequirement
     url = absolute_url(_TRAILING_EXTRAS.sub("", location), folders)
     filename = unquote(re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2])
     if filename.endswith(".whl"):
-        from packaging.utils import parse_wheel_filename
-
         name, version, _, _ = parse_wheel_filename(filename)
         return ParsedRequirement(name, f"=={version}", extras, url=url)
     if egg:

@@ -1,16 +1,17 @@
 """What installing a folder's declarations brings together, with the tree's own projects followed."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
+from packaging.utils import canonicalize_name
 
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, DeclaredIndexes, Pin, PinKind
+from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, IndexOptions, Pin, PinKind
 from compatcheck.pins.parsed_file import ParsedFile, merged_indexes
 from compatcheck.pins.precedence import Bundle, choose
-from compatcheck.pins.requirement import normalised, path_of
+from compatcheck.pins.requirement import path_of
 from compatcheck.pins.versions import agree, is_exact
 
 
@@ -22,9 +23,10 @@ class ScopeBuilder:
     manifest_at: Callable[[str], ParsedFile]
     main: Bundle = field(default_factory=Bundle)
     options: list[Bundle] = field(default_factory=list)
+    commands: list[Bundle] = field(default_factory=list)
     own: dict[str, ParsedFile] = field(default_factory=dict)  # by distribution name
     import_roots: list[str] = field(default_factory=list)
-    indexes: DeclaredIndexes = field(default_factory=DeclaredIndexes)
+    indexes: IndexOptions = field(default_factory=IndexOptions)
 
     def add_own(self, manifest: ParsedFile) -> None:
         """Take a project's modules from the tree, and never from an index."""
@@ -56,6 +58,10 @@ class ScopeBuilder:
         self.options.append(Bundle(label))
         self._fill(self.options[-1], parsed, pins)
 
+    def add_commands(self, parsed: ParsedFile, label: str) -> None:
+        self.commands.append(Bundle(label))
+        self._fill(self.commands[-1], parsed, parsed.pins)
+
     def inherit(self, parent: "ScopeBuilder") -> None:
         """Call it last. What the subtree pins exactly, or can't have together with its parent, is the subtree's."""
         for name, inherited in parent.main.pins.items():
@@ -67,16 +73,24 @@ class ScopeBuilder:
             kept = {name: pins for name, pins in option.pins.items() if name not in governed}
             self.options.append(replace(option, pins=kept))
         self.indexes = merged_indexes(parent.indexes, self.indexes)
+        self.commands += parent.commands
 
     def scope(self, path: str) -> DeclarationScope:
-        for bundle in (self.main, *self.options):
+        for bundle in (self.main, *self.options, *self.commands):
             for name in self.own:
                 bundle.pins.pop(name, None)
-        requirements, limits = choose(self.main, self.options)
+        requirements, limits = choose(self.main, [*self.options, *self._undeclared_commands()])
         roots = tuple(dict.fromkeys(self.import_roots))
         return DeclarationScope(
             path, self.project, tuple(requirements), tuple(limits), roots, tuple(sorted(self.own)), self.indexes
         )
+
+    def _undeclared_commands(self) -> Iterator[Bundle]:
+        """An install command adds only the libraries that nothing else declares."""
+        declared = {name for bundle in (self.main, *self.options) for name in bundle.pins if bundle.requires(name)}
+        declared |= {name for name, pins in self.main.pins.items() if any(pin.kind is PinKind.LOCK for pin in pins)}
+        for command in self.commands:
+            yield replace(command, pins={name: pins for name, pins in command.pins.items() if name not in declared})
 
     def _fill(self, bundle: Bundle, parsed: ParsedFile, pins: Iterable[Pin]) -> None:
         pending = list(pins)
@@ -107,5 +121,5 @@ class ScopeBuilder:
 def _selector(manifest: ParsedFile, pin: Pin) -> tuple[str, str | None] | None:
     """The project and the extra that bring `pin` in."""
     if pin.kind is PinKind.EXTRA:
-        return manifest.folder, normalised(pin.group or "")
+        return manifest.folder, canonicalize_name(pin.group or "")
     return (manifest.folder, None) if pin.kind is PinKind.REQUIRED else None

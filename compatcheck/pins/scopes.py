@@ -5,24 +5,29 @@ from collections.abc import Iterator, Sequence
 
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
-from compatcheck.pins.layout import MANIFESTS, Folder, parent_of, scripts_with_headers, survey
+from compatcheck.pins.formats.table import SCRIPT_HEADER, FormatKind, format_of
+from compatcheck.pins.layout import FolderFiles, parent_of, scripts_with_headers, survey
 from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope
 from compatcheck.pins.parsed_file import ParsedFile
-from compatcheck.pins.readers import read_script
 from compatcheck.pins.scope_builder import ScopeBuilder
 from compatcheck.support.errors import CompatcheckError
+
+_GOVERNING = (FormatKind.MAIN, FormatKind.LOCK, FormatKind.SIDE, FormatKind.ENVIRONMENT)
 
 
 def found_scopes(tree: DeclarationFiles, files: Sequence[str]) -> Iterator[DeclarationScope]:
     """The scopes of the declarations in the tree, the root's first."""
     builders: dict[str, ScopeBuilder] = {}
     for path, folder in survey(files).items():
-        if folder.has_manifest or path == ".":
+        if folder[FormatKind.MANIFEST] or path == ".":
             tree.show(tree.manifest(path))
         if _is_project(tree, path, folder):
             builders[path] = _project(tree, path, folder, builders)
-        elif folder.main or folder.side or folder.conda or folder.locks:
+        elif any(folder[kind] for kind in _GOVERNING):
             builders[path] = _subtree(tree, path, folder, _nearest(builders, path))
+        for name in folder[FormatKind.COMMANDS]:
+            builder = builders.get(path) or _nearest(builders, path)
+            builder.add_commands(tree.show(tree.file(name, tree.manifest(builder.project), builder.project)), name)
     for path, builder in builders.items():
         yield builder.scope(path)
     for path in scripts_with_headers(tree.root, files):
@@ -48,13 +53,13 @@ def _given(tree: DeclarationFiles, path: str, blank: ParsedFile) -> ParsedFile:
         read_document(tree.root, path)
     except UnreadableFileError as error:
         raise CompatcheckError(f"the requirements file {path} can't be read: {error}") from error
-    if os.path.basename(path) in MANIFESTS:
+    if (found := format_of(path)) and found[0].kind is FormatKind.MANIFEST:
         return tree.linked_manifest(parent_of(path))
     return tree.file(path, blank, ".")
 
 
-def _is_project(tree: DeclarationFiles, path: str, folder: Folder) -> bool:
-    return path == "." or (folder.has_manifest and tree.manifest(path).is_manifest)
+def _is_project(tree: DeclarationFiles, path: str, folder: FolderFiles) -> bool:
+    return path == "." or (bool(folder[FormatKind.MANIFEST]) and tree.manifest(path).is_manifest)
 
 
 def _nearest(builders: dict[str, ScopeBuilder], path: str) -> ScopeBuilder:
@@ -63,7 +68,7 @@ def _nearest(builders: dict[str, ScopeBuilder], path: str) -> ScopeBuilder:
     return builders[path]
 
 
-def _project(tree: DeclarationFiles, path: str, folder: Folder, above: dict[str, ScopeBuilder]) -> ScopeBuilder:
+def _project(tree: DeclarationFiles, path: str, folder: FolderFiles, above: dict[str, ScopeBuilder]) -> ScopeBuilder:
     manifest = tree.manifest(path)
     builder = ScopeBuilder(path, tree.linked_manifest)
     builder.add_own(manifest)
@@ -81,36 +86,34 @@ def _project(tree: DeclarationFiles, path: str, folder: Folder, above: dict[str,
     return builder
 
 
-def _subtree(tree: DeclarationFiles, path: str, folder: Folder, parent: ScopeBuilder) -> ScopeBuilder:
+def _subtree(tree: DeclarationFiles, path: str, folder: FolderFiles, parent: ScopeBuilder) -> ScopeBuilder:
     builder = ScopeBuilder(parent.project, tree.linked_manifest)
     builder.own |= parent.own
     builder.import_roots += [*parent.import_roots, path]
-    if not folder.main and len(folder.side) == 1:
-        folder.main.append(folder.side.pop())
+    if not folder[FormatKind.MAIN] and len(folder[FormatKind.SIDE]) == 1:
+        folder[FormatKind.MAIN].append(folder[FormatKind.SIDE].pop())
     _add_files(tree, builder, path, folder)
     builder.inherit(parent)
     return builder
 
 
-def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder: Folder) -> None:
+def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder: FolderFiles) -> None:
     manifest = tree.manifest(builder.project)
-    parsed_files = {
-        name: tree.file(name, manifest, path) for name in folder.main + folder.locks + folder.side + folder.conda
-    }
+    parsed_files = {name: tree.file(name, manifest, path) for kind in _GOVERNING for name in folder[kind]}
     constraint_files = manifest.constraint_files.union(*(parsed.constraint_files for parsed in parsed_files.values()))
-    for name in folder.main + folder.locks:
+    for name in folder[FormatKind.MAIN] + folder[FormatKind.LOCK]:
         builder.add_main(tree.show(parsed_files[name]))
-    for name in folder.constraints:
+    for name in folder[FormatKind.CONSTRAINTS]:
         if name not in constraint_files:
-            builder.add_main(tree.show(tree.constraints(name, path, builder.project)))
+            builder.add_main(tree.show(tree.file(name, manifest, path)))
     # A conda environment is one more way to install, unless it is the only one.
     stands_alone = not any(map(builder.main.requires, builder.main.pins))
-    for name in folder.conda:
-        if stands_alone and (len(folder.conda) == 1 or os.path.basename(name).startswith("environment.")):
+    for name in (environments := folder[FormatKind.ENVIRONMENT]):
+        if stands_alone and (len(environments) == 1 or os.path.basename(name).startswith("environment.")):
             builder.add_main(tree.show(parsed_files[name]))
         else:
             builder.add_side(tree.show(parsed_files[name]), name)
-    for name in folder.side:
+    for name in folder[FormatKind.SIDE]:
         if name not in constraint_files:
             builder.add_side(tree.show(parsed_files[name]), name)
 
@@ -118,7 +121,8 @@ def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder:
 def _script(tree: DeclarationFiles, path: str, around: ScopeBuilder, files: Sequence[str]) -> ScopeBuilder | None:
     """A script runs in an environment of its own, so it inherits no pin."""
     header = tree.show(tree.new_file(parent_of(path), around.project))
-    if not read_script(header, path):
+    SCRIPT_HEADER.read(header, path)
+    if not header.is_manifest:
         return None
     builder = ScopeBuilder(around.project, tree.linked_manifest, import_roots=list(around.import_roots))
     builder.own |= around.own

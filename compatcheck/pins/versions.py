@@ -1,18 +1,11 @@
-"""What version specifiers allow, without asking which releases exist.
-
-Most libraries are declared once and need no comparison, so `packaging` is imported only when one does.
-"""
-
-from __future__ import annotations
+"""What version specifiers allow, without asking which releases exist."""
 
 import functools
-from typing import TYPE_CHECKING
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from compatcheck.pins.model import Pin
-
-if TYPE_CHECKING:
-    from packaging.specifiers import SpecifierSet
-    from packaging.version import Version
 
 _LOWEST = "0.dev0"
 _HIGHEST = "999999!0"
@@ -20,15 +13,11 @@ _HIGHEST = "999999!0"
 
 @functools.lru_cache(maxsize=4096)
 def _parsed(specifier: str) -> SpecifierSet:
-    from packaging.specifiers import SpecifierSet
-
     return SpecifierSet(specifier, prereleases=True)
 
 
 @functools.lru_cache(maxsize=4096)
 def _version(text: str) -> Version:
-    from packaging.version import Version
-
     return Version(text)
 
 
@@ -39,8 +28,8 @@ def joined(*specifiers: str) -> str:
 
 def exact_version(specifier: str) -> str | None:
     """The one version that `specifier` names with `==`, if it does."""
-    exact = (clause for clause in specifier.split(",") if clause.startswith("==") and not clause.endswith("*"))
-    return next((clause.lstrip("=") for clause in exact), None)
+    exact = (clause.version for clause in _parsed(specifier) if clause.operator in ("==", "==="))
+    return next((version for version in exact if not version.endswith(".*")), None)
 
 
 def is_exact(pin: Pin) -> bool:

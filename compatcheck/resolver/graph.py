@@ -10,9 +10,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from compatcheck.index.listing import is_exact
 from compatcheck.model.wheel import Release
 from compatcheck.pins.model import EffectiveRequirement
+from compatcheck.pins.versions import exact_version
 from compatcheck.resolver.choices import Choice, choices, first_choice, installed_choice
 from compatcheck.support.jobs import Memo
 from compatcheck.wheels.catalog import Catalog
@@ -87,7 +87,7 @@ class Graph:
         from_environment = first.release is not None and not first.release.filename.endswith(".whl")
         one_way = (
             requirement.decided_by.url
-            or is_exact(SpecifierSet(requirement.specifier))
+            or exact_version(requirement.specifier)
             or first.version is None
             or from_environment
         )

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
+from packaging.utils import canonicalize_name
+
 from compatcheck.lookup.providers import VersionView
 from compatcheck.lookup.requests import SingleRelease
 from compatcheck.model.evidence import Handling
 from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS, Guard, GuardForm, GuardId
 from compatcheck.model.queries import AT_IMPORT, PRESENT, Answer, Failure, FailureKind, Verdict, unknown
-from compatcheck.pins.requirement import normalised
 from compatcheck.source.facts import Condition, ConditionKind, Context, Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
@@ -180,8 +181,8 @@ class Reachability:
         if view is None:
             return False
         names = (view.checked.distribution, *self._lookups.libraries_of(path, view))
-        program = normalised(condition.program)
-        return any(normalised(name) in program for name in names)
+        program = canonicalize_name(condition.program)
+        return any(canonicalize_name(name) in program for name in names)
 
     def _try(self, path: str, guard: Guard, view: VersionView | None) -> AttemptResult:
         table = self._lookups.table(path)

@@ -3,7 +3,7 @@
 import pytest
 
 from compatcheck.index.config import index_config
-from compatcheck.pins.model import DeclaredIndexes
+from compatcheck.pins.model import IndexOptions
 from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
 from tests.support.kit import OLD
@@ -17,13 +17,13 @@ def configure(project, isolated, monkeypatch):
         with monkeypatch.context() as patch:
             for name, value in dict(variables).items():
                 patch.setenv(name, value)
-            return index_config(Settings(str(project.root), "", **settings), declared or DeclaredIndexes())
+            return index_config(Settings(str(project.root), "", **settings), declared or IndexOptions())
 
     return create
 
 
 def test_the_command_line_beats_declarations_which_beat_variables(configure):
-    variables, declared = {"PIP_INDEX_URL": THREE}, DeclaredIndexes(index_url=TWO)
+    variables, declared = {"PIP_INDEX_URL": THREE}, IndexOptions(index_url=TWO)
     assert configure().index_url is None
     assert configure(variables).index_url == THREE
     assert configure(variables, declared).index_url == TWO
@@ -31,7 +31,7 @@ def test_the_command_line_beats_declarations_which_beat_variables(configure):
 
 
 def test_extra_indexes_are_joined(configure):
-    config = configure({"UV_INDEX": f"corp={THREE}"}, DeclaredIndexes(extra_index_urls=(TWO,)), extra_index_urls=(ONE,))
+    config = configure({"UV_INDEX": f"corp={THREE}"}, IndexOptions(extra_index_urls=(TWO,)), extra_index_urls=(ONE,))
     assert config.extra_index_urls == (ONE, TWO, THREE)
 
 

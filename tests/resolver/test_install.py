@@ -51,7 +51,7 @@ def pins(installed):
 
 
 @pytest.mark.parametrize(
-    ("published", "needs", "expected"),
+    ("published", "requirements", "expected"),
     [
         pytest.param(["a==1", "a==2", "a==3rc1"], ["a"], "a==2", id="the newest final"),
         pytest.param(["a==1", "a==3rc1"], ["a>=2"], "a==3rc1", id="a pre-release where there is nothing else"),

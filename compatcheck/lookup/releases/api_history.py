@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from compatcheck.index.config import index_config
 from compatcheck.lookup.providers import undeclared_requirement
@@ -10,7 +11,6 @@ from compatcheck.lookup.requests import InstallRequest
 from compatcheck.lookup.session import LookupSession
 from compatcheck.model.findings import ReleaseSpan
 from compatcheck.pins.model import DeclarationScope
-from compatcheck.pins.requirement import normalised
 from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
 
@@ -22,7 +22,7 @@ def spans_of(
     parsed = Requirement(text)
     if parsed.url:
         raise CompatcheckError("a direct reference is one release and has no history: give a name, such as 'kit>=1.0'")
-    name, specifier = normalised(parsed.name), str(parsed.specifier)
+    name, specifier = canonicalize_name(parsed.name), str(parsed.specifier)
     declared = next(
         (
             requirement

@@ -9,6 +9,8 @@ from compatcheck.pins.parsed_file import FILE, ParsedFile
 
 def read_conda_environment(parsed: ParsedFile, path: str) -> None:
     document = parsed.read(path)
+    if "pip" not in document.text:
+        return
     try:
         top = yaml.compose(document.text.encode(errors="replace").decode(), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:

@@ -3,22 +3,24 @@
 import json
 import re
 
+from packaging.utils import canonicalize_name
+
 from compatcheck.pins.documents import Position, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.markers import all_of
-from compatcheck.pins.model import DeclaredIndexes, PinKind
-from compatcheck.pins.parsed_file import LOCK, FileRole, ParsedFile
-from compatcheck.pins.requirement import normalised
+from compatcheck.pins.model import IndexOptions, PinKind
+from compatcheck.pins.parsed_file import FILE, LOCK, REQUIRED, FileRole, ParsedFile
 
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
 
 
-def read_pipfile(parsed: ParsedFile, path: str, role: FileRole) -> None:
+def read_pipfile(parsed: ParsedFile, path: str) -> None:
+    role = FILE if parsed.beside_manifest else REQUIRED
     top = parse_toml(parsed.read(path))
     _read_sources(parsed, top["source"])
-    parsed.use_indexes(DeclaredIndexes(prereleases=top["pipenv"]["allow_prereleases"].value is True))
+    parsed.use_indexes(IndexOptions(prereleases=top["pipenv"]["allow_prereleases"].value is True))
     for category, table in top.entries():
         group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():
@@ -58,7 +60,7 @@ def _declare(parsed: ParsedFile, name: str, entry: Node, site: Position, role: F
     variables = parsed.target.marker_environment()
     tests = [f"{key} {node.text}" for key, node in entry.entries() if key in variables]
     requirement = requirement._replace(
-        extras=requirement.extras + tuple(map(normalised, entry["extras"].texts())),
+        extras=requirement.extras + tuple(map(canonicalize_name, entry["extras"].texts())),
         marker=all_of(requirement.marker, entry["markers"].text, *tests),
         url=source_url(parsed, entry),
     )

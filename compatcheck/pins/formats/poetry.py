@@ -5,6 +5,7 @@ import re
 
 from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from compatcheck.pins.formats.poetry_versions import alternatives_of, to_specifier
 from compatcheck.pins.formats.source_tables import source_url
@@ -12,7 +13,7 @@ from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, FileRole, ParsedFile, quoted
-from compatcheck.pins.requirement import ParsedRequirement, normalised
+from compatcheck.pins.requirement import ParsedRequirement
 
 # An optional dependency that no extra lists is installed by hand, like a group.
 _UNLISTED = FileRole(PinKind.GROUP, "optional")
@@ -69,7 +70,7 @@ def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
     listing = [
         FileRole(PinKind.EXTRA, extra)
         for extra, members in extras.entries()
-        if normalised(name) in (normalised(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
+        if canonicalize_name(name) in (canonicalize_name(re.split(r"[^\w.-]", text)[0]) for text in members.texts())
     ]
     if extras_named(entry["markers"].text):
         return [REQUIRED]  # `ParsedFile.add` sorts it into the extras that its marker names
@@ -85,7 +86,7 @@ def _enrich(parsed: ParsedFile, name: str, node: Node) -> None:
         if entry.text or entry["version"] or entry["markers"]:
             _declare(parsed, name, entry, [CONSTRAINT])
         else:
-            named = normalised(name)
+            named = canonicalize_name(name)
             parsed.pins[:] = [
                 replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in parsed.pins
             ]
@@ -96,9 +97,9 @@ def _declare(parsed: ParsedFile, name: str, entry: Node, roles: list[FileRole]) 
     platform = entry["platform"].text
     try:
         requirement = ParsedRequirement(
-            normalised(name),
+            canonicalize_name(name),
             to_specifier(entry["version"].text or "" if isinstance(entry.value, dict) else str(entry.value)),
-            tuple(sorted(map(normalised, entry["extras"].texts()))),
+            tuple(sorted(map(canonicalize_name, entry["extras"].texts()))),
             all_of(
                 python_marker(entry["python"].text or ""),
                 platform and f'sys_platform == "{platform}"',

@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from compatcheck.pins.formats.pip_syntax import expand_variables
+from compatcheck.pins.formats.poetry import read_poetry
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.formats.uv import read_uv_settings
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
-from compatcheck.pins.requirement import normalised
+from compatcheck.pins.setup_py.reader import read_hatch_hook
 
 _FIELDS = {PinKind.REQUIRED: "dependencies", PinKind.EXTRA: "optional-dependencies"}
 # A build hook fills in the project's own version, so the name is all that is known.
 _TEMPLATED_VERSION = re.compile(r"[=>~]= ?\{\{ ?version ?\}\}")
 
 
-def read_pyproject(parsed: ParsedFile, path: str) -> set[PinKind]:
-    """Returns the kinds of declaration that it settles, so that setup.py and setup.cfg have no say in them."""
+def read_pyproject(parsed: ParsedFile, path: str) -> None:
     top = parse_toml(parsed.read(path))
     project, tool = top["project"], top["tool"]
     flit = tool["flit"]["metadata"]
@@ -38,15 +39,12 @@ def read_pyproject(parsed: ParsedFile, path: str) -> set[PinKind]:
     if (top["build-system"]["build-backend"].text or "").startswith("hatchling"):
         _flatten_own_extras(parsed)
     if tool["poetry"]:
-        from compatcheck.pins.formats.poetry import read_poetry
-
         read_poetry(parsed, top)
     read_uv_settings(parsed, tool["uv"])
     _read_pdm_sources(parsed, tool["pdm"]["source"])
     _read_package_folders(parsed, tool)
-    settled = {kind for kind, key in _FIELDS.items() if project[key]}
-    _read_hooks(parsed, top, settled)
-    return settled
+    parsed.settled = {kind for kind, key in _FIELDS.items() if project[key]}
+    _read_hooks(parsed, top)
 
 
 def declare_list(parsed: ParsedFile, node: Node, role: FileRole) -> None:
@@ -78,10 +76,10 @@ def _lists(top: Node) -> Iterator[tuple[Node, FileRole]]:
 
 
 def _with_included_groups(groups: Node, name: str) -> list[Node]:
-    by_name = {normalised(key): node for key, node in groups.entries()}
-    reached = [normalised(name)]
+    by_name = {canonicalize_name(key): node for key, node in groups.entries()}
+    reached = [canonicalize_name(name)]
     for key in reached:
-        included = (normalised(item["include-group"].text or "") for item in by_name[key].items())
+        included = (canonicalize_name(item["include-group"].text or "") for item in by_name[key].items())
         reached.extend(other for other in dict.fromkeys(included) if other in by_name and other not in reached)
     return [by_name[key] for key in reached]
 
@@ -103,7 +101,7 @@ def _flatten_own_extras(parsed: ParsedFile) -> None:
     for reference in (pin for pin in extras if pin.name == parsed.name):
         reached = list(reference.extras)
         for extra in reached:
-            for pin in (pin for pin in extras if normalised(pin.group or "") == extra):
+            for pin in (pin for pin in extras if canonicalize_name(pin.group or "") == extra):
                 if pin.name == parsed.name:
                     reached.extend(other for other in pin.extras if other not in reached)
                 else:
@@ -142,16 +140,14 @@ def _read_package_folders(parsed: ParsedFile, tool: Node) -> None:
         parsed.map_package(package, folder_node.text)
 
 
-def _read_hooks(parsed: ParsedFile, top: Node, settled: set[PinKind]) -> None:
+def _read_hooks(parsed: ParsedFile, top: Node) -> None:
     """Dynamic dependencies that nothing here supplies come from a plug-in, and can't be known without running it."""
     dynamic = [item for item in top["project"]["dynamic"].items() if item.text in _FIELDS.values()]
     custom = top["tool"]["hatch"]["metadata"]["hooks"]["custom"]
     if dynamic and custom:
-        from compatcheck.pins.setup_py.reader import read_hatch_hook
-
         path = parsed.relative(parsed.folder, custom["path"].text or "hatch_build.py")
         with parsed.reading(path, custom.site):
-            if read_hatch_hook(parsed, path, settled):
+            if read_hatch_hook(parsed, path):
                 return
     # Under another backend, a setup.cfg holds only the settings of tools.
     reads_cfg = (top["build-system"]["build-backend"].text or "setuptools").startswith(("setuptools", "pbr"))

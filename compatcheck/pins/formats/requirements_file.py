@@ -7,11 +7,19 @@ from dataclasses import dataclass, field
 from compatcheck.model.findings import Place
 from compatcheck.pins.documents import Position
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
-from compatcheck.pins.model import DeclaredIndexes
-from compatcheck.pins.parsed_file import CONSTRAINT, FileRole, ParsedFile, quoted
+from compatcheck.pins.model import IndexOptions
+from compatcheck.pins.parsed_file import CONSTRAINT, FILE, FileRole, ParsedFile, quoted
 from compatcheck.pins.requirement import path_of
 
 MAX_INCLUDE_DEPTH = 50
+
+
+def read_requirements(parsed: ParsedFile, path: str) -> None:
+    read_requirements_file(parsed, path, FILE)
+
+
+def read_constraints(parsed: ParsedFile, path: str) -> None:
+    read_requirements_file(parsed, path, CONSTRAINT)
 
 
 def read_requirements_file(parsed: ParsedFile, path: str, role: FileRole, named_at: Position | None = None) -> None:
@@ -52,7 +60,7 @@ class RequirementsReader:
         try:
             text, options = split_options(line)
         except ValueError as error:
-            self.parsed.report(site, f"{quoted(line)} can't be read: {error}", "mend or remove the option")
+            self.parsed.report(site, f"{quoted(line)} can't be read: {error}", "fix or remove the option")
             return
         if not text and "--editable" in options:
             text = options["--editable"][0]
@@ -84,7 +92,7 @@ class RequirementsReader:
 
     def _use_index_options(self, options: dict[str, list[str]], site: Position) -> None:
         self.parsed.use_indexes(
-            DeclaredIndexes(
+            IndexOptions(
                 index_url=options.get("--index-url", [""])[-1] or None,
                 extra_index_urls=tuple(options.get("--extra-index-url", ())),
                 trusted_hosts=tuple(options.get("--trusted-host", ())),

@@ -11,18 +11,18 @@ from compatcheck.pins.parsed_file import FILE, ParsedFile
 _HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
 
 
-def read_script_header(parsed: ParsedFile, path: str) -> bool:
-    """Whether the file has a header."""
+def read_script_header(parsed: ParsedFile, path: str) -> None:
+    """A script with a header counts as a manifest."""
     document = parsed.read(path)
     header = _HEADER.search(document.text)
     if header is None or _is_in_string(document.text[: header.start()]):
-        return False
+        return
     # Blank lines stand in for what comes before, so that line numbers are the script's.
     padding = "\n" * document.line_at(header.start())
     top = parse_toml(Document(path, padding + re.sub(r"(?m)^# ?", "", header[1])))
     declare_list(parsed, top["dependencies"], FILE)
     read_uv_settings(parsed, top["tool"]["uv"])
-    return True
+    parsed.is_manifest = True
 
 
 def _is_in_string(before: str) -> bool:

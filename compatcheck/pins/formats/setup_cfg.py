@@ -12,7 +12,8 @@ from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
 _MARKER_START = re.compile(r"""\s*\(*\s*(?:python_|sys[_.]|os[_.]|platform[_.]|implementation_|extra\b|["'])""")
 
 
-def read_setup_cfg(parsed: ParsedFile, path: str, settled: set[PinKind]) -> None:
+def read_setup_cfg(parsed: ParsedFile, path: str) -> None:
+    settled = parsed.settled | {pin.kind for pin in parsed.pins}
     document = parsed.read(path)
     sections = _parse(document)
     metadata, options = sections.get("metadata", {}), sections.get("options", {})

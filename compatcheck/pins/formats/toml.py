@@ -2,11 +2,11 @@
 
 import functools
 import re
-import tomllib
 from collections.abc import Iterator
 
 from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.support.records import Record
+from compatcheck.support.toml import load_toml
 
 Keys = tuple[str | int, ...]
 
@@ -55,7 +55,7 @@ class Node(Record, frozen=True):
 
 def parse_toml(document: Document) -> Node:
     try:
-        return Node(tomllib.loads(document.text), (), _Positions(document))
+        return Node(load_toml(document.text), (), _Positions(document))
     except ValueError as error:
         line = re.search(r"\(at line (\d+)", str(error))
         last = document.line_at(len(document.text.rstrip()))

@@ -4,13 +4,13 @@ import glob
 import os
 
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import DeclaredIndexes, Pin
+from compatcheck.pins.model import IndexOptions, Pin
 from compatcheck.pins.parsed_file import CONSTRAINT, ParsedFile
-from compatcheck.pins.requirement import normalised
 
 
 def read_uv_settings(parsed: ParsedFile, uv: Node) -> None:
@@ -20,7 +20,7 @@ def read_uv_settings(parsed: ParsedFile, uv: Node) -> None:
     for item in uv["constraint-dependencies"].items() + uv["override-dependencies"].items():
         parsed.declare(item.text or "", item.site, CONSTRAINT)
     _read_indexes(parsed, uv)
-    sources = {normalised(name): node for name, node in uv["sources"].entries()}
+    sources: dict[str, Node] = {canonicalize_name(name): node for name, node in uv["sources"].entries()}
     parsed.pins[:] = [_sourced(parsed, pin, sources[pin.name]) if pin.name in sources else pin for pin in parsed.pins]
     members = _folders(parsed, uv["workspace"]["members"]) - _folders(parsed, uv["workspace"]["exclude"])
     parsed.workspace_members.extend(sorted(members))
@@ -38,7 +38,7 @@ def _read_indexes(parsed: ParsedFile, uv: Node) -> None:
     for location in uv["find-links"].texts():
         parsed.add_find_links(location, parsed.folder)
     parsed.use_indexes(
-        DeclaredIndexes(
+        IndexOptions(
             index_url=uv["index-url"].text,
             extra_index_urls=tuple(uv["extra-index-url"].texts()),
             trusted_hosts=tuple(uv["allow-insecure-host"].texts()),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from compatcheck.evaluate import MISSING, MORE, Either, Instance, Unknown, Value, cause_in, either, options_of
+from compatcheck.pins.formats.table import REQUIREMENTS_ENDINGS, is_main_file
 from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py.host import SetupHost
 from compatcheck.pins.setup_py.origins import name_of
@@ -17,17 +18,17 @@ _TRACER = "from-the-missing-file"
 _UNNAMED = "unknown"  # an extra whose name can't be worked out
 
 
-def evaluate(sheet: ParsedFile, path: str, text: str) -> Evaluation:
+def evaluate(parsed: ParsedFile, path: str, text: str) -> Evaluation:
     failure = None
     for _ in range(MAX_STATEMENTS_SKIPPED + 1):
-        host = SetupHost(sheet, path, text)
+        host = SetupHost(parsed, path, text)
         error = host.run()
         if error is None or host.calls:
             break
         failure = failure or Gap(describe(error), path, error.trace[0].line)
         text = without_statement(text, error.trace[0].line) or ""
     call = SetupCall(host.calls[0].line, _arguments(host, _merged(host.calls))) if host.calls else None
-    missing = _missing_files(host, sheet.folder) if call and host.not_found else ()
+    missing = _missing_files(host, parsed.folder) if call and host.not_found else ()
     return Evaluation(call, list(host.documents.values()), failure, missing)
 
 
@@ -36,8 +37,6 @@ def _missing_files(host: SetupHost, folder: str) -> tuple[MissingFile, ...]:
 
     A file is optional if another source takes its place, or if it is no main file and only adds to a list.
     """
-    from compatcheck.pins.layout import REQUIREMENTS_ENDINGS, is_main_file
-
     lost: dict[str, MissingFile] = {}
     for path in [path for path in host.not_found if path.endswith(REQUIREMENTS_ENDINGS)][:MAX_MISSING_FILES]:
         trial = host.supposing(path, f"{_TRACER}==1\n")

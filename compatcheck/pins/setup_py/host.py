@@ -31,14 +31,14 @@ _SETUP_FUNCTIONS = ("setuptools.setup", "distutils.core.setup", "skbuild.setup",
 class SetupHost(Host):
     """One evaluation of the script at `path`, whose text is `text`. It also finds the `supposed` file."""
 
-    def __init__(self, sheet: ParsedFile, path: str, text: str, supposed: Document | None = None) -> None:
-        self.target = sheet.target
+    def __init__(self, parsed: ParsedFile, path: str, text: str, supposed: Document | None = None) -> None:
+        self.target = parsed.target
         self.calls: list[SetupCall] = []
         self.documents: dict[str, Document] = {}  # the other files that were read
         self.not_found: dict[str, None] = {}  # the paths that were looked for in vain, in order
-        self._sheet, self._text, self._supposed = sheet, text, supposed
-        self._script, self._root = _posix(sheet.absolute(path)), _posix(sheet.root)
-        self._folder = _posix(sheet.absolute(sheet.folder))
+        self._parsed, self._text, self._supposed = parsed, text, supposed
+        self._script, self._root = _posix(parsed.absolute(path)), _posix(parsed.root)
+        self._folder = _posix(parsed.absolute(parsed.folder))
         self._search_path = [self._folder]
         self._folders: dict[str, Collection[str] | None] = {}
         self._is_settled = False
@@ -63,7 +63,7 @@ class SetupHost(Host):
 
     def supposing(self, path: str, text: str) -> "SetupHost":
         """Another evaluation of the script, in which a missing file is there."""
-        return SetupHost(self._sheet, posixpath.relpath(self._script, self._root), self._text, Document(path, text))
+        return SetupHost(self._parsed, posixpath.relpath(self._script, self._root), self._text, Document(path, text))
 
     def relative(self, path: str) -> str | None:
         """An evaluator's path as the root's, if it is that of a real file."""
@@ -83,7 +83,7 @@ class SetupHost(Host):
             if name.endswith(".py") and self._is_over_the_limit(path):
                 raise LimitError(f"needs more than {MAX_MODULES} of the project's modules")
             try:
-                self.documents[name] = self._sheet.read(name)
+                self.documents[name] = self._parsed.read(name)
             except UnreadableFileError as error:
                 raise LimitError(f"reads {name}, but {error}") from error
         return _as_utf_8(self.documents[name].text)
@@ -95,7 +95,7 @@ class SetupHost(Host):
 
     def _list(self, name: str) -> list[str] | None:
         try:
-            names = os.listdir(self._sheet.absolute(name))
+            names = os.listdir(self._parsed.absolute(name))
         except (OSError, ValueError):
             names = None
             self._note_if_missing(name)  # any test for a path first asks whether it is a folder
@@ -105,7 +105,7 @@ class SetupHost(Host):
         return names
 
     def _note_if_missing(self, name: str) -> bool:
-        if is_missing := not os.path.isfile(self._sheet.absolute(name)):
+        if is_missing := not os.path.isfile(self._parsed.absolute(name)):
             self.not_found[name] = None
         return is_missing
 

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
+
 from compatcheck.pins.documents import Document, Position
 from compatcheck.pins.formats.pip_syntax import without_comment
-from compatcheck.pins.requirement import normalised
 from compatcheck.syntax.parsing import parse
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:$|[\[<>=!~;@({%])")
@@ -67,7 +68,7 @@ class Origins:
 
 def name_of(text: str) -> str:
     name = _NAME.match(text)
-    return normalised(name[1]) if name else ""
+    return canonicalize_name(name[1]) if name else ""
 
 
 def _closeness(computed: str, written: str) -> int:

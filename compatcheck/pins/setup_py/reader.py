@@ -27,7 +27,7 @@ setuptools.setup(install_requires=metadata.get("dependencies"), extras_require=m
 """
 
 
-def read_setup_py(parsed: ParsedFile, path: str, settled: set[PinKind]) -> None:
+def read_setup_py(parsed: ParsedFile, path: str) -> None:
     document = parsed.read(path)
     in_package = parsed.folder != "." and os.path.exists(parsed.absolute(parsed.folder, "__init__.py"))
     is_build_script = script.uses_setuptools(document.text) and not in_package
@@ -37,14 +37,14 @@ def read_setup_py(parsed: ParsedFile, path: str, settled: set[PinKind]) -> None:
     parsed.is_manifest = parsed.is_manifest or is_build_script or evaluation.call is not None
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
-        _read_call(parsed, call.arguments, document.site(call.line), origins, settled)
-        _report_missing(parsed, evaluation, document, document.site(call.line), settled)
-    if is_build_script and not evaluation.call and PinKind.REQUIRED not in settled:
+        _read_call(parsed, call.arguments, document.site(call.line), origins)
+        _report_missing(parsed, evaluation, document, document.site(call.line))
+    if is_build_script and not evaluation.call and PinKind.REQUIRED not in parsed.settled:
         failure = evaluation.failure or Gap("no call of `setup()` is reached", path, 1)
         parsed.report(document.site(failure.line), f"the requirements can't be worked out: {failure.reason}", _ADVICE)
 
 
-def read_hatch_hook(parsed: ParsedFile, path: str, settled: set[PinKind]) -> bool:
+def read_hatch_hook(parsed: ParsedFile, path: str) -> bool:
     """Hatch's custom metadata hook, evaluated as a script that hands what it made to `setup()`. Whether it could be."""
     document = parsed.read(path)
     hook = re.search(r"^class (\w+)\(.*MetadataHookInterface", document.text, re.MULTILINE)
@@ -56,8 +56,8 @@ def read_hatch_hook(parsed: ParsedFile, path: str, settled: set[PinKind]) -> boo
     origins = Origins([document, *evaluation.documents])
     if call := evaluation.call:
         site = document.site(document.line_at(hook.start()))
-        _read_call(parsed, call.arguments, site, origins, settled)
-        _report_missing(parsed, evaluation, document, site, settled)
+        _read_call(parsed, call.arguments, site, origins)
+        _report_missing(parsed, evaluation, document, site)
     return evaluation.call is not None
 
 
@@ -77,9 +77,7 @@ def _evaluate(parsed: ParsedFile, document: Document, is_build_script: bool) -> 
     return evaluation
 
 
-def _read_call(
-    parsed: ParsedFile, given: dict[str, Any], site: Position, origins: Origins, settled: set[PinKind]
-) -> None:
+def _read_call(parsed: ParsedFile, given: dict[str, Any], site: Position, origins: Origins) -> None:
     parsed.set_name(given.get("name"))
     if isinstance(given.get("python_requires"), str):
         parsed.requires_python = parsed.requires_python or given["python_requires"]
@@ -89,26 +87,24 @@ def _read_call(
     for key, listed in lists:
         extra, _, marker = str(key).partition(":")
         role = FileRole(PinKind.EXTRA, extra) if extra else REQUIRED
-        if role.kind not in settled:
+        if role.kind not in parsed.settled:
             _declare(parsed, list(_flattened(listed)), role, marker or None, site, origins)
-    if given.get("pbr") is True and PinKind.REQUIRED not in settled:
+    if given.get("pbr") is True and PinKind.REQUIRED not in parsed.settled:
         path = parsed.relative(parsed.folder, "requirements.txt")
         if os.path.isfile(parsed.absolute(path)):
             read_requirements_file(parsed, path, REQUIRED)
 
 
-def _report_missing(
-    parsed: ParsedFile, evaluation: Evaluation, document: Document, call: Position, settled: set[PinKind]
-) -> None:
+def _report_missing(parsed: ParsedFile, evaluation: Evaluation, document: Document, call: Position) -> None:
     for path, key in evaluation.missing:
         extra = key.partition(":")[0]
-        if (PinKind.EXTRA if extra else PinKind.REQUIRED) not in settled:
+        if (PinKind.EXTRA if extra else PinKind.REQUIRED) not in parsed.settled:
             named = re.search(rf"""^[^#\n]*["'/]{re.escape(os.path.basename(path))}["']""", document.text, re.MULTILINE)
             loss = f"the extra {quoted(extra)} lacks its requirements" if extra else "its requirements are left out"
             parsed.report(
                 document.site(document.line_at(named.start())) if named else call,
                 f"{quoted(path)} is missing and the script carries on without it, so {loss}",
-                "restore the file or mend the path; if it is optional, accept this line with an ignore comment",
+                "restore the file or fix the path; if it is optional, accept this line with an ignore comment",
             )
 
 
