@@ -9,6 +9,27 @@ AT_IMPORT = -1  # stands for the import itself where a step's position is expect
 NO_SIGNATURE = "its signature could not be determined"  # starts the reason where only the arguments are in doubt
 
 
+class Step(StrEnum):
+    """The steps that lead from one value to another, besides `.name`, `RESULT` and `position_step`."""
+
+    INSTANCE = "<instance>"  # from a class: a value annotated with it, which may be of any subclass
+    SUBCLASS = "<subclass>"  # from a class: a class of the project that has no other base but the project's own chain
+    MIXED = "<mixed>"  # the same, where that class or one above it in the project has further bases
+    SUPER = "<super>"  # after one of those two: `super()` in a method, once the project's own classes are passed
+    ENTER = "<enter>"  # the target of `with`
+    ASYNC_ENTER = "<aenter>"
+    AWAIT = "<await>"
+    ITERATE = "<iter>"  # the target of `for`
+    ASYNC_ITERATE = "<aiter>"
+    ITEM = "[]"  # a subscript that is not a slice
+    INFERRED = "<inferred>"  # changes nothing, and marks a question that a format 1 snapshot never held
+
+
+def position_step(position: int) -> str:
+    """The step to `value[position]`, or to the target at that position where a value is unpacked."""
+    return f"[{position}]"
+
+
 class CallShape(NamedTuple):
     """The arguments of a call, without their values."""
 
@@ -29,6 +50,64 @@ class CallShape(NamedTuple):
         return cls(int(count), tuple(word for word in words if word[0] != "*"), "*" in words, "**" in words)
 
 
+class Override(NamedTuple):
+    """A last step, after `SUBCLASS` or `MIXED`: does this method accept the library's calls of it?
+
+    `parameters` are written as in the `def`, without `self`, annotations or the values of defaults. So
+    `def loss(self, a, /, b=1, *rest, c, **more)` has `("a", "/", "b=", "*rest", "c", "**more")`.
+    """
+
+    name: str
+    parameters: tuple[str, ...]
+    replaced: tuple[str, ...] = ()  # the methods that the project's class defines, and that don't call their base's
+
+    @property
+    def step(self) -> str:
+        return f"<override:{self.name}:{','.join(self.parameters)}:{','.join(sorted(self.replaced))}>"
+
+
+class Instantiation(NamedTuple):
+    """A last step, after `SUBCLASS` or `MIXED`: does a class that defines these names lack an abstract method?"""
+
+    defined: tuple[str, ...]
+
+    @property
+    def step(self) -> str:
+        return f"<instantiate:{','.join(sorted(self.defined))}>"
+
+
+class AttributePatch(NamedTuple):
+    """A last step, from a module, a class or an instance: does the library have this attribute, or read it?"""
+
+    name: str
+
+    @property
+    def step(self) -> str:
+        return f"<assign:{self.name}>"
+
+
+def parse_check(step: str) -> Override | Instantiation | AttributePatch | None:
+    """The inverse of those three `step` properties. None for any other step."""
+    kind, *parts = step[1:-1].split(":")
+    lists = [tuple(filter(None, part.split(","))) for part in parts]
+    if not parts:
+        return None
+    if kind == "override":
+        return Override(parts[0], *lists[1:])
+    return Instantiation(lists[0]) if kind == "instantiate" else AttributePatch(parts[0])
+
+
+def _as_written(step: str) -> str:
+    if step in (Step.INSTANCE, Step.SUPER):
+        return RESULT
+    if step in (Step.ITERATE, Step.ASYNC_ITERATE):
+        return Step.ITEM
+    if step[0] != "<":
+        return step
+    check = parse_check(step)
+    return f".{check.name}" if isinstance(check, (Override, AttributePatch)) else ""
+
+
 class Query(NamedTuple):
     """An import, and the steps that code takes from what it binds.
 
@@ -37,8 +116,15 @@ class Query(NamedTuple):
         kit.fast                   import kit.fast
         kit.fast:attend            from kit.fast import attend
         kit .Client () .send (1)   import kit; kit.Client(...).send(x)
+        kit:Client <instance> .send                 def use(client: Client): client.send
+        kit:Client () <enter> .get () <await> .ok   with Client() as client: (await client.get()).ok
+        kit:Client <subclass> () .send              self.send, in `class Ours(Client)`
+        kit:Client <subclass> <super> .send (1)     super().send(x), in that class
+        kit:Client <subclass> (0,proxy)             Ours(proxy=x), where `Ours` has no constructor
 
-    A step is `.name`, `RESULT` or, only as the last one, a `CallShape`.
+    A step is `.name`, `RESULT`, a `Step` or a `position_step`. Only the last one may be a `CallShape`, an `Override`,
+    an `Instantiation` or an `AttributePatch`. An answer allows for all that the wheels could supply, and for nothing that
+    the project does.
     """
 
     module: str
@@ -72,7 +158,12 @@ class Query(NamedTuple):
     def api(self) -> str:
         """The dotted name, as people write it."""
         steps = self.steps[:-1] if self._ends_in_call else self.steps
-        return ".".join(filter(None, [self.module, self.name])) + "".join(steps)
+        return ".".join(filter(None, [self.module, self.name])) + "".join(map(_as_written, steps))
+
+    @property
+    def follows_objects(self) -> bool:
+        """Whether it goes through a value that is made at run time, or was inferred."""
+        return any(step == RESULT or step[0] in "<[" for step in self.steps)
 
 
 class Verdict(StrEnum):
@@ -89,6 +180,9 @@ class FailureKind(StrEnum):
     ATTRIBUTE = "attribute"  # a member of a module, a class or an instance
     CALL = "call"  # the callable rejects a keyword or the count of arguments
     BROKEN = "broken"  # the wheel has the API, but importing it fails against another wheel
+    OVERRIDE = "override"  # the library calls a method with arguments that the project's override rejects
+    ABSTRACT = "abstract"  # the project's class lacks an abstract method
+    PATCH = "patch"  # the name that is assigned is absent, and nothing in the wheels reads it; nothing is raised
 
 
 @dataclass(frozen=True)
@@ -114,8 +208,17 @@ class Failure:
     message: str = ""  # the library's own words, where it raises by itself; for CALL, what CPython would say
     offers: tuple[str, ...] = ()  # what the owner has instead, close spellings first; "..." ends a cut list
     keyword: str | None = None  # for CALL, the rejected keyword; None where the count is wrong
-    chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line
+    chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line; for OVERRIDE, the call
     reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
+
+
+@dataclass(frozen=True)
+class Deprecation:
+    """A warning that the library is certain to give."""
+
+    step: int  # the position in `Query.steps`, or AT_IMPORT
+    advice: str = ""  # the library's own words, with "..." for each part that is computed
+    category: str = "DeprecationWarning"
 
 
 @dataclass(frozen=True)
@@ -129,6 +232,14 @@ class Answer:
     # or + `.*` for names that can't be determined; and `module.variable[]` for a table that it adds to.
     # Only a query without steps has them.
     patches: tuple[str, ...] = ()
+    # With an unknown verdict: a failure that is proven once another release is found where this query is present.
+    # That is a call of a name which `__getattr__` could only serve as data, or an `AttributePatch` on an instance.
+    provisional: Failure | None = None
+    deprecations: tuple[Deprecation, ...] = ()
+    # For an accepted call with positional arguments: the parameter that each binds to, such as `size` or `*rest`,
+    # and all the named parameters. Both leave out `self`, and are empty where the signature is not known.
+    bound: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
 
     @property
     def exists(self) -> bool:

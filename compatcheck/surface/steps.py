@@ -143,6 +143,8 @@ class _Walk:
         step = self._query.steps[position]
         if step == RESULT:
             return self.go(self._result(subject), position + 1)
+        if step[0] in "<[":
+            return unknown("the type of this value is not followed")
         if not step.startswith("."):
             return self._call(subject, CallShape.parse(step))
         try:
