@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
+from packaging.version import Version
+
 from compatcheck.index.platforms import platform_target
 from compatcheck.lookup.result_store import Compute, Entries
 from compatcheck.lookup.snapshot_codec import from_plain, to_plain
 from compatcheck.lookup.tables import ANSWERS, RESOLVED_VERSIONS, TABLES, Nearest, RangeEnd, Table
-from compatcheck.model.queries import AT_IMPORT, Answer, Query, Verdict
+from compatcheck.model.queries import AT_IMPORT, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.settings.names import SNAPSHOT_FILE
 from compatcheck.settings.saved_text import read_saved_text
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 2  # it only adds optional keys to format 1, so one reader serves both
 REFRESH = "run `compatcheck snapshot{}` in its folder, and commit the file"
+_NEVER_HELD = unknown("a snapshot of format 1 holds no answer to this kind of question")
 
 
 class StaleSnapshotError(CompatcheckError):
@@ -34,11 +37,18 @@ class DamagedSnapshotError(CompatcheckError):
 
 
 class Snapshot(Record, frozen=True):
-    """A `Memory` that can learn nothing new."""
+    """A `ResultStore` that computes nothing new."""
 
     python: str
     platform: str
     document: dict[str, Any]
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        if self.document["version"] > 1:
+            return ()
+        unverified = "deprecations and some uses of objects are unverified"
+        return (f"{SNAPSHOT_FILE} has format 1, so {unverified}: {REFRESH.format('')}",)
 
     def require_target(self, target: Target) -> None:
         if (self.python, self.platform) != (target.python_version, target.platform):
@@ -49,8 +59,12 @@ class Snapshot(Record, frozen=True):
     def get_or_compute(
         self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
     ) -> Mapping[str, T]:
-        entries, found = self.document.get(table.name, {}).get(section, {}), {}
+        entries, found = self.document.get(table.name, {}).get(section, {}), dict[str, Any]()
+        is_of_old_answers = self.document["version"] == 1 and table.name == ANSWERS.name
         for key in sorted(keys):
+            if key not in entries and is_of_old_answers and Query.parse(key).follows_objects:
+                found[key] = _NEVER_HELD
+                continue
             if key not in entries:
                 raise StaleSnapshotError(_what_is_new(table, key))
             try:
@@ -62,17 +76,15 @@ class Snapshot(Record, frozen=True):
 
 def _sound(key: str, value: Any) -> Any:
     """Raises ValueError for what has the right shape, and still can't be true."""
-    if isinstance(value, Answer) and (value.verdict is Verdict.ABSENT) != bool(value.failure and value.failure.raises):
-        raise ValueError("an absent API needs its proof, and no other has one")
-    if (
-        isinstance(value, Answer)
-        and value.failure
-        and not AT_IMPORT <= value.failure.step < len(Query.parse(key).steps)
-    ):
-        raise ValueError("its proof is for another API")
+    if isinstance(value, Answer):
+        failure = value.failure
+        is_proven = failure is not None and (bool(failure.raises) or failure.kind is FailureKind.PATCH)
+        if (value.verdict is Verdict.ABSENT) != is_proven:
+            raise ValueError("an absent API needs its proof, and no other has one")
+        steps = [part.step for part in (failure, value.provisional, *value.deprecations) if part]
+        if not all(AT_IMPORT <= step < len(Query.parse(key).steps) for step in steps):
+            raise ValueError("its proof is for another API")
     if isinstance(value, RangeEnd | Nearest) and value.version is not None:
-        from packaging.version import Version
-
         Version(value.version)  # it will be compared
     return value
 

@@ -123,8 +123,8 @@ class Query(NamedTuple):
         kit:Client <subclass> (0,proxy)             Ours(proxy=x), where `Ours` has no constructor
 
     A step is `.name`, `RESULT`, a `Step` or a `position_step`. Only the last one may be a `CallShape`, an `Override`,
-    an `Instantiation` or an `AttributePatch`. An answer allows for all that the wheels could supply, and for nothing that
-    the project does.
+    an `Instantiation` or an `AttributePatch`. An answer allows for all that the wheels could supply, and for nothing
+    that the project does.
     """
 
     module: str
@@ -208,7 +208,9 @@ class Failure:
     message: str = ""  # the library's own words, where it raises by itself; for CALL, what CPython would say
     offers: tuple[str, ...] = ()  # what the owner has instead, close spellings first; "..." ends a cut list
     keyword: str | None = None  # for CALL, the rejected keyword; None where the count is wrong
-    chain: tuple[Link, ...] = ()  # for BROKEN, from the imported module down to the failing line; for OVERRIDE, the call
+    chain: tuple[
+        Link, ...
+    ] = ()  # for BROKEN, from the imported module down to the failing line; for OVERRIDE, the call
     reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
 
 

@@ -1,6 +1,7 @@
 """All the Python text of a wheel, for the few proofs that need it. Only a finding pays for this."""
 
 from collections.abc import Iterator
+from importlib.util import decode_source
 
 from compatcheck.model.wheel import UnreadableMemberError, Wheel
 
@@ -18,9 +19,9 @@ def texts_of(wheel: Wheel, members: list[str]) -> Iterator[tuple[str, str]]:
     wheel.prefetch(members)
     for member in members:
         try:
-            yield member, wheel.read(member).decode("utf-8", "replace")
-        except UnreadableMemberError:
-            continue
+            yield member, decode_source(wheel.read(member))
+        except (UnreadableMemberError, SyntaxError, ValueError, LookupError):
+            continue  # CPython could not import it either
 
 
 def module_of(member: str) -> str:

@@ -121,3 +121,16 @@ def test_for_another_target_it_names_the_command_that_moves_it(project, snapshot
     run = project.check("--offline", "--python-version", "3.12")
     assert run.code == 2
     assert "`compatcheck snapshot --python-version 3.12`" in run.stderr
+
+
+def test_format_1_leaves_a_question_about_an_object_unverified_and_a_new_import_stale(project):
+    stored = Path(__file__).with_name("snapshot-format-1.json").read_bytes()
+    project.write({**FILES, ".compatcheck-snapshot.json": stored, "more.py": "import kit\nkit.launch().stop"})
+    snapshot = project.root / ".compatcheck-snapshot.json"
+    snapshot.write_text(
+        snapshot.read_text().replace('"kit": "present",', '"kit": "present", "kit .launch (0)": "present",')
+    )
+    run = project.check("--offline")
+    assert any("format 1" in entry["reason"] for entry in run.json["unverified"])
+    assert "has format 1" in run.stdout
+    assert project.write({"more.py": "from kit import other"}).check("--offline").code == 2

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import stdlibs
+
 from compatcheck.evaluate.domain.host import Host
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.domain.machine import Machine
@@ -29,8 +31,6 @@ class Location(NamedTuple):
 
 @cache
 def standard_modules(major: int, minor: int) -> frozenset[str]:
-    import stdlibs
-
     version = f"{major}.{minor}"
     return frozenset(stdlibs.stdlib_module_names(version if version in stdlibs.KNOWN_VERSIONS else None))
 

@@ -4,6 +4,8 @@ import ast
 import collections.abc
 import io
 import json
+import textwrap
+import tomllib
 import types
 from collections.abc import Callable
 from functools import partial
@@ -204,16 +206,8 @@ def _parse(text: str | bytes, *_: Value, **__: Value) -> ast.Module:
 
 
 def _load_toml(source: Value) -> Value:
-    import tomllib
-
     text = source.read() if isinstance(source, io.StringIO) else source
     return tomllib.loads(text.decode() if isinstance(text, bytes) else text)
-
-
-def _dedent(text: str) -> str:
-    import textwrap
-
-    return textwrap.dedent(text)
 
 
 _IDENTITY = model(lambda _, value: value, False, True)
@@ -296,7 +290,7 @@ def models(target: Target) -> dict[str, Value]:
         "ast.literal_eval": ast.literal_eval,
         "json.loads": json.loads,
         "json.load": json.load,
-        "textwrap.dedent": _dedent,
+        "textwrap.dedent": textwrap.dedent,
         **{f"{module}.{name}": _load_toml for module in ("tomllib", "tomli") for name in ("load", "loads")},
     }
     return {

@@ -1,10 +1,9 @@
 """Source text, parsed without its function bodies, which are most of a library and are seldom needed."""
 
 import ast
-import io
-import tokenize
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from importlib.util import decode_source
 
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.outline.abridging import Abridgement, Span
@@ -26,11 +25,9 @@ _SIGNS_OF_COMPUTED_NAMES = (*_NAMESPACE_FUNCTIONS, "modules", "__getattr__", "__
 def decode(data: bytes) -> str:
     """Source bytes as CPython reads them."""
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        text = data.decode(encoding)
+        return decode_source(data)
     except (SyntaxError, ValueError, LookupError):
         raise LimitError("can't be decoded") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _parse_any_version(text: str) -> ast.Module | None:

@@ -13,6 +13,7 @@ from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, signature_of
 from compatcheck.surface.classes.annotations import outermost_name
 from compatcheck.surface.library import Library
+from compatcheck.surface.modules.declarations import stub_path
 from compatcheck.surface.nodes import last_name
 
 _MOST_BASES = 20
@@ -130,11 +131,9 @@ def _less_receiver(signature: Signature) -> Signature:
 
 def _stub_of(library: Library, path: str) -> _Stub | None:
     def read() -> _Stub | None:
-        folder, _, file = path.rpartition("/")
-        stem = f"{folder}/{file.partition('.')[0]}"
-        stub = next(filter(library.site.wheel_of, (f"{stem}.pyi", f"{stem}/__init__.pyi")), None)
+        stub = stub_path(library, path)
         try:
-            return _Stub(read_source(library.machine, stub)) if stub else None
+            return _Stub(read_source(library.machine, stub)) if library.site.wheel_of(stub) else None
         except LimitError:
             return None
 

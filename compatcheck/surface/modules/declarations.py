@@ -82,7 +82,7 @@ def _file_table(library: Library, path: str) -> _Table:
     return library.remember(("declarations", path), read)
 
 
-def _stub_of(library: Library, path: str) -> str:
+def stub_path(library: Library, path: str) -> str:
     folder, _, name = path.rpartition("/")
     stem = f"{folder}/{name.partition('.')[0]}"
     return f"{stem}.pyi" if library.site.wheel_of(f"{stem}.pyi") else f"{stem}/__init__.pyi"
@@ -96,12 +96,12 @@ def hinted(library: Library, module: Module, name: str) -> DeclaredOrigin | None
 
 def stubbed(library: Library, path: str, name: str) -> DeclaredOrigin | None:
     """A name that the stub beside a file declares."""
-    return _search(library, _file_table(library, _stub_of(library, path)), name, _STAR_DEPTH)
+    return _search(library, _file_table(library, stub_path(library, path)), name, _STAR_DEPTH)
 
 
 def stubbed_code(library: Library, path: str) -> list[str]:
     """The functions of the stub beside a file, or where it has none, its classes."""
-    table = _file_table(library, _stub_of(library, path))
+    table = _file_table(library, stub_path(library, path))
     return table.functions or list(table.classes)
 
 
@@ -111,7 +111,7 @@ def imported_names(library: Library, module: Module) -> set[str]:
 
 def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: int = 8) -> bool:
     """Whether the stub of a compiled module declares a class, and in it or its bases this member."""
-    node = _file_table(library, _stub_of(library, cls.path)).classes.get(cls.name)
+    node = _file_table(library, stub_path(library, cls.path)).classes.get(cls.name)
     if node is None or not depth:
         return False
     if member is None or member in library.remember(node, lambda: _table_of(node.body, cls.path)).names:
@@ -126,7 +126,7 @@ def _search(library: Library, table: _Table, name: str, depth: int) -> DeclaredO
     for source in _likely(table.stars, name) if depth else ():
         folder, _, last = f"{ROOT}/{source.replace('.', '/')}".rpartition("/")
         location = locate(library.site, [folder], last)
-        path = location.path if location and location.path.endswith(".py") else _stub_of(library, f"{folder}/{last}")
+        path = location.path if location and location.path.endswith(".py") else stub_path(library, f"{folder}/{last}")
         # Parsing costs far more than looking.
         if "/__init__." in path or path.endswith(".pyi") or name.encode() in bytes_of(library, path):
             origin = _search(library, _file_table(library, path), name, depth - 1)
