@@ -8,7 +8,7 @@ from compatcheck.fixes.names import error_name, warnings_name
 from compatcheck.fixes.refusal import NoSafeFixError
 from compatcheck.fixes.rewrites import Speech, rewrite_clause, rewrite_suppress
 from compatcheck.model.findings import HandlerFix
-from compatcheck.source.guards.outline import bare_outline
+from compatcheck.source.guards.statement import bare_statement
 from compatcheck.source.guards.syntax import TRIES, FileSyntax
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, source_encoding
 
@@ -72,7 +72,7 @@ def _would_be_swallowed(node: ast.AST, syntax: FileSyntax) -> bool:
         isinstance(parent, (*TRIES, ast.With))
         and child in parent.body
         and (isinstance(parent, TRIES) or "suppress" in syntax.lines[parent.lineno - 1])
-        and any(not _TAKES_RUNTIME_ERROR.isdisjoint(caught) for caught in bare_outline(parent).caught)
+        and any(not _TAKES_RUNTIME_ERROR.isdisjoint(caught) for caught in bare_statement(parent).caught)
         for child, parent in syntax.local_lineage(node)
     )
 
@@ -84,9 +84,9 @@ def _newline(lines: list[str]) -> str:
 
 def _indent_step(node: ast.ExceptHandler | ast.With, syntax: FileSyntax) -> str:
     """One level of indentation, as the guard or the code around it has it."""
-    for block in (node, *(parent for _, parent in syntax.lineage(node))):
-        if isinstance(block, (ast.stmt, ast.ExceptHandler)) and (body := getattr(block, "body", None)):
+    for suite in (node, *(parent for _, parent in syntax.lineage(node))):
+        if isinstance(suite, (ast.stmt, ast.ExceptHandler)) and (body := getattr(suite, "body", None)):
             indentation = syntax.lines[body[0].lineno - 1][: body[0].col_offset]
             if indentation.isspace():
-                return indentation[block.col_offset :] or "    "
+                return indentation[suite.col_offset :] or "    "
     return "    "

@@ -24,7 +24,7 @@ class GuardForm(StrEnum):
 
 @dataclass(frozen=True)
 class GuardSite:
-    """Where the skimmer saw a guard: a probe, or a `try` or `suppress` that holds an import or a use."""
+    """Where the binder saw a guard: a probe, or a `try` or `suppress` that holds an import or a use."""
 
     id: GuardId
     form: GuardForm
@@ -59,7 +59,7 @@ class StandIn(StrEnum):
     REAL = "real"
 
 
-class Binding(NamedTuple):
+class Flag(NamedTuple):
     """A flag or a placeholder."""
 
     name: str  # as code spells it: `HAS_X`, `compat.HAS_X`, `self.kernel`
@@ -68,7 +68,7 @@ class Binding(NamedTuple):
     is_api: bool = False  # the attempt would have imported or defined it
 
 
-class Stake(IntEnum):
+class LossLevel(IntEnum):
     """What skipped code would have done, the lightest first."""
 
     NOTHING = 0  # records availability, tests for the library's types or registers them
@@ -79,8 +79,8 @@ class Stake(IntEnum):
     OTHER_WORK = 5  # has nothing to do with the library
 
 
-class Work(NamedTuple):
-    stake: Stake = Stake.NOTHING
+class Loss(NamedTuple):
+    level: LossLevel = LossLevel.NOTHING
     words: str = ""  # such as "`install()` is skipped"
 
 
@@ -102,18 +102,18 @@ class Effect(NamedTuple):
     kind: EffectKind
     line: int
     gate: str | None = None
-    work: Work = Work()
+    work: Loss = Loss()
     gate_at: Span | None = None
 
 
-class Trail(NamedTuple):
+class FlagUses(NamedTuple):
     """Where a guard's flags and placeholders lead within one file."""
 
     effects: tuple[Effect, ...] = ()
-    exports: tuple[Binding, ...] = ()  # those at module level, with the flags and helpers made from them
+    exports: tuple[Flag, ...] = ()  # those at module level, with the flags and helpers made from them
 
 
-class Conduct(NamedTuple):
+class HandlerSummary(NamedTuple):
     """What a guard's own file shows of its fallback."""
 
     handler: int | None = 0  # the position of the one that takes the failure, if any does
@@ -124,8 +124,8 @@ class Conduct(NamedTuple):
     gate_at: Span | None = None
     asked: bool = False  # what is lost is what the gate asks for
     only_when_asked: bool = False  # the guard is reached only with its gate on
-    work: Work = Work()
-    trail: Trail = Trail()
+    work: Loss = Loss()
+    flag_uses: FlagUses = FlagUses()
     explained: bool = False  # a comment says that some versions lack the API
 
 
@@ -135,7 +135,12 @@ class Guard:
     handlers: tuple[Handler, ...]
     shape: str = ""  # the same for copies, whatever their indentation and comments
     imports: tuple[str, ...] = ()  # what the attempt imports from outside the standard library, or what a probe asks
-    conduct: Conduct = field(default_factory=Conduct)
+    summary: HandlerSummary = field(default_factory=HandlerSummary)
+
+    @property
+    def conduct(self) -> HandlerSummary:
+        """The released name of `summary`."""
+        return self.summary
 
     @property
     def is_probe(self) -> bool:
@@ -169,7 +174,7 @@ class Fallback:
     gate: str | None = None  # the option or environment variable that asks for the feature
     loss: str = ""  # what is lost, as a clause for a user: "`install()` is skipped"
     handler: int | None = 0  # the position in `Guard.handlers` of the one that was judged, if any takes the failure
-    stake: Stake = Stake.NOTHING
+    level: LossLevel = LossLevel.NOTHING
     crashes: bool = False  # a name is left unbound or None, and used with no check; `loss` says which
     asked: bool = False  # it is what `gate` asks for that is lost
     only_when_asked: bool = False  # the handler runs only with the gate on
@@ -178,14 +183,19 @@ class Fallback:
     expected: bool = False  # a comment, or a test before a patch, shows that some versions are known to lack the API
 
     @property
+    def stake(self) -> LossLevel:
+        """The released name of `level`."""
+        return self.level
+
+    @property
     def cosmetic(self) -> bool:
-        return self.stake is Stake.COSMETIC
+        return self.level is LossLevel.COSMETIC
 
     @property
     def only_patches(self) -> bool:
-        return self.stake is Stake.PATCH
+        return self.level is LossLevel.PATCH
 
     @property
     def loses_other_work(self) -> bool:
-        """Work that doesn't need the library is skipped along with it."""
-        return self.stake is Stake.OTHER_WORK
+        """Loss that doesn't need the library is skipped along with it."""
+        return self.level is LossLevel.OTHER_WORK

@@ -64,7 +64,7 @@ def _facts(
 ) -> tuple[FileFacts, ast.Module | None]:
     """`expected` is what the file was last asked about flags that it imports. An answer now spares a second parse."""
     # Imported here, so that a process which leaves all the parsing to workers never loads them.
-    from compatcheck.source.semantic.file import skim
+    from compatcheck.source.semantic.file import file_facts
     from compatcheck.source.text import decode_source, parse
 
     cell_starts: tuple[tuple[int, int], ...] = ()
@@ -72,7 +72,7 @@ def _facts(
         source = decode_source(path, content)
         cell_starts = source.cell_starts
         tree = parse(source.text)
-        facts, sites = skim(source.text, tree, cell_starts)
+        facts, sites = file_facts(source.text, tree, cell_starts)
     except UnreadableSourceError as error:
         return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason)), None
     except RecursionError:

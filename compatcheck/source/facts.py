@@ -92,7 +92,7 @@ class Import(NamedTuple):
     end_column: int
 
 
-class Need(NamedTuple):
+class ImportedValue(NamedTuple):
     """A value that a slice takes from another module, which may be a library's or the project's."""
 
     module: str  # as in `Import`; empty for a name that can only come from a star import
@@ -106,7 +106,7 @@ class Slice(NamedTuple):
     value: str  # empty where it can't stand alone
     environmental: bool  # it plainly depends on a version, the platform or what is installed
     statements: str = ""
-    needs: tuple[Need, ...] = ()  # the code spells each as a call: `_need0()`, `_need1()`, ...
+    needs: tuple[ImportedValue, ...] = ()  # the code spells each as a call: `_need0()`, `_need1()`, ...
     imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 

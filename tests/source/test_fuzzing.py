@@ -6,7 +6,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compatcheck.source.semantic.file import skim
+from compatcheck.source.semantic.file import file_facts
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -69,7 +69,7 @@ statements = st.recursive(
 def read(path, content):
     try:
         source = decode_source(path, content)
-        return skim(source.text, parse(source.text), source.cell_starts)[0]
+        return file_facts(source.text, parse(source.text), source.cell_starts)[0]
     except UnreadableSourceError as error:
         assert error.reason and error.line >= 1
         return None
@@ -85,7 +85,7 @@ def test_any_bytes_are_read_or_refused(content, path):
 @given(st.lists(statements, min_size=1, max_size=4))
 def test_every_slice_is_python(blocks):
     text = "import kit, sys\n" + "\n".join(blocks) + "\n"
-    facts = skim(text, ast.parse(text))[0]
+    facts = file_facts(text, ast.parse(text))[0]
     for code in [*facts.tests, *dict(facts.definitions).values()]:
         if code.value:
             ast.parse(code.statements + code.value)

@@ -2,16 +2,16 @@
 
 import ast
 
-from compatcheck.model.guards import Effect, EffectKind, Stake, StandIn
+from compatcheck.model.guards import Effect, EffectKind, LossLevel, StandIn
 from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
-from compatcheck.source.guards.syntax import Block, FileSyntax, dotted, leaves, names_in, parameters_of
-from compatcheck.source.guards.traces import speaks
+from compatcheck.source.guards.losses import LossEstimator, does_something, tests_type
+from compatcheck.source.guards.messages import speaks
+from compatcheck.source.guards.syntax import FileSyntax, Suite, dotted_name, leaves, names_in, parameters_of
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
-from compatcheck.source.guards.work import Scales, does_something, tests_type
 from compatcheck.support.records import Record
 
 
-class Test(Record, frozen=True):
+class FlagTest(Record, frozen=True):
     """The whole condition in which a flag stands."""
 
     whole: ast.expr
@@ -20,7 +20,7 @@ class Test(Record, frozen=True):
     others: tuple[tuple[ast.expr, bool], ...]  # what else must hold for the flag to matter
 
 
-def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> Test | None:
+def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> FlagTest | None:
     """None where the value's truth is unknown. A use that is no part of a condition is its own `whole`."""
     truth, parent = TRUTH.get(value), syntax.parent(use)
     if isinstance(parent, ast.Compare) and parent.left is use:
@@ -36,8 +36,8 @@ def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> Test | Non
             others += [part for other in parent.values if other is not use for part in conjuncts(other, is_and)]
         elif isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not):
             truth = not truth
-        elif not (isinstance(parent, ast.Call) and dotted(parent.func) in ("bool", "callable")):
-            return Test(use, truth, decided, tuple(others))
+        elif not (isinstance(parent, ast.Call) and dotted_name(parent.func) in ("bool", "callable")):
+            return FlagTest(use, truth, decided, tuple(others))
         use = parent
 
 
@@ -49,7 +49,7 @@ class Branches:
         self._flags = flags
         self._libraries = libraries
 
-    def effect_of(self, test: Test) -> Effect:
+    def effect_of(self, test: FlagTest) -> Effect:
         line, user = test.whole.lineno, self._syntax.parent(test.whole)
         others = [(part, outcome) for part, outcome in test.others if self._flags.isdisjoint(names_in(part))]
         joined = gate_among(others, self._syntax)
@@ -67,7 +67,7 @@ class Branches:
     def gate_around(self, node: ast.AST) -> str | None:
         return next((gate for gate, _ in gates_around(node, self._syntax) if gate not in self._flags), None)
 
-    def _effect_of_if(self, statement: ast.If, test: Test, joined: str | None) -> Effect:
+    def _effect_of_if(self, statement: ast.If, test: FlagTest, joined: str | None) -> Effect:
         line = statement.lineno
         missing, present = (statement.body, statement.orelse) if test.leaning else (statement.orelse, statement.body)
         rest = self._syntax.following(statement)
@@ -80,17 +80,17 @@ class Branches:
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
         if gate := switched_off(missing, self._syntax):
             return Effect(EffectKind.OVERRULES, line, gate)
-        work = Scales(self._flags).weigh(attempt, for_library=True)
+        work = LossEstimator(self._flags).weigh(attempt, for_library=True)
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
             return Effect(EffectKind.OVERRULES, line, joined, work)
-        is_lost = not does_something(missing) and work.stake not in (Stake.NOTHING, Stake.COSMETIC)
+        is_lost = not does_something(missing) and work.level not in (LossLevel.NOTHING, LossLevel.COSMETIC)
         if test.decided and (gate := self._overruled_nearby(statement, attempt, is_lost, has_other_way)):
             return Effect(EffectKind.OVERRULES, line, gate, work)
         if has_other_way or _only_backs_out(present):
             return Effect(EffectKind.OTHER_WAY, line)
         return Effect(EffectKind.SKIPS, line, None, work) if test.decided else Effect(EffectKind.CHECK, line)
 
-    def _overruled_nearby(self, statement: ast.If, attempt: Block, is_lost: bool, has_other_way: bool) -> str | None:
+    def _overruled_nearby(self, statement: ast.If, attempt: Suite, is_lost: bool, has_other_way: bool) -> str | None:
         """The option whose test stands just around or within that of the flag."""
         around = self.gate_around(statement)
         if around and is_switch(around) and is_about(around, self._flags | self._libraries):
@@ -103,15 +103,15 @@ class Branches:
             return around
         return gate_within(attempt, self._syntax)
 
-    def _complains(self, block: Block, gate: str | None) -> bool:
+    def _complains(self, suite: Suite, gate: str | None) -> bool:
         """A raise deep within another implementation is about something else."""
-        for statement in block:
+        for statement in suite:
             if speaks(statement) or (isinstance(statement, ast.Assert) and self._names_gate(statement.test, gate)):
                 return True
             if isinstance(statement, ast.If):
-                is_about_this = self._names_gate(statement.test, gate) if gate else len(block) == 1
+                is_about_this = self._names_gate(statement.test, gate) if gate else len(suite) == 1
                 if (is_about_this and self._complains(statement.body, None)) or (
-                    len(block) == 1 and self._complains(statement.orelse, gate)
+                    len(suite) == 1 and self._complains(statement.orelse, gate)
                 ):
                     return True
         return False
@@ -120,8 +120,8 @@ class Branches:
         found = {gate_among([part], self._syntax) for outcome in (True, False) for part in conjuncts(test, outcome)}
         return gate in found if gate else found != {None}
 
-    def _tests_again(self, block: Block, gate: str) -> bool:
-        return bool(block) and isinstance(block[0], ast.If) and self._names_gate(block[0].test, gate)
+    def _tests_again(self, suite: Suite, gate: str) -> bool:
+        return bool(suite) and isinstance(suite[0], ast.If) and self._names_gate(suite[0].test, gate)
 
     def _is_alone(self, statement: ast.If) -> bool:
         """Whether the nearest gate is there for this statement."""
@@ -129,13 +129,13 @@ class Branches:
         return self._syntax.parent(statement) is gating or gating in self._syntax.siblings(statement)[0][-1:]
 
 
-def _only_backs_out(block: Block) -> bool:
+def _only_backs_out(suite: Suite) -> bool:
     """As after `if hasattr(lib, "_patched"):`, where it is the other outcome that lets the work go on."""
-    first = block[0] if block else None
+    first = suite[0] if suite else None
     return isinstance(first, (ast.Raise, ast.Continue)) or (isinstance(first, ast.Return) and first.value is None)
 
 
-def _has_other_value(test: Test, user: ast.AST) -> bool:
+def _has_other_value(test: FlagTest, user: ast.AST) -> bool:
     """As in `new() if flag else old()`, and in `new or old`."""
     if isinstance(user, ast.IfExp) and user.test is test.whole:
         return stand_in(user.body if test.leaning else user.orelse) in (StandIn.REAL, StandIn.DUMMY)

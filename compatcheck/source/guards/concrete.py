@@ -3,10 +3,10 @@
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
-from compatcheck.source.guards.outline import UNKNOWN, GuardOutline
+from compatcheck.source.guards.statement import UNKNOWN, GuardStatement
 
 
-def read_outline(code: str) -> GuardOutline | None:
+def read_statement(code: str) -> GuardStatement | None:
     """`code` holds one `try` or `with`, inside an `if` that lets it keep its indentation. None if libcst refuses it."""
     try:
         statement: cst.CSTNode = cst.parse_module(code).body[0]
@@ -24,7 +24,7 @@ def read_outline(code: str) -> GuardOutline | None:
         return None
     collector = _Collector(statement.body)
     statement.visit(collector)
-    return GuardOutline(tuple(caught), tuple(collector.imports), tuple(collector.comments))
+    return GuardStatement(tuple(caught), tuple(collector.imports), tuple(collector.comments))
 
 
 def _classes(expression: cst.BaseExpression | None) -> tuple[str, ...]:

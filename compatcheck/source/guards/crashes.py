@@ -4,14 +4,15 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from compatcheck.model.guards import Binding, StandIn
+from compatcheck.model.guards import Flag, StandIn
+from compatcheck.source.guards.messages import speaks
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     FUNCTIONS,
     TRIES,
     FileSyntax,
     call_of,
-    dotted,
+    dotted_name,
     flattened,
     last_name,
     leaves,
@@ -19,7 +20,6 @@ from compatcheck.source.guards.syntax import (
     reads,
     words_of,
 )
-from compatcheck.source.guards.traces import speaks
 
 # A test or a call with one of these words may well stand for the library's presence.
 _CHECKING_WORDS = frozenset(
@@ -30,7 +30,7 @@ _CRASHES = frozenset({"NameError", "UnboundLocalError", "AttributeError", "TypeE
 _MOST_CALLERS = 40  # definitions that are searched for a check; past that, one is assumed
 
 
-def fails(use: ast.expr, binding: Binding, syntax: FileSyntax) -> bool:
+def fails(use: ast.expr, binding: Flag, syntax: FileSyntax) -> bool:
     """Whether reading the name here raises."""
     if not binding.is_api or binding.called or _is_never_evaluated(use, syntax):
         return False
@@ -166,7 +166,9 @@ def _test_of(statement: ast.stmt) -> ast.expr | None:
     call = call_of(statement)
     if call and not words_of(last_name(call)).isdisjoint({"check", "verify", *_CHECKING_WORDS}):
         return call
-    return call.func if call and (isinstance(call.func, ast.Name) or dotted(call.func).startswith("self.")) else None
+    return (
+        call.func if call and (isinstance(call.func, ast.Name) or dotted_name(call.func).startswith("self.")) else None
+    )
 
 
 def _words(test: ast.expr) -> set[str]:

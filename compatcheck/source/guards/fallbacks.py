@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from compatcheck.cache.store import Store
 from compatcheck.model.guards import (
     AS_IF_OFF,
-    Conduct,
     Effect,
     EffectKind,
     Fallback,
     FallbackKind,
     Guard,
-    Stake,
+    HandlerSummary,
+    Loss,
+    LossLevel,
     StandIn,
-    Work,
 )
-from compatcheck.source.guards.importers import GuardKey, Lender, effects_elsewhere
-from compatcheck.source.project.codebase import Codebase, Origin
+from compatcheck.source.guards.importers import FlagExports, GuardKey, effects_elsewhere
+from compatcheck.source.project.codebase import Codebase, ImportOrigin
 
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 
@@ -26,61 +26,64 @@ def judge_fallbacks(codebase: Codebase, store: Store) -> dict[GuardKey, Fallback
     lenders = [
         _lender(key, guard, codebase)
         for key, guard in guards.items()
-        if guard.conduct.trail.exports and not (guard.is_probe and guard.conduct.replaced)
+        if guard.summary.flag_uses.exports and not (guard.is_probe and guard.summary.replaced)
     ]
     elsewhere = effects_elsewhere(lenders, codebase, store)
     effects = {
-        key: [*((key[0], effect) for effect in guard.conduct.trail.effects), *sorted(elsewhere.get(key, ()), key=_spot)]
+        key: [
+            *((key[0], effect) for effect in guard.summary.flag_uses.effects),
+            *sorted(elsewhere.get(key, ()), key=_spot),
+        ]
         for key, guard in guards.items()
     }
     checked: dict[str, set[str]] = {}
     for key, guard in guards.items():
         for library in guard.libraries:
-            checked.setdefault(library, set()).update(_checked_options(guard.conduct, effects[key]))
+            checked.setdefault(library, set()).update(_checked_options(guard.summary, effects[key]))
     return {
         key: _judge(key[0], guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
         for key, guard in guards.items()
     }
 
 
-def _lender(key: GuardKey, guard: Guard, codebase: Codebase) -> Lender:
+def _lender(key: GuardKey, guard: Guard, codebase: Codebase) -> FlagExports:
     """A file that takes a name of the project's own optional module is, as a rule, optional in the same way."""
-    exports = guard.conduct.trail.exports
-    if not any(codebase.origin(key[0], library) is Origin.LIBRARY for library in guard.libraries):
+    exports = guard.summary.flag_uses.exports
+    if not any(codebase.origin(key[0], library) is ImportOrigin.LIBRARY for library in guard.libraries):
         exports = tuple(binding._replace(is_api=False) for binding in exports if binding.value is not StandIn.UNBOUND)
-    return Lender(key, guard.libraries, key[0], exports)
+    return FlagExports(key, guard.libraries, key[0], exports)
 
 
-def _checked_options(conduct: Conduct, effects: Effects) -> list[str]:
+def _checked_options(summary: HandlerSummary, effects: Effects) -> list[str]:
     """The options for which this guard says that the library is missing."""
     gates = [effect.gate for _, effect in _of_kind(effects, EffectKind.LOUD)]
-    return [gate for gate in [*gates, conduct.gate if conduct.loud else None] if gate]
+    return [gate for gate in [*gates, summary.gate if summary.loud else None] if gate]
 
 
 def _judge(path: str, guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
     """`checked` holds the options for which some guard of the project says that this library is missing."""
-    conduct = guard.conduct
+    summary = guard.summary
     overruled = _of_kind(effects, EffectKind.OVERRULES)
     unchecked = [found for found in overruled if found[1].gate not in checked]
-    replaced = (conduct.replaced or _has_other_way(effects)) if guard.is_probe else (conduct.replaced and not unchecked)
+    replaced = (summary.replaced or _has_other_way(effects)) if guard.is_probe else (summary.replaced and not unchecked)
     crash = _crash(effects, checked)
-    felt = crash or next(iter(unchecked), None) or _weightiest_skip(conduct, effects)
-    work = _loss(felt[1]) if felt else conduct.work
-    if conduct.loud:
+    felt = crash or next(iter(unchecked), None) or _weightiest_skip(summary, effects)
+    work = _loss(felt[1]) if felt else summary.work
+    if summary.loud:
         kind = FallbackKind.LOUD
     elif replaced:
         kind = FallbackKind.ALTERNATIVE
-    elif not crash and (conduct.gate in checked or _is_loud_later(effects, bool(unchecked))):
+    elif not crash and (summary.gate in checked or _is_loud_later(effects, bool(unchecked))):
         kind = FallbackKind.LOUD
-    elif work.stake > Stake.VALUE or conduct.asked:
+    elif work.level > LossLevel.VALUE or summary.asked:
         kind = FallbackKind.SILENT
     elif overruled:
         kind = FallbackKind.LOUD  # by another guard
     else:
         kind = FallbackKind.ALTERNATIVE if _of_kind(effects, EffectKind.OTHER_WAY) else FallbackKind.PROBE
-    own = [(path, conduct)]
-    bearers: list[tuple[str, Conduct | Effect]] = [
-        *(own if conduct.asked else ()),
+    own = [(path, summary)]
+    bearers: list[tuple[str, HandlerSummary | Effect]] = [
+        *(own if summary.asked else ()),
         *unchecked,
         *own,
         *overruled,
@@ -90,17 +93,17 @@ def _judge(path: str, guard: Guard, effects: Effects, checked: set[str], codebas
     return Fallback(
         kind,
         replaced,
-        conduct.next_attempt,
+        summary.next_attempt,
         bearer.gate,
         work.words,
-        conduct.handler,
-        work.stake,
+        summary.handler,
+        work.level,
         crashes=crash is not None,
-        asked=conduct.asked or bool(unchecked),
-        only_when_asked=conduct.only_when_asked and bearer.gate == conduct.gate,
+        asked=summary.asked or bool(unchecked),
+        only_when_asked=summary.only_when_asked and bearer.gate == summary.gate,
         felt_at=codebase.place(*_spot(felt)) if felt else None,
         gate_at=codebase.place(gate_path, *bearer.gate_at) if bearer.gate_at else None,
-        expected=conduct.explained or (felt is not None and work.stake is Stake.PATCH),
+        expected=summary.explained or (felt is not None and work.level is LossLevel.PATCH),
     )
 
 
@@ -121,17 +124,17 @@ def _crash(effects: Effects, checked: set[str]) -> tuple[str, Effect] | None:
     return next(((path, crash) for path, crash in crashes if testers <= {path} and crash.gate not in checked), None)
 
 
-def _weightiest_skip(conduct: Conduct, effects: Effects) -> tuple[str, Effect] | None:
+def _weightiest_skip(summary: HandlerSummary, effects: Effects) -> tuple[str, Effect] | None:
     """Where the flag selects another implementation, what else it skips only serves the first."""
     skips = [] if _of_kind(effects, EffectKind.OTHER_WAY) else _of_kind(effects, EffectKind.SKIPS)
-    skip = max(skips, key=lambda found: found[1].work.stake, default=None)
-    return skip if skip and skip[1].work.stake > conduct.work.stake else None
+    skip = max(skips, key=lambda found: found[1].work.level, default=None)
+    return skip if skip and skip[1].work.level > summary.work.level else None
 
 
-def _loss(effect: Effect) -> Work:
+def _loss(effect: Effect) -> Loss:
     if effect.kind is not EffectKind.OVERRULES:
         return effect.work
-    return Work(Stake.WORK, effect.work.words or AS_IF_OFF)
+    return Loss(LossLevel.WORK, effect.work.words or AS_IF_OFF)
 
 
 def _of_kind(effects: Effects, kind: EffectKind) -> Effects:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.source.guards.syntax import (
     IMPORTS,
-    Block,
     FileSyntax,
+    Suite,
     assignments,
-    dotted,
+    dotted_name,
     flattened,
     last_name,
     leaves,
@@ -65,17 +65,17 @@ def _tested(statement: ast.If, outcome: bool, syntax: FileSyntax) -> Iterator[tu
         yield gate, statement
 
 
-def gate_within(block: Block, syntax: FileSyntax) -> str | None:
-    """The option under which alone a block does anything but import."""
-    acts = [statement for statement in block if not isinstance(statement, IMPORTS)]
+def gate_within(suite: Suite, syntax: FileSyntax) -> str | None:
+    """The option under which alone a suite does anything but import."""
+    acts = [statement for statement in suite if not isinstance(statement, IMPORTS)]
     if len(acts) != 1 or not isinstance(acts[0], ast.If) or acts[0].orelse or isinstance(acts[0].body[0], ast.Raise):
         return None
     return gate_among(conjuncts(acts[0].test, True), syntax)
 
 
-def switched_off(block: Block, syntax: FileSyntax) -> str | None:
-    """The option that a block overwrites with False."""
-    for statement in flattened(block):
+def switched_off(suite: Suite, syntax: FileSyntax) -> str | None:
+    """The option that a suite overwrites with False."""
+    for statement in flattened(suite):
         for target, value in assignments(statement):
             is_off = isinstance(value, ast.Constant) and value.value is False
             if is_off and (_is_held(target) or _parameter(target, syntax)) and (gate := _option(target, syntax, 0)):
@@ -137,7 +137,7 @@ def _entry(holder: ast.expr, key: ast.expr) -> str | None:
 
 def _is_held(value: ast.expr) -> bool:
     """Whether this is an attribute of an object that holds options, such as `self.args.lora.rank`."""
-    return isinstance(value, ast.Attribute) and any(map(_HOLDER.search, dotted(value.value).split(".")))
+    return isinstance(value, ast.Attribute) and any(map(_HOLDER.search, dotted_name(value.value).split(".")))
 
 
 def _named_option(name: ast.Name, syntax: FileSyntax, hops: int) -> str | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from compatcheck.cache.store import Store
-from compatcheck.model.guards import Binding, Effect, GuardId, Trail
-from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, Loan, last_asked_key, trail_key
+from compatcheck.model.guards import Effect, Flag, FlagUses, GuardId
+from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, ImportedFlag, last_asked_key, trail_key
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.support import codec
 
@@ -13,19 +13,19 @@ GuardKey = tuple[str, GuardId]
 _MOST_HOPS = 6  # through re-exports and helpers
 
 
-class Lender(NamedTuple):
+class FlagExports(NamedTuple):
     """A file that offers the flags and placeholders of one guard."""
 
     guard: GuardKey
     libraries: tuple[str, ...]
     path: str
-    exports: tuple[Binding, ...]
+    exports: tuple[Flag, ...]
 
 
 class _Question(NamedTuple):
-    lender: Lender
+    lender: FlagExports
     path: str
-    loans: tuple[Loan, ...]
+    loans: tuple[ImportedFlag, ...]
 
     @property
     def borrowing(self) -> Borrowing:
@@ -33,11 +33,11 @@ class _Question(NamedTuple):
 
 
 def effects_elsewhere(
-    lenders: list[Lender], codebase: Codebase, store: Store
+    lenders: list[FlagExports], codebase: Codebase, store: Store
 ) -> dict[GuardKey, list[tuple[str, Effect]]]:
     """For each guard, what its flags come to in other files, by path."""
     effects: dict[GuardKey, list[tuple[str, Effect]]] = {}
-    asked: set[tuple[GuardKey, str, tuple[Loan, ...]]] = set()
+    asked: set[tuple[GuardKey, str, tuple[ImportedFlag, ...]]] = set()
     by_path: dict[str, list[Borrowing]] = {}
     for _ in range(_MOST_HOPS):
         questions = {}
@@ -63,25 +63,27 @@ def _note_asked(asked: dict[str, bytes], store: Store) -> None:
     store.put_many(LAST_ASKED, {key: value for key, value in asked.items() if noted.get(key) != value})
 
 
-def _questions(lender: Lender, codebase: Codebase) -> Iterator[_Question]:
+def _questions(lender: FlagExports, codebase: Codebase) -> Iterator[_Question]:
     by_name = {binding.name: binding for binding in lender.exports}
-    loans: dict[str, list[Loan]] = {}
+    loans: dict[str, list[ImportedFlag]] = {}
     for taken in codebase.importers_of(lender.path):
         if taken.target != lender.path:
             continue
         if taken.name in by_name:
-            found = [Loan(taken.line, taken.bound, False, by_name[taken.name])]
+            found = [ImportedFlag(taken.line, taken.bound, False, by_name[taken.name])]
         elif taken.name == "*":
-            found = [Loan(taken.line, name, False, by_name[name]) for name in by_name if not name.startswith("_")]
+            found = [
+                ImportedFlag(taken.line, name, False, by_name[name]) for name in by_name if not name.startswith("_")
+            ]
         elif taken.name is None and taken.bound:
-            found = [Loan(taken.line, taken.bound, True, binding) for binding in lender.exports]
+            found = [ImportedFlag(taken.line, taken.bound, True, binding) for binding in lender.exports]
         else:
             continue
         loans.setdefault(taken.path, []).extend(found)
     return (_Question(lender, path, tuple(found)) for path, found in loans.items() if found)
 
 
-def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Question, Trail]:
+def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Question, FlagUses]:
     known = store.get_many(TRAILS, keys.values()) if keys else {}
     unknown: dict[str, list[_Question]] = {}
     for question, key in keys.items():
@@ -93,7 +95,9 @@ def _trails(keys: Mapping[_Question, str], root: str, store: Store) -> dict[_Que
         fresh: dict[str, bytes] = {}
         for path, questions in unknown.items():
             trails = read_borrowed(root, path, [each.borrowing for each in questions])
-            fresh |= {keys[question]: codec.dumps(trail) for question, trail in zip(questions, trails, strict=False)}
+            fresh |= {
+                keys[question]: codec.dumps(flag_uses) for question, flag_uses in zip(questions, trails, strict=False)
+            }
         store.put_many(TRAILS, fresh)
         known |= fresh
-    return {question: codec.loads(Trail, known[key]) for question, key in keys.items() if key in known}
+    return {question: codec.loads(FlagUses, known[key]) for question, key in keys.items() if key in known}

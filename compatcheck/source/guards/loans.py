@@ -3,26 +3,26 @@
 from typing import NamedTuple
 
 from compatcheck.cache.keys import code_key
-from compatcheck.model.guards import Binding
+from compatcheck.model.guards import Flag
 from compatcheck.support import codec
 
 TRAILS = "borrowed-flags"
 LAST_ASKED = "borrowed-flags-asked"
 
 
-class Loan(NamedTuple):
+class ImportedFlag(NamedTuple):
     """One flag or placeholder, as an import brings it into another file."""
 
     line: int
     bound: str
     through_module: bool  # `bound` is the module that holds it
-    binding: Binding
+    binding: Flag
 
 
 class Borrowing(NamedTuple):
     """All that one file takes from one guard."""
 
-    loans: tuple[Loan, ...]
+    loans: tuple[ImportedFlag, ...]
     libraries: tuple[str, ...]
 
 

@@ -3,35 +3,37 @@
 import ast
 from collections.abc import Mapping
 
-from compatcheck.model.guards import Conduct, GuardForm, StandIn, Trail, top_level_names
+from compatcheck.model.guards import FlagUses, GuardForm, HandlerSummary, StandIn, top_level_names
+from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.branches import test_around
+from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.leftovers import bound_in
-from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted
-from compatcheck.source.guards.trail import Tracker
+from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted_name
 from compatcheck.source.guards.values import TRUTH, result_of, stand_in
 
 
-def probe_conduct(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> Conduct:
+def probe_summary(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> HandlerSummary:
     gate = next((gate for gate, _ in gates_around(call, syntax)), None)
     if form is GuardForm.IMPORTORSKIP:
-        return Conduct(loud=True, gate=gate)
+        return HandlerSummary(loud=True, gate=gate)
     answer = _answer(call, form)
     if answer is StandIn.REAL or _is_default_of_getattr(call, syntax):
-        return Conduct(replaced=True, gate=gate)
-    tracker = Tracker(syntax, top_level_names(probed(call)))
+        return HandlerSummary(replaced=True, gate=gate)
+    tracker = FlagTracker(syntax, top_level_names(probed(call)))
     tracker.follow(call, answer, is_api=form is GuardForm.GETATTR)
-    trail = tracker.trail()
-    is_plain_value = form is GuardForm.GETATTR and answer in TRUTH and _is_operand(call, trail, syntax)
-    return Conduct(replaced=is_plain_value or _prepares_default(call, answer, syntax), gate=gate, trail=trail)
+    flag_uses = tracker.flag_uses()
+    is_plain_value = form is GuardForm.GETATTR and answer in TRUTH and _is_operand(call, flag_uses, syntax)
+    return HandlerSummary(
+        replaced=is_plain_value or _prepares_default(call, answer, syntax), gate=gate, flag_uses=flag_uses
+    )
 
 
-def _is_operand(call: ast.Call, trail: Trail, syntax: FileSyntax) -> bool:
+def _is_operand(call: ast.Call, flag_uses: FlagUses, syntax: FileSyntax) -> bool:
     """An empty default that is neither tested, called nor returned is a value like any other."""
     user = syntax.parent(call)
     if isinstance(user, ast.Compare):
         return stand_in(user.comparators[0]) not in TRUTH
-    return trail == Trail() and not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
+    return flag_uses == FlagUses() and not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
 
 
 def _answer(call: ast.Call, form: GuardForm) -> StandIn:
@@ -41,21 +43,21 @@ def _answer(call: ast.Call, form: GuardForm) -> StandIn:
     value = result_of(default) if isinstance(default, ast.Lambda) else stand_in(default)
     if isinstance(default, ast.Lambda):
         return StandIn.REAL if value is StandIn.REAL else StandIn.DUMMY
-    is_chosen_value = value is StandIn.TRUE or (value not in TRUTH and not dotted(default))
+    is_chosen_value = value is StandIn.TRUE or (value not in TRUTH and not dotted_name(default))
     return StandIn.REAL if is_chosen_value else value
 
 
 def probed(call: ast.Call) -> tuple[str, ...]:
     """The module or object that is asked, as the code spells it."""
     subject = call.args[0] if call.args else None
-    name = subject.value if isinstance(subject, ast.Constant) else dotted(subject)
+    name = subject.value if isinstance(subject, ast.Constant) else dotted_name(subject)
     return (str(name),) if name else ()
 
 
 def _is_default_of_getattr(call: ast.Call, syntax: FileSyntax) -> bool:
     """As in `getattr(lib, "new", getattr(lib, "old", None))`, where only one of the names need be there."""
     outer = syntax.parent(call)
-    return isinstance(outer, ast.Call) and dotted(outer.func) == "getattr" and call in outer.args[2:]
+    return isinstance(outer, ast.Call) and dotted_name(outer.func) == "getattr" and call in outer.args[2:]
 
 
 def _prepares_default(call: ast.Call, answer: StandIn, syntax: FileSyntax) -> bool:
@@ -75,7 +77,9 @@ def _prepares_default(call: ast.Call, answer: StandIn, syntax: FileSyntax) -> bo
 
 
 def _is_probe_of(test: ast.expr, call: ast.Call) -> bool:
-    return any(isinstance(node, ast.Call) and dotted(node.func) == dotted(call.func) for node in ast.walk(test))
+    return any(
+        isinstance(node, ast.Call) and dotted_name(node.func) == dotted_name(call.func) for node in ast.walk(test)
+    )
 
 
 def _real(bound: Mapping[str, ast.AST]) -> set[str]:

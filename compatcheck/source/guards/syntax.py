@@ -13,7 +13,7 @@ SCOPES = (*DEFINITIONS, ast.Lambda, ast.Module)
 IMPORTS = (ast.Import, ast.ImportFrom)
 TRIES = (ast.Try, ast.TryStar)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
-Block = Sequence[ast.stmt]
+Suite = Sequence[ast.stmt]
 Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith  # of a guard
 
 
@@ -102,17 +102,17 @@ class FileSyntax:
     def statement_of(self, node: ast.AST) -> ast.stmt:
         return next(child for child, _ in self.lineage(node) if isinstance(child, ast.stmt))
 
-    def siblings(self, node: ast.AST) -> tuple[Block, Block]:
-        """The statements before and after this one in its block."""
+    def siblings(self, node: ast.AST) -> tuple[Suite, Suite]:
+        """The statements before and after this one in its suite."""
         for field in ("body", "orelse", "finalbody"):
-            block = getattr(self.parent(node), field, None)
-            if isinstance(block, list) and node in block:
-                position = block.index(node)
-                return block[:position], block[position + 1 :]
+            suite = getattr(self.parent(node), field, None)
+            if isinstance(suite, list) and node in suite:
+                position = suite.index(node)
+                return suite[:position], suite[position + 1 :]
         return (), ()
 
-    def following(self, statement: ast.stmt) -> Block:
-        """The rest of the nearest block that goes on after `statement`, within its loop or scope."""
+    def following(self, statement: ast.stmt) -> Suite:
+        """The rest of the nearest suite that goes on after `statement`, within its loop or scope."""
         for child, parent in self.local_lineage(statement):
             if (after := self.siblings(child)[1]) or isinstance(parent, LOOPS):
                 return after
@@ -171,7 +171,7 @@ def _holds(lines: Sequence[int], first: int, last: int) -> bool:
 
 def _spells(node: ast.AST, name: str) -> bool:
     if isinstance(node, (ast.Name, ast.Attribute)):
-        return dotted(node) == name
+        return dotted_name(node) == name
     if isinstance(node, ast.alias):
         return bound_name(node) == name
     if isinstance(node, (ast.Global, ast.Nonlocal)):
@@ -213,7 +213,7 @@ def reads(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Load)
 
 
-def dotted(node: ast.AST | None) -> str:
+def dotted_name(node: ast.AST | None) -> str:
     """`a.b.c` for such a chain of names, and nothing for any other expression."""
     parts = []
     while isinstance(node, ast.Attribute):
@@ -231,7 +231,7 @@ def last_name(node: ast.AST) -> str:
 
 def names_in(node: ast.AST) -> set[str]:
     """Every name, and every dotted chain of names, in `node`."""
-    return {dotted(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
+    return {dotted_name(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
 
 
 def words_of(text: str) -> set[str]:
@@ -239,20 +239,20 @@ def words_of(text: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
 
 
-def inner_blocks(statement: ast.stmt) -> list[Block]:
-    """The blocks that run as part of a statement, which those of a definition don't."""
+def inner_suites(statement: ast.stmt) -> list[Suite]:
+    """The suites that run as part of a statement, which those of a definition don't."""
     if isinstance(statement, DEFINITIONS):
         return []
     clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     later = [getattr(statement, field, ()) for field in ("orelse", "finalbody")]
-    return [block for block in (getattr(statement, "body", ()), *(c.body for c in clauses), *later) if block]
+    return [suite for suite in (getattr(statement, "body", ()), *(c.body for c in clauses), *later) if suite]
 
 
-def flattened(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements that run as part of a block, at any depth."""
-    for statement in block:
+def flattened(suite: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements that run as part of a suite, at any depth."""
+    for statement in suite:
         yield statement
-        for inner in inner_blocks(statement):
+        for inner in inner_suites(statement):
             yield from flattened(inner)
 
 
@@ -268,9 +268,9 @@ def assignments(statement: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
     return pairs
 
 
-def leaves(block: Block) -> bool:
-    """Whether control never runs off the end of the block."""
-    last = block[-1] if block else None
+def leaves(suite: Suite) -> bool:
+    """Whether control never runs off the end of the suite."""
+    last = suite[-1] if suite else None
     if isinstance(last, ast.If):
         return leaves(last.body) and leaves(last.orelse)
     if isinstance(last, (ast.With, ast.AsyncWith)):
@@ -283,5 +283,5 @@ def leaves(block: Block) -> bool:
 def quoted(node: ast.AST) -> str:
     """A name or a call, short enough for a message."""
     if isinstance(node, ast.Call):
-        return f"`{dotted(node.func) or last_name(node) or '...'}()`"
-    return f"`{dotted(node) or dotted(getattr(node, 'value', None)) or last_name(node) or '...'}`"
+        return f"`{dotted_name(node.func) or last_name(node) or '...'}()`"
+    return f"`{dotted_name(node) or dotted_name(getattr(node, 'value', None)) or last_name(node) or '...'}`"

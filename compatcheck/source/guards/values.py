@@ -4,18 +4,18 @@ import ast
 from collections.abc import Container, Iterator
 
 from compatcheck.model.guards import StandIn
+from compatcheck.source.guards.messages import is_message, speaks
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     FUNCTIONS,
-    Block,
+    Suite,
     assignments,
     call_of,
-    dotted,
+    dotted_name,
     flattened,
     last_name,
     words_of,
 )
-from compatcheck.source.guards.traces import is_message, speaks
 
 TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
 _EMPTY_MAKERS = frozenset({"dict", "list", "set", "tuple", "frozenset"})
@@ -87,7 +87,7 @@ def _class_stand_in(definition: ast.ClassDef) -> StandIn:
     has_fields = any(
         stand_in(value) is not StandIn.NONE for member in definition.body for _, value in assignments(member)
     )
-    has_base = any(dotted(base) != "object" for base in definition.bases)
+    has_base = any(dotted_name(base) != "object" for base in definition.bases)
     if StandIn.RAISES in results and StandIn.REAL not in results:
         return StandIn.RAISES
     return StandIn.REAL if StandIn.REAL in results or has_fields or has_base else StandIn.DUMMY
@@ -110,7 +110,7 @@ def conjuncts(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
             yield from conjuncts(value, outcome)
     elif isinstance(test, ast.NamedExpr):
         yield from conjuncts(test.value, outcome)
-    elif isinstance(test, ast.Call) and dotted(test.func) == "bool" and test.args:
+    elif isinstance(test, ast.Call) and dotted_name(test.func) == "bool" and test.args:
         yield from conjuncts(test.args[0], outcome)
     else:
         yield test, outcome
@@ -126,9 +126,9 @@ def compared(comparison: ast.Compare, value: StandIn) -> bool | None:
     return (stand_in(other) is value) == isinstance(comparison.ops[0], (ast.Is, ast.Eq))
 
 
-def returned_at_once(block: Block) -> StandIn | None:
-    """What a block returns, if it does nothing else."""
-    rest = [statement for statement in block if not _is_idle(statement)]
+def returned_at_once(suite: Suite) -> StandIn | None:
+    """What a suite returns, if it does nothing else."""
+    rest = [statement for statement in suite if not _is_idle(statement)]
     return _returned(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None
 
 
@@ -140,7 +140,7 @@ def only_answers(function: ast.AST, names: Container[str]) -> bool:
     return all(
         value is None
         or isinstance(value, (ast.Constant, ast.Compare))
-        or dotted(value) in names
+        or dotted_name(value) in names
         or last_name(value) in ("hasattr", "is_available")
         for value in results
     )

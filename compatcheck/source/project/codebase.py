@@ -16,7 +16,7 @@ from compatcheck.source.project.standard_library import is_standard
 LAZY_ANNOTATIONS = (3, 14)
 
 
-class Origin(StrEnum):
+class ImportOrigin(StrEnum):
     OWN = "own"
     STDLIB = "stdlib"
     LIBRARY = "library"
@@ -44,10 +44,10 @@ class Codebase:
         self._is_own_attribute = functools.cache(self._reads_own_attribute)
         self.facts = {path: self._link(path, facts[path]) for path in sorted(facts)}
 
-    def origin(self, path: str, module: str) -> Origin:
+    def origin(self, path: str, module: str) -> ImportOrigin:
         if is_standard(module):
-            return Origin.STDLIB
-        return Origin.LIBRARY if self._splitter.modules.find(path, module) is None else Origin.OWN
+            return ImportOrigin.STDLIB
+        return ImportOrigin.LIBRARY if self._splitter.modules.find(path, module) is None else ImportOrigin.OWN
 
     def library_uses(self, path: str) -> Sequence[Use]:
         return self.facts[path].uses

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, Need, Slice
+from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, ImportedValue, Slice
 from compatcheck.source.project.modules import OwnModules
 
 MOST_PROGRAM_CHARACTERS = 20_000
@@ -56,11 +56,13 @@ class Linker:
         """What a dotted name in `path` stands for in a library, through the project's re-exports."""
         module, *attributes = dotted.lstrip(".").split(".")
         dots = dotted[: len(dotted) - len(dotted.lstrip("."))]
-        found = self._locate(path, Need(dots + module, None, tuple(attributes)), set())
+        found = self._locate(path, ImportedValue(dots + module, None, tuple(attributes)), set())
         if found is None and dots:
-            found = self._locate(path, Need(dots, module, tuple(attributes)), set())
+            found = self._locate(path, ImportedValue(dots, module, tuple(attributes)), set())
         return (
-            ".".join(filter(None, [found.module, found.name, *found.attributes])) if isinstance(found, Need) else None
+            ".".join(filter(None, [found.module, found.name, *found.attributes]))
+            if isinstance(found, ImportedValue)
+            else None
         )
 
     def _condition(self, alternatives: Sequence[tuple[_Program, bool]]) -> Condition | None:
@@ -91,11 +93,11 @@ class Linker:
         libraries = frozenset(module.partition(".")[0] for module in code.imports)
         return _Program(code.value, environmental, statements, libraries.union(*(p.libraries for p in needed)))
 
-    def _supply(self, path: str, need: Need) -> _Program:
+    def _supply(self, path: str, need: ImportedValue) -> _Program:
         found = self._locate(path, need, set())
         if found is None:
             return _OPAQUE
-        if isinstance(found, Need):
+        if isinstance(found, ImportedValue):
             statement = f"from {found.module} import {found.name}\n" if found.name else f"import {found.module}\n"
             value = ".".join([found.name or found.module, *found.attributes])
             return _Program(value, False, statement, frozenset([found.module.partition(".")[0]]))
@@ -106,7 +108,7 @@ class Linker:
         program = self._linked[key]
         return program._replace(value=".".join([program.value, *found.attributes])) if program.value else program
 
-    def _locate(self, path: str, need: Need, seen: set[tuple[str, str]]) -> _Definition | Need | None:
+    def _locate(self, path: str, need: ImportedValue, seen: set[tuple[str, str]]) -> _Definition | ImportedValue | None:
         """Where a value comes from: a definition in the project, or a library."""
         if not need.module:
             return self._reexported(path, need.name or "", need.attributes, seen)
@@ -125,7 +127,7 @@ class Linker:
 
     def _reexported(
         self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]
-    ) -> _Definition | Need | None:
+    ) -> _Definition | ImportedValue | None:
         if (path, name) in seen or len(seen) > MOST_REEXPORTS:
             return None
         seen.add((path, name))
@@ -133,11 +135,11 @@ class Linker:
             filter(None, (self._locate(path, need, seen) for need in self._sources(path, name, attributes))), None
         )
 
-    def _sources(self, path: str, name: str, attributes: tuple[str, ...]) -> Iterator[Need]:
+    def _sources(self, path: str, name: str, attributes: tuple[str, ...]) -> Iterator[ImportedValue]:
         file = self._facts[path]
         for module, imported, bound, context, *_ in reversed(file.imports):
             if bound == name and not file.contexts[context].scope:
                 binds_top = imported is None and bound == module.partition(".")[0]
-                yield Need(bound if binds_top else module, imported, attributes)
+                yield ImportedValue(bound if binds_top else module, imported, attributes)
             elif imported == "*" and self._modules.find(path, module):
-                yield Need(module, name, attributes)
+                yield ImportedValue(module, name, attributes)

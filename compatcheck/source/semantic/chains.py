@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from compatcheck.model.queries import RESULT
 from compatcheck.source.project.standard_library import is_standard
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import (
+from compatcheck.source.semantic.blocks import (
     AnyPath,
+    AttemptOutcome,
     Binding,
+    Block,
     Imported,
-    Outcome,
-    Region,
-    Requirement,
+    Precondition,
     holds,
     start_of,
 )
-from compatcheck.source.semantic.syntax import is_none, string_at
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import is_none, string_at
 
 MOST_STEPS = 10
 MOST_CALLS = 3
@@ -29,7 +29,7 @@ class Chain(NamedTuple):
     module: str  # with its leading dots
     name: str | None = None
     steps: tuple[str, ...] = ()
-    requires: tuple[Requirement, ...] = ()  # for the name at its start to have this value
+    requires: tuple[Precondition, ...] = ()  # for the name at its start to have this value
     doubted: bool = False  # a later star import may have bound that name anew
 
     @property
@@ -51,18 +51,18 @@ class Chain(NamedTuple):
         return Chain(self.module, self.name, (*self.steps, step), self.requires, self.doubted)
 
 
-class Follower:
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
+class ChainResolver:
+    def __init__(self, index: SemanticIndex) -> None:
+        self._index = index
         self._of_binding: dict[Binding, Chain | None] = {}
         self._unfollowed: set[Binding] = set()
 
     @functools.cached_property
     def roots(self) -> frozenset[str]:
         """The names that may lead to an import in some scope. All others need no look-up."""
-        names = {imported.bound for imported in self._outline.imports} | BUILTINS
+        names = {imported.bound for imported in self._index.imports} | BUILTINS
         sources = set()
-        for scope in self._outline.scopes:
+        for scope in self._index.scopes:
             for name, bindings in scope.bindings.items():
                 for binding in bindings:
                     node = binding.value
@@ -74,44 +74,44 @@ class Follower:
             names |= added
         return frozenset(names)
 
-    def follow(self, node: ast.expr, region: Region) -> Chain | None:
+    def follow(self, node: ast.expr, block: Block) -> Chain | None:
         if isinstance(node, ast.Name):
-            return self._name(node, region) if node.id in self.roots else None
+            return self._name(node, block) if node.id in self.roots else None
         if isinstance(node, ast.Attribute):
-            owner = self.follow(node.value, region)
-            return owner and self.member(owner, node.attr, region)
+            owner = self.follow(node.value, block)
+            return owner and self.member(owner, node.attr, block)
         if isinstance(node, ast.Call):
-            callee = self.follow(node.func, region)
-            return callee and self.result(callee, node, region)
+            callee = self.follow(node.func, block)
+            return callee and self.result(callee, node, block)
         return None
 
     def unfollow(self, bindings: list[Binding]) -> None:
         self._unfollowed.update(bindings)
         self._of_binding.clear()
 
-    def member(self, owner: Chain, name: str, region: Region) -> Chain | None:
+    def member(self, owner: Chain, name: str, block: Block) -> Chain | None:
         if not owner.steps and not owner.name:
             module = f"{owner.module}.{name}"
-            if any(module in scope.submodules for scope in region.scope.outwards()):
+            if any(module in scope.submodules for scope in block.scope.outwards()):
                 return owner._replace(module=module)
         return owner.then(f".{name}")
 
-    def result(self, callee: Chain, call: ast.Call, region: Region) -> Chain | None:
+    def result(self, callee: Chain, call: ast.Call, block: Block) -> Chain | None:
         if module := module_loaded_by(callee, call):
             is_whole = callee.name != "__import__" or "." not in module
             return Chain(module) if is_whole else None
         if callee.dotted == "builtins.getattr" and len(call.args) == 2:
-            return self.named_member(call, region)
+            return self.named_member(call, block)
         return None if callee.is_standard else callee.then(RESULT)
 
-    def named_member(self, call: ast.Call, region: Region) -> Chain | None:
+    def named_member(self, call: ast.Call, block: Block) -> Chain | None:
         """What `getattr(owner, "name")` or its like asks for."""
         name = string_at(call, 1)
-        owner = self.follow(call.args[0], region) if name and name.isidentifier() else None
+        owner = self.follow(call.args[0], block) if name and name.isidentifier() else None
         return owner and owner.then(f".{name}")
 
-    def _name(self, node: ast.Name, region: Region) -> Chain | None:
-        bindings = self._outline.bindings_of(node, region)
+    def _name(self, node: ast.Name, block: Block) -> Chain | None:
+        bindings = self._index.bindings_of(node, block)
         if len(bindings) == 1 and type(imported := bindings[0].value) is Imported and self._is_plain(bindings[0]):
             return Chain(*imported)
         if not bindings:
@@ -120,7 +120,7 @@ class Follower:
         if len({chain[:3] for chain in followed.values()}) != 1 or not self._unfollowed.isdisjoint(bindings):
             return None
         first, chain = next(iter(followed.items()))
-        if (chain.name or chain.steps) and any((s.node.lineno, 0) > first.position for s in self._outline.stars):
+        if (chain.name or chain.steps) and any((s.node.lineno, 0) > first.position for s in self._index.stars):
             chain = chain._replace(doubted=True)
         requires = chain.requires
         for other in (binding for binding in bindings if binding not in followed):
@@ -129,13 +129,13 @@ class Follower:
             elif not is_none(other.value):
                 return None
         if len(bindings) > 1 or chain.name or chain.steps or "." in chain.module:
-            paths = tuple(binding.region.requirements_beyond(region) for binding in followed)
+            paths = tuple(binding.block.requirements_beyond(block) for binding in followed)
             requires += (AnyPath(paths),) if all(paths) else ()
         return chain._replace(requires=requires) if requires else chain
 
     def _is_plain(self, binding: Binding) -> bool:
         """Nearly every name is imported once at the top of its file, which needs no more thought."""
-        return binding.region is self._outline.top and not self._outline.stars
+        return binding.block is self._index.top and not self._index.stars
 
     def _bound(self, binding: Binding) -> Chain | None:
         if isinstance(binding.value, Imported):
@@ -144,16 +144,16 @@ class Follower:
             return None
         if binding not in self._of_binding:
             self._of_binding[binding] = None  # ends a cycle
-            self._of_binding[binding] = self.follow(binding.value, binding.region)
+            self._of_binding[binding] = self.follow(binding.value, binding.block)
         return self._of_binding[binding]
 
 
-def _guard_between(attempted: Binding, fallback: Binding) -> Outcome | None:
+def _guard_between(attempted: Binding, fallback: Binding) -> AttemptOutcome | None:
     """The success under which the first binding holds, where the second is a stand-in that its handler makes."""
     if not isinstance(fallback.value, Imported):
-        for requirement in fallback.region.requirements_beyond(attempted.region):
-            if isinstance(requirement, Outcome) and requirement.attempt in attempted.region.attempts:
-                return None if requirement.succeeded else Outcome(requirement.attempt, True)
+        for requirement in fallback.block.requirements_beyond(attempted.block):
+            if isinstance(requirement, AttemptOutcome) and requirement.attempt in attempted.block.attempts:
+                return None if requirement.succeeded else AttemptOutcome(requirement.attempt, True)
     return None
 
 

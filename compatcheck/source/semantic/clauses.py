@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from compatcheck.source.facts import Slice
-from compatcheck.source.semantic.regions import Attempt
+from compatcheck.source.semantic.blocks import Attempt
 
 MOST_CLAUSES = 32
 MOST_OPTIONS = 3  # in one clause

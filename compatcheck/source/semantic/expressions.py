@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import Binding, Derivation, Position, Region, ScopeKind, Test, end_of
-from compatcheck.source.semantic.syntax import last_name, parameters_of
+from compatcheck.source.semantic.blocks import Binding, Block, BranchTest, Derivation, Position, ScopeKind, end_of
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _FUNCTION_NAME = re.compile(r"def (\w+)")
@@ -17,13 +17,13 @@ _CHILD_FIELDS = {
 }
 
 
-class ExpressionWalker:
-    def __init__(self, text: str, outline: Outline) -> None:
-        self.outline = outline
+class ExpressionBinder:
+    def __init__(self, text: str, index: SemanticIndex) -> None:
+        self.index = index
         self.aliases: dict[str, str] = {}  # the names that `from ... import ... as ...` has changed
         self._function_names = frozenset(_FUNCTION_NAME.findall(text))
 
-    def scan(self, region: Region, *expressions: ast.expr | None) -> None:
+    def scan(self, block: Block, *expressions: ast.expr | None) -> None:
         """Most of a file's nodes pass through here, hence one flat loop."""
         pending: list[Any] = list(expressions)
         while pending:
@@ -31,25 +31,25 @@ class ExpressionWalker:
             kind = type(node)
             if kind is ast.Name:
                 if node.id in self._function_names:
-                    self.outline.mentions[node.id].append(region)
+                    self.index.mentions[node.id].append(block)
             elif kind is ast.Attribute or kind is ast.Call:
-                self._reference(node, region, pending)
+                self._reference(node, block, pending)
             elif kind is ast.Constant or node is None:
                 pass
             elif kind is list:
                 pending += node
             elif kind in _BRANCHING:
-                _BRANCHING[kind](self, node, region)
+                _BRANCHING[kind](self, node, block)
             else:
                 for name in _CHILD_FIELDS[kind]:
                     pending.append(getattr(node, name))
 
-    def _reference(self, outermost: ast.expr, region: Region, pending: list[Any]) -> None:
+    def _reference(self, outermost: ast.expr, block: Block, pending: list[Any]) -> None:
         node = outermost
         while True:
             if type(node) is ast.Attribute:
                 if node.attr in self._function_names:
-                    self.outline.mentions["." + node.attr].append(region)
+                    self.index.mentions["." + node.attr].append(block)
                 node = node.value
             elif type(node) is ast.Call:
                 pending += node.args
@@ -60,43 +60,43 @@ class ExpressionWalker:
                 break
         pending.append(node)
         if type(node) is ast.Name and node.id != "self":
-            self.outline.references.append((outermost, node, region))
+            self.index.references.append((outermost, node, block))
         else:
-            self.outline.other_references.append((outermost, node, region))
+            self.index.other_references.append((outermost, node, block))
 
     def bind(self, name: str, binding: Binding) -> None:
-        binding.region.scope.bindings.setdefault(name, []).append(binding)
+        binding.block.scope.bindings.setdefault(name, []).append(binding)
 
     def assign(self, target: ast.expr, binding: Binding) -> None:
         if isinstance(target, ast.Name):
             self.bind(target.id, binding)
         elif isinstance(target, (ast.Attribute, ast.Subscript)):
-            self.outline.stores.append((target, binding))
-            self.scan(binding.region, target.value, target.slice if isinstance(target, ast.Subscript) else None)
+            self.index.stores.append((target, binding))
+            self.scan(binding.block, target.value, target.slice if isinstance(target, ast.Subscript) else None)
         elif isinstance(target, ast.Starred):
             self.assign(target.value, binding)
         elif isinstance(target, (ast.Tuple, ast.List)):
             for position, element in enumerate(target.elts):
                 part = _part(binding, target.elts, position)
-                self.assign(element, Binding(binding.region, binding.node, binding.position, part, binding.derivation))
+                self.assign(element, Binding(binding.block, binding.node, binding.position, part, binding.derivation))
 
-    def forget(self, target: ast.expr, region: Region, position: Position, derivation: Derivation) -> None:
+    def forget(self, target: ast.expr, block: Block, position: Position, derivation: Derivation) -> None:
         """Bind `target` to something that isn't known."""
-        self.assign(target, Binding(region, target, position, derivation=derivation))
+        self.assign(target, Binding(block, target, position, derivation=derivation))
 
-    def enter(self, region: Region, kind: ScopeKind, node: ast.AST, name: str = "") -> Region:
-        inner = region.enter(kind, node, name)
-        self.outline.scopes.append(inner.scope)
+    def enter(self, block: Block, kind: ScopeKind, node: ast.AST, name: str = "") -> Block:
+        inner = block.enter(kind, node, name)
+        self.index.scopes.append(inner.scope)
         return inner
 
-    def enter_function(self, region: Region, node: ast.AST, arguments: ast.arguments, name: str = "") -> Region:
-        self.scan(region, *arguments.defaults, *arguments.kw_defaults)
-        inner = self.enter(region, ScopeKind.FUNCTION, node, name)
+    def enter_function(self, block: Block, node: ast.AST, arguments: ast.arguments, name: str = "") -> Block:
+        self.scan(block, *arguments.defaults, *arguments.kw_defaults)
+        inner = self.enter(block, ScopeKind.FUNCTION, node, name)
         unknown = Binding(inner, node, (0, 0))
         for parameter in parameters_of(arguments):
             binding, annotation = unknown, parameter.annotation
             if isinstance(annotation, (ast.Name, ast.Attribute, ast.BinOp)):
-                binding = Binding(inner, node, (0, 0), None, Derivation(annotation, region, "()", "a parameter"))
+                binding = Binding(inner, node, (0, 0), None, Derivation(annotation, block, "()", "a parameter"))
             inner.scope.bindings[parameter.arg] = [binding]
         return inner
 
@@ -105,9 +105,9 @@ class ExpressionWalker:
         name = last_name(node)
         return self.aliases.get(name, name)
 
-    def branch(self, test: ast.expr, region: Region, wanted: bool) -> Region | None:
+    def branch(self, test: ast.expr, block: Block, wanted: bool) -> Block | None:
         """Where code runs if `test` comes out as wanted. None if it never does."""
-        return None if self._truth(test) is (not wanted) else region.child(Test(test, region, wanted))
+        return None if self._truth(test) is (not wanted) else block.child(BranchTest(test, block, wanted))
 
     def _truth(self, test: ast.expr) -> bool | None:
         if type(test) is ast.Compare or type(test) is ast.Call:
@@ -124,36 +124,36 @@ class ExpressionWalker:
             return decisive if decisive in truths else None if None in truths else not decisive
         return None
 
-    def _scan_while(self, tests: Iterable[ast.expr], region: Region, wanted: bool) -> Region | None:
+    def _scan_while(self, tests: Iterable[ast.expr], block: Block, wanted: bool) -> Block | None:
         for test in tests:
-            self.scan(region, test)
-            following = self.branch(test, region, wanted)
+            self.scan(block, test)
+            following = self.branch(test, block, wanted)
             if following is None:
                 return None
-            region = following
-        return region
+            block = following
+        return block
 
-    def _bool_op(self, node: ast.BoolOp, region: Region) -> None:
-        self._scan_while(node.values, region, isinstance(node.op, ast.And))
+    def _bool_op(self, node: ast.BoolOp, block: Block) -> None:
+        self._scan_while(node.values, block, isinstance(node.op, ast.And))
 
-    def _ternary(self, node: ast.IfExp, region: Region) -> None:
-        self.scan(region, node.test)
+    def _ternary(self, node: ast.IfExp, block: Block) -> None:
+        self.scan(block, node.test)
         for value, wanted in (node.body, True), (node.orelse, False):
-            if inner := self.branch(node.test, region, wanted):
+            if inner := self.branch(node.test, block, wanted):
                 self.scan(inner, value)
 
-    def _lambda(self, node: ast.Lambda, region: Region) -> None:
-        self.scan(self.enter_function(region, node, node.args), node.body)
+    def _lambda(self, node: ast.Lambda, block: Block) -> None:
+        self.scan(self.enter_function(block, node, node.args), node.body)
 
-    def _walrus(self, node: ast.NamedExpr, region: Region) -> None:
-        self.scan(region, node.value)
-        scope = next(scope for scope in region.scope.outwards() if scope.kind is not ScopeKind.COMPREHENSION)
-        scope.bindings.setdefault(node.target.id, []).append(Binding(region, node, end_of(node), node.value))
+    def _walrus(self, node: ast.NamedExpr, block: Block) -> None:
+        self.scan(block, node.value)
+        scope = next(scope for scope in block.scope.outwards() if scope.kind is not ScopeKind.COMPREHENSION)
+        scope.bindings.setdefault(node.target.id, []).append(Binding(block, node, end_of(node), node.value))
 
-    def _comprehension(self, node: _Comprehension, region: Region) -> None:
-        inner = self.enter(region, ScopeKind.COMPREHENSION, node)
+    def _comprehension(self, node: _Comprehension, block: Block) -> None:
+        inner = self.enter(block, ScopeKind.COMPREHENSION, node)
         for clause in node.generators:
-            around = region if clause is node.generators[0] else inner
+            around = block if clause is node.generators[0] else inner
             self.scan(around, clause.iter)
             self.forget(clause.target, inner, (0, 0), Derivation(clause.iter, around, "[]", "a loop"))
             passed = self._scan_while(clause.ifs, inner, True)
@@ -163,12 +163,12 @@ class ExpressionWalker:
         self.scan(inner, *([node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]))
 
 
-_BRANCHING: dict[type, Callable[[ExpressionWalker, Any, Region], None]] = {
-    ast.BoolOp: ExpressionWalker._bool_op,
-    ast.IfExp: ExpressionWalker._ternary,
-    ast.Lambda: ExpressionWalker._lambda,
-    ast.NamedExpr: ExpressionWalker._walrus,
-    **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], ExpressionWalker._comprehension),
+_BRANCHING: dict[type, Callable[[ExpressionBinder, Any, Block], None]] = {
+    ast.BoolOp: ExpressionBinder._bool_op,
+    ast.IfExp: ExpressionBinder._ternary,
+    ast.Lambda: ExpressionBinder._lambda,
+    ast.NamedExpr: ExpressionBinder._walrus,
+    **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], ExpressionBinder._comprehension),
 }
 
 

@@ -6,37 +6,37 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.model.guards import GuardSite
 from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, Import, Slice, Use
-from compatcheck.source.semantic.chains import Follower
+from compatcheck.source.semantic.binder import bind_module
+from compatcheck.source.semantic.blocks import Attempt, Binding, Block, Imported, Precondition, Scope
+from compatcheck.source.semantic.chains import ChainResolver
 from compatcheck.source.semantic.clauses import Literal
 from compatcheck.source.semantic.conditions import Conditions
 from compatcheck.source.semantic.ignores import ignore_comments
+from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.source.semantic.lost import lost_uses
-from compatcheck.source.semantic.outline import Outline
 from compatcheck.source.semantic.patches import PatchFinder
-from compatcheck.source.semantic.regions import Attempt, Binding, Imported, Region, Requirement, Scope
 from compatcheck.source.semantic.relevance import is_helper
 from compatcheck.source.semantic.slices import cut
-from compatcheck.source.semantic.statements import outline_of
-from compatcheck.source.semantic.syntax import Columns
 from compatcheck.source.semantic.uses import FoundUse, UseFinder
 from compatcheck.source.semantic.vocabulary import names_a_version, names_an_environment_test
+from compatcheck.syntax.nodes import Columns
 
 
-def skim(
+def file_facts(
     text: str, tree: ast.Module, cell_starts: tuple[tuple[int, int], ...] = ()
 ) -> tuple[FileFacts, list[GuardSite]]:
     """The facts but for the guards, and where those stand."""
     columns = Columns(text)
-    outline = outline_of(text, tree, [line for _, line in cell_starts])
-    follower = Follower(outline)
-    patches = PatchFinder(outline, follower)
-    found = UseFinder(outline, follower, columns)
-    conditions = Conditions(outline, follower, found.probes, columns)
+    index = bind_module(text, tree, [line for _, line in cell_starts])
+    chains = ChainResolver(index)
+    patches = PatchFinder(index, chains)
+    found = UseFinder(index, chains, columns)
+    conditions = Conditions(index, chains, found.probes, columns)
     contexts = _Contexts(conditions, columns)
     uses = tuple(_use(use, contexts) for use in sorted(found.uses, key=lambda use: use.marks[0]))
     imports = tuple(
-        Import(module, name, bound, contexts.number(region), *mark)
-        for mark, module, name, bound, region in sorted(found.imports, key=lambda imported: imported.mark)
+        Import(module, name, bound, contexts.number(block), *mark)
+        for mark, module, name, bound, block in sorted(found.imports, key=lambda imported: imported.mark)
     )
     facts = FileFacts(
         uses=uses,
@@ -46,18 +46,18 @@ def skim(
         cell_starts=cell_starts,
         imports=imports,
         tests=tuple(contexts.tests),
-        definitions=tuple(_definitions(outline, follower, conditions)),
+        definitions=tuple(_definitions(index, chains, conditions)),
         assigned=tuple(sorted(patches.lasting.attributes)),
         temporary_patches=tuple(patches.temporary),
-        lost_uses=lost_uses(found.unfollowed, outline, follower),
+        lost_uses=lost_uses(found.unfollowed, index, chains),
     )
-    outline.dismantle()
-    return facts, _sites([*outline.attempts, *found.probes.values()], columns)
+    index.dismantle()
+    return facts, _sites([*index.attempts, *found.probes.values()], columns)
 
 
 def _use(use: FoundUse, contexts: "_Contexts") -> Use:
     marks = " ".join([f"{line}:{column}:{end}" for line, column, end in use.marks])
-    return Use(use.query, use.first_step, contexts.number(use.region, use.requires), use.marks[0][0], marks)
+    return Use(use.query, use.first_step, contexts.number(use.block, use.requires), use.marks[0][0], marks)
 
 
 def _is_guard(attempt: Attempt) -> bool:
@@ -66,7 +66,7 @@ def _is_guard(attempt: Attempt) -> bool:
 
 def _sites(attempts: Iterable[Attempt], columns: Columns) -> list[GuardSite]:
     sites = [
-        GuardSite(columns.start(attempt.node), attempt.form, attempt.region.scope.name, bool(attempt.imports))
+        GuardSite(columns.start(attempt.node), attempt.form, attempt.block.scope.name, bool(attempt.imports))
         for attempt in filter(_is_guard, attempts)
     ]
     return sorted(sites, key=lambda site: site.id)
@@ -78,29 +78,27 @@ class _Contexts:
     def __init__(self, conditions: Conditions, columns: Columns) -> None:
         self._conditions = conditions
         self._columns = columns
-        self._known: dict[tuple[Region, tuple[Requirement, ...]], int] = {}
+        self._known: dict[tuple[Block, tuple[Precondition, ...]], int] = {}
         self.numbers: dict[Context, int] = {}
         self.tests: dict[Slice, int] = {}
 
-    def number(self, region: Region, requires: tuple[Requirement, ...] = ()) -> int:
-        if (region, requires) not in self._known:
-            context = self._context(region, requires)
-            self._known[region, requires] = self.numbers.setdefault(context, len(self.numbers))
-        return self._known[region, requires]
+    def number(self, block: Block, requires: tuple[Precondition, ...] = ()) -> int:
+        if (block, requires) not in self._known:
+            context = self._context(block, requires)
+            self._known[block, requires] = self.numbers.setdefault(context, len(self.numbers))
+        return self._known[block, requires]
 
-    def _context(self, region: Region, requires: tuple[Requirement, ...]) -> Context:
+    def _context(self, block: Block, requires: tuple[Precondition, ...]) -> Context:
         conditions, tests = [], []
-        for clause in self._conditions.reaching(region, requires):
+        for clause in self._conditions.reaching(block, requires):
             subject, wanted = clause[0]
             if len(clause) == 1 and isinstance(subject, Attempt):
                 kind = ConditionKind.SUCCEEDED if wanted else ConditionKind.FAILED
                 conditions.append(Condition(kind, self._columns.start(subject.node)))
             else:
                 tests.append(tuple(map(self._test_number, clause)))
-        guards = tuple(self._columns.start(attempt.node) for attempt in region.attempts if _is_guard(attempt))
-        return Context(
-            region.scope.name, region.import_time, guards, tuple(conditions), tuple(tests), region.annotation
-        )
+        guards = tuple(self._columns.start(attempt.node) for attempt in block.attempts if _is_guard(attempt))
+        return Context(block.scope.name, block.import_time, guards, tuple(conditions), tuple(tests), block.annotation)
 
     def _test_number(self, literal: Literal) -> int:
         subject = literal.subject
@@ -110,16 +108,16 @@ class _Contexts:
         return number if literal.wanted else -number
 
 
-def _definitions(outline: Outline, follower: Follower, conditions: Conditions) -> Iterator[tuple[str, Slice]]:
+def _definitions(index: SemanticIndex, chains: ChainResolver, conditions: Conditions) -> Iterator[tuple[str, Slice]]:
     """The flags, versions and helpers that a test in another file may import."""
-    for name, bindings in outline.top.scope.bindings.items():
+    for name, bindings in index.top.scope.bindings.items():
         if all(isinstance(binding.value, Imported) for binding in bindings) or not all(map(_is_small, bindings)):
             continue
         node = ast.Name(name, ast.Load(), lineno=sys.maxsize, col_offset=0)
-        if code := conditions.slice_of(node, outline.end):
+        if code := conditions.slice_of(node, index.end):
             yield name, code
         elif names_a_version(name) or names_an_environment_test(name) or _spells_a_version(bindings[-1].value):
-            yield name, cut(node, outline.end, False, outline, follower)
+            yield name, cut(node, index.end, False, index, chains)
 
 
 def _spells_a_version(value: object) -> bool:
@@ -129,4 +127,4 @@ def _spells_a_version(value: object) -> bool:
 
 
 def _is_small(binding: Binding) -> bool:
-    return not isinstance(binding.value, Scope) or is_helper(binding.value) or bool(binding.region.requires)
+    return not isinstance(binding.value, Scope) or is_helper(binding.value) or bool(binding.block.requires)

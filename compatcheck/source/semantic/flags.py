@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Sequence
 
-from compatcheck.source.semantic.regions import Binding, Imported, Outcome, Scope, start_of
-from compatcheck.source.semantic.syntax import is_none, last_name
+from compatcheck.source.semantic.blocks import AttemptOutcome, Binding, Imported, Scope, start_of
+from compatcheck.syntax.nodes import is_none, last_name
 
 
 def none_test(node: ast.expr) -> tuple[ast.expr, bool | None]:
@@ -16,7 +16,7 @@ def none_test(node: ast.expr) -> tuple[ast.expr, bool | None]:
     return node, None
 
 
-def flag_of(bindings: Sequence[Binding], against_none: bool) -> Outcome | None:
+def flag_of(bindings: Sequence[Binding], against_none: bool) -> AttemptOutcome | None:
     """The outcome under which a name with these bindings is true, or is not None."""
     if not 2 <= len(bindings) <= 4:
         return None
@@ -26,23 +26,23 @@ def flag_of(bindings: Sequence[Binding], against_none: bool) -> Outcome | None:
         return None
     truths: dict[bool | None, set[bool | None]] = {True: set(), False: set(), None: set()}
     for side, binding in sides:
-        is_default = attempt.region.is_within(binding.region) and binding.position <= start_of(attempt.node)
+        is_default = attempt.block.is_within(binding.block) and binding.position <= start_of(attempt.node)
         if not is_default and (side is None or side.attempt is not attempt):
             return None
         truths[side.succeeded if side and not is_default else None].add(_truth(binding, against_none))
     on_success, on_failure = truths[True] or truths[None], truths[False] or truths[None]
     if sorted([on_success, on_failure], key=str) != [{False}, {True}]:
         return None
-    return Outcome(attempt, on_success == {True})
+    return AttemptOutcome(attempt, on_success == {True})
 
 
-def _side(binding: Binding) -> Outcome | None:
+def _side(binding: Binding) -> AttemptOutcome | None:
     """The attempt, `else` or handler that the binding stands directly in."""
-    region = binding.region
-    if isinstance(region.requires, Outcome):
-        return region.requires
-    if region.parent and len(region.attempts) > len(region.parent.attempts):
-        return Outcome(region.attempts[0], True)
+    block = binding.block
+    if isinstance(block.requires, AttemptOutcome):
+        return block.requires
+    if block.parent and len(block.attempts) > len(block.parent.attempts):
+        return AttemptOutcome(block.attempts[0], True)
     return None
 
 

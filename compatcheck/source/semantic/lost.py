@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from compatcheck.model.queries import RESULT, Query
 from compatcheck.source.facts import LostUse
-from compatcheck.source.semantic.chains import Chain, Follower
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import Binding, Derivation, Imported, Region, Scope
-from compatcheck.source.semantic.syntax import spine
+from compatcheck.source.semantic.blocks import Binding, Block, Derivation, Imported, Scope
+from compatcheck.source.semantic.chains import Chain, ChainResolver
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import spine
 
 MOST_DEPTH = 60
 MOST_ORIGINS = 4
@@ -37,14 +37,14 @@ _Value = Chain | _Lost | None
 
 
 def lost_uses(
-    unfollowed: Sequence[tuple[ast.expr, ast.expr, Region]], outline: Outline, follower: Follower
+    unfollowed: Sequence[tuple[ast.expr, ast.expr, Block]], index: SemanticIndex, chains: ChainResolver
 ) -> tuple[LostUse, ...]:
     """As for those that are followed: one for each call in a reference, and one for what follows the last."""
-    tracer, found = _Tracer(outline, follower), []
-    for outermost, root, region in (*unfollowed, *outline.other_references):
+    tracer, found = _Tracer(index, chains), []
+    for outermost, root, block in (*unfollowed, *index.other_references):
         if type(root) is ast.Name and root.id not in tracer.names:
             continue
-        for node, value in tracer.steps(outermost, region):
+        for node, value in tracer.steps(outermost, block):
             if isinstance(value, _Lost) and (isinstance(node, ast.Call) or node is outermost):
                 line = (node.func if isinstance(node, ast.Call) else node).end_lineno or node.lineno
                 origins = tuple([(origin, api.removesuffix(RESULT)) for origin, api in value.origins])
@@ -53,62 +53,62 @@ def lost_uses(
 
 
 class _Tracer:
-    def __init__(self, outline: Outline, follower: Follower) -> None:
-        self._outline, self._follower = outline, follower
+    def __init__(self, index: SemanticIndex, chains: ChainResolver) -> None:
+        self._index, self._chains = index, chains
         self._of_binding: dict[Binding, _Value] = {}
         self._of_attribute: dict[tuple[Scope | None, str], _Lost | None] = {}
         self._stored: dict[tuple[Scope | None, str], list[Binding]] = defaultdict(list)  # on `self`, by class and name
-        for target, binding in outline.stores:
+        for target, binding in index.stores:
             if isinstance(target, ast.Attribute) and _is_self(target.value):
-                self._stored[binding.region.class_scope, target.attr].append(binding)
+                self._stored[binding.block.class_scope, target.attr].append(binding)
         self.names = self._derived_names()
 
-    def steps(self, outermost: ast.expr, region: Region, depth: int = 0) -> Iterator[tuple[ast.expr, _Value]]:
+    def steps(self, outermost: ast.expr, block: Block, depth: int = 0) -> Iterator[tuple[ast.expr, _Value]]:
         """The value after each attribute and call that is taken on something from an import."""
         first, *rest = nodes = spine(outermost)
         root = first.value if isinstance(first, ast.Attribute) else first.func
         value: _Value
         if isinstance(first, ast.Attribute) and _is_self(root):
-            value, nodes = self._attribute(first.attr, region, depth), rest
+            value, nodes = self._attribute(first.attr, block, depth), rest
             if depth:  # the attribute itself is the project's, and no use
                 yield first, value
         else:
-            value = self._value(root, region, depth + 1)
+            value = self._value(root, block, depth + 1)
         for node in nodes:
             if value is None:
                 return
             if isinstance(value, _Lost):
                 value = value.then(f".{node.attr}" if isinstance(node, ast.Attribute) else RESULT)
             elif isinstance(node, ast.Attribute):
-                value = self._follower.member(value, node.attr, region) or _too_long(value, f".{node.attr}")
+                value = self._chains.member(value, node.attr, block) or _too_long(value, f".{node.attr}")
             else:
-                value = self._follower.result(value, node, region) or _too_long(value, RESULT)
+                value = self._chains.result(value, node, block) or _too_long(value, RESULT)
                 if not depth:  # a call on a chain is a use that is followed
                     continue
             yield node, value
 
-    def _value(self, node: ast.expr, region: Region, depth: int) -> _Value:
+    def _value(self, node: ast.expr, block: Block, depth: int) -> _Value:
         if depth > MOST_DEPTH:
             return None
         if isinstance(node, ast.Name):
-            return self._name(node, region, depth) if node.id in self.names else None
+            return self._name(node, block, depth) if node.id in self.names else None
         if isinstance(node, (ast.Attribute, ast.Call)):
-            return dict(self.steps(node, region, depth)).get(node)
-        return _either(self._derived(each, depth) for each in _derivations(node, region))
+            return dict(self.steps(node, block, depth)).get(node)
+        return _either(self._derived(each, depth) for each in _derivations(node, block))
 
     def _derived(self, derivation: Derivation, depth: int) -> _Lost | None:
-        lost = _lost(self._value(derivation.source, derivation.region, depth + 1), derivation.cause)
+        lost = _lost(self._value(derivation.source, derivation.block, depth + 1), derivation.cause)
         return lost and lost.then(derivation.spelling)
 
-    def _name(self, node: ast.Name, region: Region, depth: int) -> _Value:
-        if chain := self._follower.follow(node, region):
+    def _name(self, node: ast.Name, block: Block, depth: int) -> _Value:
+        if chain := self._chains.follow(node, block):
             return _lost(chain, "a name that a star import may bind anew") if chain.doubted else chain
-        bindings = self._outline.bindings_of(node, region)
+        bindings = self._index.bindings_of(node, block)
         cause = "a variable with several bindings" if len(bindings) > 1 else "a variable whose class may change"
         return self._any_of(bindings, cause, depth)
 
-    def _attribute(self, name: str, region: Region, depth: int) -> _Lost | None:
-        key = (region.class_scope, name)
+    def _attribute(self, name: str, block: Block, depth: int) -> _Lost | None:
+        key = (block.class_scope, name)
         if key not in self._of_attribute:
             self._of_attribute[key] = self._any_of(self._stored.get(key, []), "an attribute of `self`", depth)
         return self._of_attribute[key]
@@ -124,19 +124,19 @@ class _Tracer:
             if binding.derivation:
                 self._of_binding[binding] = self._derived(binding.derivation, depth)
             elif isinstance(binding.value, ast.expr):
-                self._of_binding[binding] = self._value(binding.value, binding.region, depth + 1)
+                self._of_binding[binding] = self._value(binding.value, binding.block, depth + 1)
         return self._of_binding[binding]
 
     def _derived_names(self) -> set[str]:
         """The names that may lead to a library in some scope. All others need no look-up."""
         derived = defaultdict(set)
-        for scope in self._outline.scopes:
+        for scope in self._index.scopes:
             for name, bindings in scope.bindings.items():
                 for binding in bindings:
                     source = binding.derivation.source if binding.derivation else binding.value
-                    for head in _heads(source, binding.region) if isinstance(source, ast.expr) else ():
+                    for head in _heads(source, binding.block) if isinstance(source, ast.expr) else ():
                         derived[head].add(name)
-        pending = [each.bound for each in self._outline.imports if _may_be_library(Chain(each.module))]
+        pending = [each.bound for each in self._index.imports if _may_be_library(Chain(each.module))]
         pending += ["self", "getattr", "__import__", "import_module", "importlib"]
         names = set()
         while pending:
@@ -146,17 +146,17 @@ class _Tracer:
         return names
 
 
-def _derivations(node: ast.expr, region: Region) -> list[Derivation]:
+def _derivations(node: ast.expr, block: Block) -> list[Derivation]:
     if isinstance(node, (ast.IfExp, ast.BoolOp)):
         options = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
-        return [Derivation(option, region, "", "a conditional expression") for option in options]
+        return [Derivation(option, block, "", "a conditional expression") for option in options]
     if type(node) not in _OPERAND_FIELDS or isinstance(getattr(node, "op", None), ast.Not):
         return []
     field, spelling, cause = _OPERAND_FIELDS[type(node)]
-    return [Derivation(getattr(node, field), region, spelling, cause)]
+    return [Derivation(getattr(node, field), block, spelling, cause)]
 
 
-def _heads(node: ast.expr, region: Region) -> Iterator[str]:
+def _heads(node: ast.expr, block: Block) -> Iterator[str]:
     """The names that the value of `node` may come from."""
     pending = [node]
     while pending:
@@ -166,7 +166,7 @@ def _heads(node: ast.expr, region: Region) -> Iterator[str]:
         if isinstance(node, ast.Name):
             yield node.id
         else:
-            pending += [derivation.source for derivation in _derivations(node, region)]
+            pending += [derivation.source for derivation in _derivations(node, block)]
 
 
 def _lost(value: _Value, cause: str) -> _Lost | None:

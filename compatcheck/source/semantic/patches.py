@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from compatcheck.source.facts import TemporaryPatch
-from compatcheck.source.semantic.chains import Follower, is_module_name
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import Imported, Region
-from compatcheck.source.semantic.syntax import last_name, spine, string_at, string_of
+from compatcheck.source.semantic.blocks import Block, Imported
+from compatcheck.source.semantic.chains import ChainResolver, is_module_name
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import last_name, spine, string_at, string_of
 
 _SETTERS = {"setattr", "__setattr__"}
 _PATCH_METHODS = {"object", "multiple", "dict"}
@@ -30,37 +30,37 @@ class _Changes:
 class PatchFinder:
     """Runs before uses are looked for, since it also marks the objects that can't be followed."""
 
-    def __init__(self, outline: Outline, follower: Follower) -> None:
-        self._outline = outline
-        self._follower = follower
-        self._patch_names = {"patch", *(each.bound for each in outline.imports if each.name == "patch")}
+    def __init__(self, index: SemanticIndex, chains: ChainResolver) -> None:
+        self._index = index
+        self._chains = chains
+        self._patch_names = {"patch", *(each.bound for each in index.imports if each.name == "patch")}
         self.lasting = _Changes()
         self.temporary: list[TemporaryPatch] = []
-        for target, binding in outline.stores:
+        for target, binding in index.stores:
             if isinstance(target, ast.Attribute):
-                self._set(target.value, target.attr, binding.region, self.lasting)
+                self._set(target.value, target.attr, binding.block, self.lasting)
             else:
-                self._set_item(target.value, string_of(target.slice), binding.region, self.lasting)
-        for node, root, region in (*outline.references, *outline.other_references):
+                self._set_item(target.value, string_of(target.slice), binding.block, self.lasting)
+        for node, root, block in (*index.references, *index.other_references):
             if type(node) is not ast.Call:
                 continue
             called = last_name(node)
             call = spine(node)[-3:][0] if called in ("start", "__enter__") else node
-            if isinstance(call, ast.Call) and (form := self._temporary_form(call, region)):
-                self._temporary_patch(form, call, region)
+            if isinstance(call, ast.Call) and (form := self._temporary_form(call, block)):
+                self._temporary_patch(form, call, block)
             elif called in _WATCHED_CALLS and node.args and getattr(root, "id", "self") != "self":
-                self._call(node, region)
+                self._call(node, block)
 
-    def _call(self, call: ast.Call, region: Region) -> None:
+    def _call(self, call: ast.Call, block: Block) -> None:
         called, subject = last_name(call), call.args[0]
         if called in _SETTERS and len(call.args) > 1:
-            self._set(subject, string_at(call, 1), region, self.lasting)
+            self._set(subject, string_at(call, 1), block, self.lasting)
         elif called == "isinstance":
-            self._unfollow(subject, region)  # it may be of a class that the library doesn't know
+            self._unfollow(subject, block)  # it may be of a class that the library doesn't know
         elif called in ("update", "setdefault") and isinstance(call.func, ast.Attribute):
-            self._set_item(call.func.value, string_of(subject), region, self.lasting)
+            self._set_item(call.func.value, string_of(subject), block, self.lasting)
 
-    def _temporary_form(self, call: ast.Call, region: Region) -> str | None:
+    def _temporary_form(self, call: ast.Call, block: Block) -> str | None:
         """`patch`, one of its methods, or a method of pytest's `monkeypatch`."""
         called = last_name(call)
         if called in self._patch_names:
@@ -68,11 +68,11 @@ class PatchFinder:
         if not isinstance(call.func, ast.Attribute):
             return None
         if called in ("setattr", "setitem"):
-            owner = self._follower.follow(call.func.value, region)
+            owner = self._chains.follow(call.func.value, block)
             return None if owner and owner.is_standard else called
         return called if called in _PATCH_METHODS and last_name(call.func.value) in self._patch_names else None
 
-    def _temporary_patch(self, form: str, call: ast.Call, region: Region) -> None:
+    def _temporary_patch(self, form: str, call: ast.Call, block: Block) -> None:
         keywords = {keyword.arg: keyword.value for keyword in call.keywords}
         target = call.args[0] if call.args else keywords.get("target") or keywords.get("in_dict")
         if target is None:
@@ -81,22 +81,22 @@ class PatchFinder:
         if form in ("patch", "setattr") and dotted is not None:
             changes.add_module(dotted, "")
         elif form == "dict":
-            self._set_items(target, _keys(call.args[1] if call.args[1:] else keywords.get("values")), region, changes)
+            self._set_items(target, _keys(call.args[1] if call.args[1:] else keywords.get("values")), block, changes)
         elif form == "setitem":
-            self._set_items(target, [string_at(call, 1, "name")], region, changes)
+            self._set_items(target, [string_at(call, 1, "name")], block, changes)
         elif form != "patch":
             name = string_at(call, 1, "attribute") or string_at(call, 1, "name")
             for member in keywords.keys() - _PATCH_OPTIONS if form == "multiple" else [name]:
                 changes.add_module(dotted, f".{member or '*'}")
-                self._set(target, member, region, changes)
+                self._set(target, member, block, changes)
         if changes.names or changes.attributes:
             names, attributes = tuple(sorted(changes.names)), tuple(sorted(changes.attributes))
-            self.temporary.append(TemporaryPatch(names, attributes, region.scope.name, self._lines(call, region)))
+            self.temporary.append(TemporaryPatch(names, attributes, block.scope.name, self._lines(call, block)))
 
-    def _lines(self, call: ast.Call, region: Region) -> tuple[int, int] | None:
+    def _lines(self, call: ast.Call, block: Block) -> tuple[int, int] | None:
         """Those that may see the patch or its mocks, where it is sure to be off after them."""
-        function = region.scope.node
-        if statement := self._outline.wrapped.get(call):
+        function = block.scope.node
+        if statement := self._index.wrapped.get(call):
             inside = list(ast.walk(statement)) if isinstance(statement, (ast.With, ast.AsyncWith)) else []
             if any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in inside):
                 return None
@@ -109,44 +109,44 @@ class PatchFinder:
 
     def _may_keep_a_mock(self, node: ast.AST) -> bool:
         """Whether the statement binds a name to something from an import, which it still holds after the patch."""
-        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value and node in self._outline.regions:
-            return self._follower.follow(node.value, self._outline.regions[node]) is not None
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value and node in self._index.blocks:
+            return self._chains.follow(node.value, self._index.blocks[node]) is not None
         return isinstance(node, (ast.Import, ast.ImportFrom))
 
-    def _set(self, owner: ast.expr, name: str | None, region: Region, changes: _Changes) -> None:
+    def _set(self, owner: ast.expr, name: str | None, block: Block, changes: _Changes) -> None:
         if getattr(owner, "id", "") in ("self", "cls"):
             return
-        chain = self._follower.follow(owner, region)
+        chain = self._chains.follow(owner, block)
         if name is None or name == "__class__":
-            self._unfollow(owner, region)
+            self._unfollow(owner, block)
         elif not (chain and chain.is_standard):
             changes.attributes.add(name)
         if chain and not chain.is_result and not chain.is_standard:
             changes.names.add(f"{chain.dotted}.{name or '*'}")
-        elif isinstance(owner, ast.Subscript) and self._is_module_table(owner.value, region):
+        elif isinstance(owner, ast.Subscript) and self._is_module_table(owner.value, block):
             changes.add_module(string_of(owner.slice), f".{name or '*'}")
 
-    def _set_items(self, table: ast.expr, keys: Sequence[str | None], region: Region, changes: _Changes) -> None:
+    def _set_items(self, table: ast.expr, keys: Sequence[str | None], block: Block, changes: _Changes) -> None:
         for key in keys:
-            self._set_item(table, key, region, changes)
+            self._set_item(table, key, block, changes)
 
-    def _set_item(self, table: ast.expr, key: str | None, region: Region, changes: _Changes) -> None:
+    def _set_item(self, table: ast.expr, key: str | None, block: Block, changes: _Changes) -> None:
         name = last_name(table)
         if name == "__dict__" and isinstance(table, ast.Attribute):
-            self._set(table.value, key, region, changes)
+            self._set(table.value, key, block, changes)
         elif name == "vars" and isinstance(table, ast.Call) and table.args:
-            self._set(table.args[0], key, region, changes)
-        elif string_of(table) == "sys.modules" or self._is_module_table(table, region):
+            self._set(table.args[0], key, block, changes)
+        elif string_of(table) == "sys.modules" or self._is_module_table(table, block):
             changes.add_module(key, "", ".*")
 
-    def _is_module_table(self, node: ast.expr, region: Region) -> bool:
-        chain = self._follower.follow(node, region) if last_name(node) == "modules" else None
+    def _is_module_table(self, node: ast.expr, block: Block) -> bool:
+        chain = self._chains.follow(node, block) if last_name(node) == "modules" else None
         return chain is not None and chain.dotted == "sys.modules"
 
-    def _unfollow(self, node: ast.expr, region: Region) -> None:
-        if isinstance(node, ast.Name) and (chain := self._follower.follow(node, region)) and chain.is_result:
-            bindings = self._outline.bindings_of(node, region)
-            self._follower.unfollow([binding for binding in bindings if not isinstance(binding.value, Imported)])
+    def _unfollow(self, node: ast.expr, block: Block) -> None:
+        if isinstance(node, ast.Name) and (chain := self._chains.follow(node, block)) and chain.is_result:
+            bindings = self._index.bindings_of(node, block)
+            self._chains.unfollow([binding for binding in bindings if not isinstance(binding.value, Imported)])
 
 
 def _keys(table: ast.expr | None) -> list[str | None]:

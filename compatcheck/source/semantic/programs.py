@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from compatcheck.source.facts import Slice
-from compatcheck.source.semantic.syntax import last_name, string_at
+from compatcheck.syntax.nodes import last_name, string_at
 
 _BOUND = r"\s*(==|!=|[<>]=?)\s*(\d[\w.]*)\s*"
 _REQUIREMENT = re.compile(rf"\s*([\w.-]+){_BOUND}(,{_BOUND})*")

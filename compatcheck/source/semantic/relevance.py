@@ -6,22 +6,21 @@ import functools
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
-from compatcheck.source.semantic.chains import Chain, Follower, module_loaded_by
-from compatcheck.source.semantic.outline import RETURN, Outline
-from compatcheck.source.semantic.regions import (
+from compatcheck.source.semantic.blocks import (
     AnyPath,
     Attempt,
+    AttemptOutcome,
     Binding,
-    Doubt,
+    Block,
+    BranchTest,
     Imported,
-    Outcome,
-    Region,
-    Requirement,
+    Precondition,
     Scope,
     ScopeKind,
-    Test,
+    UnknownDependence,
 )
-from compatcheck.source.semantic.syntax import dotted_name, is_none, last_name, split_attributes
+from compatcheck.source.semantic.chains import Chain, ChainResolver, module_loaded_by
+from compatcheck.source.semantic.index import RETURN, SemanticIndex
 from compatcheck.source.semantic.vocabulary import (
     ENVIRONMENT,
     INSPECTING_CALLS,
@@ -31,6 +30,7 @@ from compatcheck.source.semantic.vocabulary import (
     names_a_version,
     names_an_environment_test,
 )
+from compatcheck.syntax.nodes import dotted_name, is_none, last_name, split_attributes
 
 MOST_HELPER_LINES = 60
 _INERT = (ast.Constant, ast.Lambda, ast.Dict, ast.cmpop, ast.operator, ast.boolop, ast.unaryop, ast.expr_context)
@@ -42,32 +42,32 @@ class Relevance(IntEnum):
     ENVIRONMENT = 2
 
 
-class Judge:
-    def __init__(self, outline: Outline, follower: Follower) -> None:
-        self._outline = outline
-        self._follower = follower
+class RelevanceFinder:
+    def __init__(self, index: SemanticIndex, chains: ChainResolver) -> None:
+        self._index = index
+        self._chains = chains
         self._of_binding: dict[Binding, Relevance] = {}
         self._of_test: dict[ast.expr, Relevance] = {}
 
-    def of(self, node: ast.AST, region: Region) -> Relevance:
+    def of(self, node: ast.AST, block: Block) -> Relevance:
         if isinstance(node, _INERT):
             return Relevance.ORDINARY
         if isinstance(node, ast.Name):
-            return self._name(node, region)
+            return self._name(node, block)
         if isinstance(node, ast.Attribute):
-            return self._attribute(node, region)
+            return self._attribute(node, block)
         if isinstance(node, ast.Call):
-            return self._call(node, region)
-        if isinstance(node, ast.Compare) and (_compares_a_version(node) or self._looks_into_a_library(node, region)):
+            return self._call(node, block)
+        if isinstance(node, ast.Compare) and (_compares_a_version(node) or self._looks_into_a_library(node, block)):
             return Relevance.ENVIRONMENT
-        return self._most([node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node), region)
+        return self._most([node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node), block)
 
-    def attribute_bindings(self, node: ast.Attribute, region: Region) -> list[Binding]:
+    def attribute_bindings(self, node: ast.Attribute, block: Block) -> list[Binding]:
         """What this file assigns to `self.name`, `args.name` and their like."""
         owner = dotted_name(node.value)
         found = self._stores.get((owner, node.attr), [])
-        if owner in ("self", "cls") and (owner_class := region.class_scope):
-            found = [binding for binding in found if binding.region.class_scope is owner_class]
+        if owner in ("self", "cls") and (owner_class := block.class_scope):
+            found = [binding for binding in found if binding.block.class_scope is owner_class]
             found += owner_class.bindings.get(node.attr, ())
         return found
 
@@ -80,80 +80,80 @@ class Judge:
     @functools.cached_property
     def _stores(self) -> dict[tuple[str, str], list[Binding]]:
         stores: dict[tuple[str, str], list[Binding]] = {}
-        for target, binding in self._outline.stores:
+        for target, binding in self._index.stores:
             if isinstance(target, ast.Attribute) and (owner := dotted_name(target.value)):
                 stores.setdefault((owner, target.attr), []).append(binding)
         return stores
 
-    def _looks_into_a_library(self, node: ast.Compare, region: Region) -> bool:
+    def _looks_into_a_library(self, node: ast.Compare, block: Block) -> bool:
         table = node.comparators[0]
-        return last_name(table) in MEMBER_TABLES and self._follower.follow(table, region) is not None
+        return last_name(table) in MEMBER_TABLES and self._chains.follow(table, block) is not None
 
-    def _most(self, nodes: Iterable[ast.AST], region: Region) -> Relevance:
-        return max([Relevance.ORDINARY, *[self.of(node, region) for node in nodes]])
+    def _most(self, nodes: Iterable[ast.AST], block: Block) -> Relevance:
+        return max([Relevance.ORDINARY, *[self.of(node, block) for node in nodes]])
 
-    def _name(self, node: ast.Name, region: Region) -> Relevance:
-        if bindings := self._outline.bindings_of(node, region):
+    def _name(self, node: ast.Name, block: Block) -> Relevance:
+        if bindings := self._index.bindings_of(node, block):
             is_flag = bindings[0].value is None and node.id.endswith(("_available", "_installed"))
-            return Relevance.ENVIRONMENT if is_flag else self._bindings(bindings, region, len(bindings) > 1)
-        if self._outline.stars and not hasattr(builtins, node.id):
+            return Relevance.ENVIRONMENT if is_flag else self._bindings(bindings, block, len(bindings) > 1)
+        if self._index.stars and not hasattr(builtins, node.id):
             return _by_name([node.id])
         return Relevance.ORDINARY
 
-    def _attribute(self, node: ast.Attribute, region: Region) -> Relevance:
+    def _attribute(self, node: ast.Attribute, block: Block) -> Relevance:
         root, names = split_attributes(node)
-        chain = self._follower.follow(root, region)
+        chain = self._chains.follow(root, block)
         if chain and not chain.is_result:
             return _of_chain(chain._replace(steps=(*chain.steps, *(f".{name}" for name in names))))
         if names_an_environment_test(node.attr):
             return Relevance.ENVIRONMENT
         # An option that is overruled where an API is missing stands for that API from then on.
-        stored = self._bindings(self.attribute_bindings(node, region), region, varies=True)
-        is_plain = not isinstance(root, ast.Name) or len(self._outline.bindings_of(root, region)) == 1
-        return _if_sure(max(stored, self.of(node.value, region) if is_plain else Relevance.ORDINARY))
+        stored = self._bindings(self.attribute_bindings(node, block), block, varies=True)
+        is_plain = not isinstance(root, ast.Name) or len(self._index.bindings_of(root, block)) == 1
+        return _if_sure(max(stored, self.of(node.value, block) if is_plain else Relevance.ORDINARY))
 
-    def _call(self, node: ast.Call, region: Region) -> Relevance:
+    def _call(self, node: ast.Call, block: Block) -> Relevance:
         name = last_name(node)
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         if name in INSPECTING_CALLS or (name == "getattr" and len(arguments) == 3):
-            subject = self._follower.follow(arguments[0], region) if arguments else None
+            subject = self._chains.follow(arguments[0], block) if arguments else None
             if subject and (not subject.is_standard or not subject.dotted.startswith("sys.std")):
                 return Relevance.ENVIRONMENT
         if names_a_version(name) or names_an_environment_test(name):
             return Relevance.ENVIRONMENT
         if name in TRANSPARENT_CALLS:
-            return max(self._most(arguments, region), _if_sure(self._callee(node, region)))
-        callee = self._callee(node, region)
+            return max(self._most(arguments, block), _if_sure(self._callee(node, block)))
+        callee = self._callee(node, block)
         if all(isinstance(argument, ast.Constant) for argument in arguments):
             return callee
         if callee is not Relevance.ENVIRONMENT:
             return Relevance.ORDINARY
         # A function that merely looks at the platform while it works on its arguments is no test of it.
-        is_function = isinstance(node.func, ast.Name) and not self._is_standard(node.func, region)
-        return _if_sure(self._most(arguments, region)) if is_function else callee
+        is_function = isinstance(node.func, ast.Name) and not self._is_standard(node.func, block)
+        return _if_sure(self._most(arguments, block)) if is_function else callee
 
-    def _is_standard(self, node: ast.expr, region: Region) -> bool:
-        chain = self._follower.follow(node, region)
+    def _is_standard(self, node: ast.expr, block: Block) -> bool:
+        chain = self._chains.follow(node, block)
         return chain is not None and chain.is_standard
 
-    def _callee(self, call: ast.Call, region: Region) -> Relevance:
+    def _callee(self, call: ast.Call, block: Block) -> Relevance:
         """To call a name that a guard binds is no test of that guard."""
-        if chain := self._follower.follow(call.func, region):
+        if chain := self._chains.follow(call.func, block):
             if not chain.is_result:
                 return Relevance.IMPORTED if module_loaded_by(chain, call) else _of_chain(chain)
-        elif isinstance(call.func, ast.Name) and (bindings := self._outline.bindings_of(call.func, region)):
+        elif isinstance(call.func, ast.Name) and (bindings := self._index.bindings_of(call.func, block)):
             is_flag = all(_returns_constants(binding) for binding in bindings)
-            return self._bindings(bindings, region, is_flag and len(bindings) > 1)
-        return self.of(call.func, region)
+            return self._bindings(bindings, block, is_flag and len(bindings) > 1)
+        return self.of(call.func, block)
 
-    def _bindings(self, bindings: Sequence[Binding], region: Region, varies: bool) -> Relevance:
+    def _bindings(self, bindings: Sequence[Binding], block: Block, varies: bool) -> Relevance:
         """By the values, and by the branches that choose among them where they are flags or placeholders."""
         found = max(map(self._value, bindings), default=Relevance.ORDINARY)
         for binding in bindings if varies else ():
             if isinstance(binding.value, (ast.Constant, Imported)) or _returns_constants(binding):
-                found = max(found, self._requirements(_choosing(binding, region)))
-                attempts = (attempt for attempt in binding.region.attempts if attempt not in region.attempts)
-                found = max(found, self._requirements([Outcome(attempt, True) for attempt in attempts]))
+                found = max(found, self._requirements(_choosing(binding, block)))
+                attempts = (attempt for attempt in binding.block.attempts if attempt not in block.attempts)
+                found = max(found, self._requirements([AttemptOutcome(attempt, True) for attempt in attempts]))
         return found
 
     def _value(self, binding: Binding) -> Relevance:
@@ -163,49 +163,48 @@ class Judge:
             if isinstance(value, Imported):
                 self._of_binding[binding] = _of_chain(Chain(*value))
             elif isinstance(value, ast.expr):
-                self._of_binding[binding] = self.of(value, binding.region)
+                self._of_binding[binding] = self.of(value, binding.block)
             elif isinstance(value, Scope) and is_helper(value):
                 returns = value.bindings.get(RETURN, [])
-                self._of_binding[binding] = self._bindings(returns, binding.region, len(returns) > 1)
+                self._of_binding[binding] = self._bindings(returns, binding.block, len(returns) > 1)
         return self._of_binding[binding]
 
-    def _requirements(self, requirements: Iterable[Requirement]) -> Relevance:
+    def _requirements(self, requirements: Iterable[Precondition]) -> Relevance:
         return max(map(self._requirement, requirements), default=Relevance.ORDINARY)
 
-    def _requirement(self, requirement: Requirement) -> Relevance:
-        if isinstance(requirement, Test):
-            return self._once(requirement.expression, requirement.region)
-        if isinstance(requirement, Outcome):
+    def _requirement(self, requirement: Precondition) -> Relevance:
+        if isinstance(requirement, BranchTest):
+            return self._once(requirement.expression, requirement.block)
+        if isinstance(requirement, AttemptOutcome):
             return self._attempt(requirement.attempt)
-        if isinstance(requirement, (AnyPath, Doubt)):
+        if isinstance(requirement, (AnyPath, UnknownDependence)):
             return Relevance.ORDINARY  # the branch that a value is in says enough
         return Relevance.ENVIRONMENT
 
-    def _once(self, test: ast.expr, region: Region) -> Relevance:
+    def _once(self, test: ast.expr, block: Block) -> Relevance:
         """A test may depend on a name that is bound behind it."""
         if test not in self._of_test:
             self._of_test[test] = Relevance.ORDINARY
-            self._of_test[test] = self.of(test, region)
+            self._of_test[test] = self.of(test, block)
         return self._of_test[test]
 
     def _attempt(self, attempt: Attempt) -> Relevance:
         if attempt.imports or (attempt.has_use and "AttributeError" in attempt.catches):
             return Relevance.ENVIRONMENT
         values = (
-            (getattr(node, "value", None), self._outline.regions.get(node))
-            for node in getattr(attempt.node, "body", ())
+            (getattr(node, "value", None), self._index.blocks.get(node)) for node in getattr(attempt.node, "body", ())
         )
-        return _if_sure(
-            max((self._once(v, region) for v, region in values if v and region), default=Relevance.ORDINARY)
-        )
+        return _if_sure(max((self._once(v, block) for v, block in values if v and block), default=Relevance.ORDINARY))
 
 
-def _choosing(binding: Binding, region: Region) -> Sequence[Requirement]:
+def _choosing(binding: Binding, block: Block) -> Sequence[Precondition]:
     """What made a binding run. For state that another function sets, only the branch that it stands in counts."""
-    scope, direct = binding.region.scope, binding.region.requires
-    if scope.kind is not ScopeKind.FUNCTION or scope in region.scope.outwards() or isinstance(binding.node, ast.Return):
-        return binding.region.requirements_beyond(region)
-    is_branch = (isinstance(direct, Test) and direct.wanted) or (isinstance(direct, Outcome) and not direct.succeeded)
+    scope, direct = binding.block.scope, binding.block.requires
+    if scope.kind is not ScopeKind.FUNCTION or scope in block.scope.outwards() or isinstance(binding.node, ast.Return):
+        return binding.block.requirements_beyond(block)
+    is_branch = (isinstance(direct, BranchTest) and direct.wanted) or (
+        isinstance(direct, AttemptOutcome) and not direct.succeeded
+    )
     return [direct] if direct and is_branch else []
 
 

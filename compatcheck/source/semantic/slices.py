@@ -5,12 +5,12 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from compatcheck.source.facts import Need, Slice
-from compatcheck.source.semantic.chains import Follower, module_loaded_by
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import Binding, Imported, Region, Scope, end_of, holds, start_of
+from compatcheck.source.facts import ImportedValue, Slice
+from compatcheck.source.semantic.blocks import Binding, Block, Imported, Scope, end_of, holds, start_of
+from compatcheck.source.semantic.chains import ChainResolver, module_loaded_by
+from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.source.semantic.relevance import is_helper
-from compatcheck.source.semantic.syntax import last_name, split_attributes, string_at
+from compatcheck.syntax.nodes import last_name, split_attributes, string_at
 
 MOST_STATEMENTS = 40
 _CACHING_DECORATORS = {"cache", "lru_cache"}
@@ -21,25 +21,25 @@ class _EntangledError(Exception):
     """The code depends on something that is known only at run time."""
 
 
-def cut(node: ast.expr, region: Region, environmental: bool, outline: Outline, follower: Follower) -> Slice:
+def cut(node: ast.expr, block: Block, environmental: bool, index: SemanticIndex, chains: ChainResolver) -> Slice:
     try:
-        return _Slicer(node, outline, follower).cut(region, environmental)
+        return _Slicer(node, index, chains).cut(block, environmental)
     except _EntangledError:
         return Slice("", environmental)
 
 
 class _Slicer:
-    def __init__(self, node: ast.expr, outline: Outline, follower: Follower) -> None:
+    def __init__(self, node: ast.expr, index: SemanticIndex, chains: ChainResolver) -> None:
         self._node = node
-        self._outline = outline
-        self._follower = follower
+        self._index = index
+        self._chains = chains
         self._wanted: dict[ast.stmt, Scope] = {}
         self._owners: dict[str, Scope] = {}
-        self._needs: dict[Need, int] = {}
+        self._needs: dict[ImportedValue, int] = {}
         self._imports: set[str] = set()
 
-    def cut(self, region: Region, environmental: bool) -> Slice:
-        value = self._copy(self._node, region, _bound_within(self._node))
+    def cut(self, block: Block, environmental: bool) -> Slice:
+        value = self._copy(self._node, block, _bound_within(self._node))
         statements: list[ast.stmt] = []
         count = 0
         while count < len(self._wanted):  # each round may want more
@@ -50,11 +50,11 @@ class _Slicer:
         code = ast.unparse(value) if isinstance(value, (ast.Name, ast.Call)) else f"({ast.unparse(value)})"
         return Slice(code, environmental, text, tuple(self._needs), tuple(sorted(self._imports)))
 
-    def _prune(self, block: Sequence[ast.stmt]) -> list[ast.stmt]:
-        """The wanted statements of `block`, within the branches that lead to them."""
+    def _prune(self, suite: Sequence[ast.stmt]) -> list[ast.stmt]:
+        """The wanted statements of `suite`, within the branches that lead to them."""
         kept = []
         lines = [statement.lineno for statement in self._wanted]
-        for node in block:
+        for node in suite:
             if node in self._wanted:
                 kept.append(self._statement(node))
             elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)) or not hasattr(node, "body"):
@@ -67,62 +67,62 @@ class _Slicer:
         """The test is within `node`, so the way there has been taken."""
         position = start_of(self._node)
         handlers = [handler.body for handler in getattr(node, "handlers", ())]
-        blocks = [getattr(node, "body", []), *handlers, getattr(node, "orelse", [])]
-        taken = [block for block in blocks if block and start_of(block[0]) <= position <= end_of(block[-1])]
+        suites = [getattr(node, "body", []), *handlers, getattr(node, "orelse", [])]
+        taken = [suite for suite in suites if suite and start_of(suite[0]) <= position <= end_of(suite[-1])]
         if isinstance(node, ast.Try) and (not taken or taken[0] is not node.body):
             raise _EntangledError
-        return [statement for block in taken for statement in self._prune(block)]
+        return [statement for suite in taken for statement in self._prune(suite)]
 
     def _compound(self, node: ast.stmt) -> ast.stmt:
-        region = self._outline.regions[node]
+        block = self._index.blocks[node]
         if isinstance(node, ast.If):
-            test = self._copy(node.test, region, _bound_within(node.test))
+            test = self._copy(node.test, block, _bound_within(node.test))
             return ast.If(test, self._prune(node.body) or [ast.Pass()], self._prune(node.orelse))
         if isinstance(node, ast.Try):
             handlers = [
-                ast.ExceptHandler(self._copy(h.type, region, set()), None, self._prune(h.body) or [ast.Pass()])
+                ast.ExceptHandler(self._copy(h.type, block, set()), None, self._prune(h.body) or [ast.Pass()])
                 for h in node.handlers
             ]
             finally_body = self._prune(node.finalbody) or [ast.Pass()] * (not handlers)
             return ast.Try(self._whole(node.body), handlers, self._prune(node.orelse), finally_body)
         manager = node.items[0].context_expr if isinstance(node, ast.With) else None
         if isinstance(node, ast.With) and isinstance(manager, ast.Call) and last_name(manager) == "suppress":
-            caught = ast.Tuple(self._copy(manager.args, region, set()), ast.Load())
+            caught = ast.Tuple(self._copy(manager.args, block, set()), ast.Load())
             return ast.Try(self._whole(node.body), [ast.ExceptHandler(caught, None, [ast.Pass()])], [], [])
         raise _EntangledError
 
     def _whole(self, attempt: Sequence[ast.stmt]) -> list[ast.stmt]:
         """Any statement of an attempt may be the one that fails."""
-        return [self._statement(node) for node in attempt if node in self._outline.regions]
+        return [self._statement(node) for node in attempt if node in self._index.blocks]
 
     def _statement(self, node: ast.stmt) -> ast.stmt:
-        region = self._outline.regions[node]
+        block = self._index.blocks[node]
         if isinstance(node, ast.FunctionDef):
             if any(last_name(decorator) not in _CACHING_DECORATORS for decorator in node.decorator_list):
                 raise _EntangledError
-            region = self._outline.regions[node.body[0]]
-        copied: ast.stmt = self._copy(node, region, _bound_within(node))
+            block = self._index.blocks[node.body[0]]
+        copied: ast.stmt = self._copy(node, block, _bound_within(node))
         return copied
 
-    def _copy(self, node: Any, region: Region, local: set[str]) -> Any:
+    def _copy(self, node: Any, block: Block, local: set[str]) -> Any:
         """`node`, with a call in the place of each value that comes from an import."""
         if isinstance(node, list):
-            return [self._copy(item, region, local) for item in node]
+            return [self._copy(item, block, local) for item in node]
         if not isinstance(node, ast.AST):
             return node
         if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
             root, attributes = split_attributes(node)
             if isinstance(root, ast.Name):
-                return node if root.id in local else self._read(node, root, attributes, region)
-        self._note(node, region)
+                return node if root.id in local else self._read(node, root, attributes, block)
+        self._note(node, block)
         if isinstance(node, ast.AnnAssign):
             node = ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
-        fields = {name: self._copy(value, region, local) for name, value in ast.iter_fields(node) if _runs(name)}
+        fields = {name: self._copy(value, block, local) for name, value in ast.iter_fields(node) if _runs(name)}
         return ast.copy_location(
             type(node)(**{name: _EMPTY[name] for name in node._fields if not _runs(name)}, **fields), node
         )
 
-    def _note(self, node: ast.AST, region: Region) -> None:
+    def _note(self, node: ast.AST, block: Block) -> None:
         if isinstance(node, (ast.Global, ast.Nonlocal, ast.Await, ast.Yield, ast.YieldFrom, ast.ClassDef)):
             raise _EntangledError
         if isinstance(node, ast.Import):
@@ -130,34 +130,34 @@ class _Slicer:
         elif isinstance(node, ast.ImportFrom):
             self._imports.add("." * node.level + (node.module or ""))
         elif isinstance(node, ast.Call) and (module := string_at(node, 0)):
-            callee = self._follower.follow(node.func, region)
+            callee = self._chains.follow(node.func, block)
             if callee and (module_loaded_by(callee, node) or last_name(node) in _MODULE_LOOKUPS):
                 self._imports.add(module)
 
-    def _read(self, node: ast.expr, root: ast.Name, attributes: tuple[str, ...], region: Region) -> ast.expr:
-        bindings = self._outline.bindings_of(root, region)
+    def _read(self, node: ast.expr, root: ast.Name, attributes: tuple[str, ...], block: Block) -> ast.expr:
+        bindings = self._index.bindings_of(root, block)
         is_import = any(isinstance(binding.value, Imported) for binding in bindings)
-        chain = self._follower.follow(node, region) if is_import and (attributes or len(bindings) == 1) else None
+        chain = self._chains.follow(node, block) if is_import and (attributes or len(bindings) == 1) else None
         if chain and not chain.is_result:
-            return self._need(Need(chain.module, chain.name, tuple(step[1:] for step in chain.steps)))
+            return self._need(ImportedValue(chain.module, chain.name, tuple(step[1:] for step in chain.steps)))
         if not bindings and not (hasattr(builtins, root.id) and root.id != "__name__"):
-            return self._need(Need("", root.id, attributes))
+            return self._need(ImportedValue("", root.id, attributes))
         for binding in bindings:
             self._want(root.id, binding)
         return node
 
-    def _need(self, need: Need) -> ast.expr:
+    def _need(self, need: ImportedValue) -> ast.expr:
         number = self._needs.setdefault(need, len(self._needs))
         return ast.Call(ast.Name(f"_need{number}", ast.Load()), [], [])
 
     def _want(self, name: str, binding: Binding) -> None:
-        scope, value = binding.region.scope, binding.value
+        scope, value = binding.block.scope, binding.value
         if (
             value is None
             or not isinstance(binding.node, ast.stmt)
             or (isinstance(value, Scope) and not is_helper(value))
             or name in scope.declared
-            or (binding.region.loop and binding.position > start_of(self._node))
+            or (binding.block.loop and binding.position > start_of(self._node))
             or self._owners.setdefault(name, scope) is not scope
             or len(self._wanted) > MOST_STATEMENTS
         ):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from compatcheck.model.guards import GuardForm
 from compatcheck.model.queries import AT_IMPORT, CallShape
 from compatcheck.source.project.standard_library import is_standard
-from compatcheck.source.semantic.chains import Chain, Follower, is_module_name, module_loaded_by
-from compatcheck.source.semantic.outline import Outline
-from compatcheck.source.semantic.regions import Attempt, Region, Requirement
-from compatcheck.source.semantic.syntax import Columns, spine, string_at
+from compatcheck.source.semantic.blocks import Attempt, Block, Precondition
+from compatcheck.source.semantic.chains import Chain, ChainResolver, is_module_name, module_loaded_by
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import Columns, spine, string_at
 
 Mark = tuple[int, int, int]
 
@@ -22,8 +22,8 @@ class FoundUse(NamedTuple):
     marks: Sequence[Mark]
     query: str
     first_step: int
-    region: Region
-    requires: tuple[Requirement, ...]
+    block: Block
+    requires: tuple[Precondition, ...]
 
 
 class FoundImport(NamedTuple):
@@ -31,43 +31,43 @@ class FoundImport(NamedTuple):
     module: str
     name: str | None
     bound: str
-    region: Region
+    block: Block
 
 
 class UseFinder:
-    def __init__(self, outline: Outline, follower: Follower, columns: Columns) -> None:
-        self._follower = follower
+    def __init__(self, index: SemanticIndex, chains: ChainResolver, columns: Columns) -> None:
+        self._chains = chains
         self._columns = columns
         self.uses: list[FoundUse] = []
         self.imports: list[FoundImport] = []
         self.probes: dict[ast.AST, Attempt] = {}
-        self.unfollowed: list[tuple[ast.expr, ast.expr, Region]] = []  # the references not followed to their end
-        for module, name, bound, node, region in outline.imports:
-            self._import(FoundImport(columns.word(node, node.name), module, name, bound, region))
-        for outermost, root, region in outline.references:
-            chain = follower.follow(root, region) if root.id in follower.roots else None
-            end = chain and self._reference(chain, outermost, region)
+        self.unfollowed: list[tuple[ast.expr, ast.expr, Block]] = []  # the references not followed to their end
+        for module, name, bound, node, block in index.imports:
+            self._import(FoundImport(columns.word(node, node.name), module, name, bound, block))
+        for outermost, root, block in index.references:
+            chain = chains.follow(root, block) if root.id in chains.roots else None
+            end = chain and self._reference(chain, outermost, block)
             if end is None or end.doubted:
-                self.unfollowed.append((outermost, root, region))
+                self.unfollowed.append((outermost, root, block))
 
     def _import(self, found: FoundImport) -> None:
-        for attempt in found.region.attempts:
+        for attempt in found.block.attempts:
             attempt.imports.append((found.module, found.name))
         if not is_standard(found.module):
             self.imports.append(found)
             self._use(
-                Chain(found.module, None if found.name == "*" else found.name), [found.mark], AT_IMPORT, found.region
+                Chain(found.module, None if found.name == "*" else found.name), [found.mark], AT_IMPORT, found.block
             )
 
-    def _use(self, chain: Chain, marks: Sequence[Mark], first_step: int, region: Region) -> None:
+    def _use(self, chain: Chain, marks: Sequence[Mark], first_step: int, block: Block) -> None:
         if chain.module[0] == "." or chain.is_standard or chain.doubted:
             return
-        for attempt in region.attempts:
+        for attempt in block.attempts:
             attempt.has_use = True
         query = " ".join([f"{chain.module}:{chain.name}" if chain.name else chain.module, *chain.steps])
-        self.uses.append(FoundUse(marks, query, first_step, region, chain.requires))
+        self.uses.append(FoundUse(marks, query, first_step, block, chain.requires))
 
-    def _reference(self, start: Chain, outermost: ast.expr, region: Region) -> Chain | None:
+    def _reference(self, start: Chain, outermost: ast.expr, block: Block) -> Chain | None:
         """One use for each call in the run of attributes and calls, and one for what follows the last."""
         chain: Chain | None = start
         marks: list[Mark] = []
@@ -75,46 +75,46 @@ class UseFinder:
             if chain is None:
                 return None
             if isinstance(node, ast.Attribute):
-                chain = self._follower.member(chain, node.attr, region)
+                chain = self._chains.member(chain, node.attr, block)
                 marks += [self._columns.attribute(node)] if chain and chain.steps else []
                 continue
-            self._call(chain, node, marks, region)
+            self._call(chain, node, marks, block)
             reads_member = chain.dotted == "builtins.getattr" and len(node.args) == 2
             marks = [self._columns.span(node.args[1])] if reads_member else []
-            chain = self._follower.result(chain, node, region)
+            chain = self._chains.result(chain, node, block)
         if chain and marks:
-            self._use(chain, marks, len(chain.steps) - len(marks), region)
+            self._use(chain, marks, len(chain.steps) - len(marks), block)
         return chain
 
-    def _call(self, callee: Chain, call: ast.Call, marks: list[Mark], region: Region) -> None:
+    def _call(self, callee: Chain, call: ast.Call, marks: list[Mark], block: Block) -> None:
         dotted = callee.dotted
         if module := module_loaded_by(callee, call):
-            inner = self._probe(call, GuardForm.IMPORTORSKIP, region) if dotted.endswith("importorskip") else region
+            inner = self._probe(call, GuardForm.IMPORTORSKIP, block) if dotted.endswith("importorskip") else block
             self._import(FoundImport(self._first_argument(call), module, None, "", inner))
         elif dotted in _MODULE_PROBES and is_module_name(sought := string_at(call, 0, "name") or ""):
-            self._find_spec(sought, call, region)
+            self._find_spec(sought, call, block)
         elif form := _ATTRIBUTE_PROBES.get((dotted, len(call.args))):
-            self._has_member(form, call, region)
+            self._has_member(form, call, block)
         elif (callee.name or callee.steps) and not callee.is_standard:  # `a.b()` may mean a function that hides `a.b`
             shape, call_marks = self._arguments(call)
             called = callee._replace(steps=(*callee.steps, shape.step))
-            self._use(called, [*marks, *call_marks], len(callee.steps) - len(marks), region)
+            self._use(called, [*marks, *call_marks], len(callee.steps) - len(marks), block)
 
-    def _find_spec(self, module: str, call: ast.Call, region: Region) -> None:
+    def _find_spec(self, module: str, call: ast.Call, block: Block) -> None:
         if not is_standard(module):
-            inner = self._probe(call, GuardForm.FIND_SPEC, region)
+            inner = self._probe(call, GuardForm.FIND_SPEC, block)
             self._import(FoundImport(self._first_argument(call), module, None, "", inner))
 
-    def _has_member(self, form: GuardForm, call: ast.Call, region: Region) -> None:
+    def _has_member(self, form: GuardForm, call: ast.Call, block: Block) -> None:
         """To probe what a call returned is duck typing, and says nothing of a version."""
-        asked = self._follower.named_member(call, region)
+        asked = self._chains.named_member(call, block)
         if asked and not (asked.is_standard or asked.is_result or asked.doubted or asked.module[0] == "."):
-            self._use(asked, [self._columns.span(call.args[1])], len(asked.steps) - 1, self._probe(call, form, region))
+            self._use(asked, [self._columns.span(call.args[1])], len(asked.steps) - 1, self._probe(call, form, block))
 
-    def _probe(self, call: ast.Call, form: GuardForm, region: Region) -> Region:
-        self.probes[call] = Attempt(call, form, region)
-        inner = region.child()
-        inner.attempts = (self.probes[call], *region.attempts)
+    def _probe(self, call: ast.Call, form: GuardForm, block: Block) -> Block:
+        self.probes[call] = Attempt(call, form, block)
+        inner = block.child()
+        inner.attempts = (self.probes[call], *block.attempts)
         return inner
 
     def _first_argument(self, call: ast.Call) -> Mark:

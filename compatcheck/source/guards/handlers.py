@@ -5,65 +5,72 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from compatcheck.model.guards import AS_IF_OFF, Binding, Conduct, GuardId, Stake, StandIn, Trail, Work
+from compatcheck.model.guards import AS_IF_OFF, Flag, FlagUses, GuardId, HandlerSummary, Loss, LossLevel, StandIn
+from compatcheck.source.guards.bindings_on_failure import BindingsOnFailure, bound_in, flag_of_source
+from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gate_within, gates_around, is_about, switched_off
-from compatcheck.source.guards.leftovers import Leftovers, binding_of, bound_in
+from compatcheck.source.guards.losses import (
+    LossEstimator,
+    does_something,
+    heaviest,
+    is_question,
+    optional_imports,
+    tests_type,
+)
+from compatcheck.source.guards.messages import is_loud, speaks
 from compatcheck.source.guards.syntax import (
     IMPORTS,
-    Block,
     FileSyntax,
     Statement,
+    Suite,
     assignments,
-    dotted,
+    dotted_name,
     flattened,
     leaves,
     line_of,
     names_in,
     parameters_of,
 )
-from compatcheck.source.guards.traces import is_loud, speaks
-from compatcheck.source.guards.trail import Tracker
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once, stand_in
-from compatcheck.source.guards.work import Scales, does_something, heaviest, is_question, optional_imports, tests_type
 
 
 @dataclass
-class Attempt:
+class HandlerReader:
     statement: Statement
     clause: ast.ExceptHandler | None  # None for `suppress`
     libraries: Sequence[str]
     others: Mapping[ast.AST, GuardId]  # the file's guards that hold an import
     syntax: FileSyntax
 
-    def conduct(self) -> Conduct:
+    def summary(self) -> HandlerSummary:
         gate, gating = next(gates_around(self.statement, self.syntax), (None, None))
-        conduct = Conduct(gate=gate, only_when_asked=gate is not None, loud=self._is_loud())
+        summary = HandlerSummary(gate=gate, only_when_asked=gate is not None, loud=self._is_loud())
         if retry := self._next_attempt():
-            return conduct._replace(replaced=True, next_attempt=retry)
+            return summary._replace(replaced=True, next_attempt=retry)
         if any(isinstance(statement, ast.Raise) for statement in self._handler):
-            return conduct
+            return summary
         # What would run with the option off as well is no equivalent of what it asks for.
         is_option_lost = gating is self.syntax.parent(self.statement) and self._is_all_behind(gating)
         if self._handler_has_a_way() or (self._has_a_way_outside() and not is_option_lost):
             flags = [binding for binding in self._names.missing if not binding.is_api]  # may still overrule an option
-            return conduct._replace(replaced=True, trail=self._trail(flags))
-        return self._with_loss(conduct._replace(trail=self._trail(self._names.missing)), gating)
+            return summary._replace(replaced=True, flag_uses=self._flag_uses(flags))
+        return self._with_loss(summary._replace(flag_uses=self._flag_uses(self._names.missing)), gating)
 
-    def _with_loss(self, conduct: Conduct, gating: ast.If | None) -> Conduct:
+    def _with_loss(self, summary: HandlerSummary, gating: ast.If | None) -> HandlerSummary:
         work, overwritten = self._work(), switched_off(self._handler, self.syntax)
-        is_probe = self._answers_question() or (not work.stake and self._tests_types(self._skipped))
+        is_probe = self._answers_question() or (not work.level and self._tests_types(self._skipped))
         if overwritten or (self._is_all_behind(gating) and not is_probe):
-            lost = work if work.stake > Stake.VALUE else Work(Stake.WORK, work.words or AS_IF_OFF)
-            return conduct._replace(gate=overwritten or conduct.gate, asked=True, work=lost)
-        if conduct.gate is None:
-            inner = gate_within(self._skipped, self.syntax) if work.stake > Stake.COSMETIC else None
-            return conduct._replace(gate=inner, asked=inner is not None, work=work)
+            lost = work if work.level > LossLevel.VALUE else Loss(LossLevel.WORK, work.words or AS_IF_OFF)
+            return summary._replace(gate=overwritten or summary.gate, asked=True, work=lost)
+        if summary.gate is None:
+            inner = gate_within(self._skipped, self.syntax) if work.level > LossLevel.COSMETIC else None
+            return summary._replace(gate=inner, asked=inner is not None, work=work)
         # The gate switches on more than this guard, so a small loss counts only if their names are alike.
-        is_related = is_about(conduct.gate, [*self.libraries, *self._names.wanted])
-        return conduct._replace(asked=work.stake > (Stake.NOTHING if is_related else Stake.PATCH), work=work)
+        is_related = is_about(summary.gate, [*self.libraries, *self._names.wanted])
+        return summary._replace(asked=work.level > (LossLevel.NOTHING if is_related else LossLevel.PATCH), work=work)
 
-    def _tests_types(self, block: Block) -> bool:
-        return any(tests_type(statement, set(self._names.wanted)) for statement in block)
+    def _tests_types(self, suite: Suite) -> bool:
+        return any(tests_type(statement, set(self._names.wanted)) for statement in suite)
 
     def _is_all_behind(self, gating: ast.If | None) -> bool:
         """Whether the guard is all that its gate switches on."""
@@ -75,29 +82,29 @@ class Attempt:
         return is_first and (leaves(self._handler) or not does_something(after))
 
     @cached_property
-    def _handler(self) -> Block:
+    def _handler(self) -> Suite:
         return self.clause.body if self.clause else ()
 
     @cached_property
-    def _skipped(self) -> Block:
+    def _skipped(self) -> Suite:
         """The attempt from its first optional import on, and its `else`."""
         body = self.statement.body
         first = next((i for i, inner in enumerate(body) if any(map(optional_imports, flattened([inner])))), 0)
         return [*body[first:], *getattr(self.statement, "orelse", ())]
 
     @cached_property
-    def _names(self) -> Leftovers:
-        return Leftovers(self.statement, self._skipped, self._handler, self.syntax)
+    def _names(self) -> BindingsOnFailure:
+        return BindingsOnFailure(self.statement, self._skipped, self._handler, self.syntax)
 
     @cached_property
     def _rebound(self) -> dict[str, list[ast.AST]]:
         """The names that get a real value later on. That makes up for no work which the attempt does itself."""
-        if self._own_work.stake > Stake.VALUE:
+        if self._own_work.level > LossLevel.VALUE:
             return {}
         return {name: stores for name, *_ in self._names.missing if (stores := list(self._names.later(name)))}
 
     @cached_property
-    def _fall_through(self) -> Block:
+    def _fall_through(self) -> Suite:
         """The code that only a failure reaches, since a success leaves."""
         return self.syntax.following(self.statement) if leaves(self._skipped) and not leaves(self._handler) else ()
 
@@ -129,7 +136,7 @@ class Attempt:
         """Whether a statement of the handler only keeps a stub, a message, the error or a version beside a flag."""
         if isinstance(statement, ast.Return) and self.clause and self.clause.name in names_in(statement):
             return True
-        names = [dotted(target) for target, _ in assignments(statement)]
+        names = [dotted_name(target) for target, _ in assignments(statement)]
         if not names or not all(name in self._names.given for name in names):
             return False
         if all(self._names.given[name].value is not StandIn.REAL for name in names):
@@ -140,7 +147,9 @@ class Attempt:
         """The names whose return is no work of a fallback: parameters, and stubs."""
         scope = self.syntax.scope_of(self.statement)
         earlier = bound_in(self.syntax.siblings(self.statement)[0]) if scope is not self.syntax.tree else {}
-        stubs = [name for name, source in earlier.items() if binding_of(name, source, None).value is not StandIn.REAL]
+        stubs = [
+            name for name, source in earlier.items() if flag_of_source(name, source, None).value is not StandIn.REAL
+        ]
         return [*parameters_of(scope), *stubs]
 
     def _has_a_way_outside(self) -> bool:
@@ -150,29 +159,29 @@ class Attempt:
             return False
         real = {name for name, binding in self._names.kept.items() if binding.value is StandIn.REAL}
         real |= {name for name, stores in self._rebound.items() if any(map(self._is_local, stores))}
-        return bool(real) and self._own_work.stake <= Stake.VALUE
+        return bool(real) and self._own_work.level <= LossLevel.VALUE
 
     @cached_property
-    def _scales(self) -> Scales:
-        return Scales(self.libraries)
+    def _estimator(self) -> LossEstimator:
+        return LossEstimator(self.libraries)
 
     @cached_property
-    def _own_work(self) -> Work:
+    def _own_work(self) -> Loss:
         """What the attempt and its `else` do."""
         own = len(self._skipped) - len(getattr(self.statement, "orelse", ()))
-        attempted = self._scales.weigh(self._skipped[:own], for_library=not self.libraries)
-        return heaviest([attempted, self._scales.weigh(self._skipped[own:], for_library=True)])
+        attempted = self._estimator.weigh(self._skipped[:own], for_library=not self.libraries)
+        return heaviest([attempted, self._estimator.weigh(self._skipped[own:], for_library=True)])
 
-    def _work(self) -> Work:
+    def _work(self) -> Loss:
         losses = [self._own_work]
         if leaves(self._handler) and not leaves(self._skipped):
             rest = self.syntax.following(self.statement)
-            losses.append(self._scales.weigh(rest, for_library=True))
-            if losses[-1].stake is Stake.VALUE and self._always_gives_result(rest):
-                losses.append(Work(Stake.WORK, losses[-1].words))  # a return past the work
-        return Work() if self._answers_question() else heaviest(losses)
+            losses.append(self._estimator.weigh(rest, for_library=True))
+            if losses[-1].level is LossLevel.VALUE and self._always_gives_result(rest):
+                losses.append(Loss(LossLevel.WORK, losses[-1].words))  # a return past the work
+        return Loss() if self._answers_question() else heaviest(losses)
 
-    def _always_gives_result(self, rest: Block) -> bool:
+    def _always_gives_result(self, rest: Suite) -> bool:
         """Otherwise its callers expect an empty answer now and then, and the fallback is one more."""
         if self._tests_types(rest) or not all(isinstance(inner, IMPORTS) for inner in self._skipped):
             return False
@@ -180,7 +189,7 @@ class Attempt:
         others = (inner for inner in flattened(getattr(function, "body", ())) if inner not in self._handler)
         results = [inner.value for inner in others if isinstance(inner, ast.Return)]
         return all(
-            stand_in(value) is StandIn.REAL and dotted(value) not in parameters_of(function) for value in results
+            stand_in(value) is StandIn.REAL and dotted_name(value) not in parameters_of(function) for value in results
         )
 
     def _answers_question(self) -> bool:
@@ -191,8 +200,8 @@ class Attempt:
         is_boolean = isinstance(last[0].value, ast.Constant) and isinstance(last[0].value.value, bool)
         return is_boolean or is_question(self.syntax.scope_of(self.statement))
 
-    def _trail(self, bindings: Sequence[Binding]) -> Trail:
-        tracker = Tracker(self.syntax, self.libraries, self.statement)
+    def _flag_uses(self, bindings: Sequence[Flag]) -> FlagUses:
+        tracker = FlagTracker(self.syntax, self.libraries, self.statement)
         returned = returned_at_once([*self._handler, *self._fall_through])
         if returned in TRUTH and only_answers(self.syntax.parent(self.statement), self._names.wanted):
             tracker.bind_result(self.statement, returned)
@@ -201,4 +210,4 @@ class Attempt:
             if not (leaves(self._handler) and home is self.syntax.scope_of(self.statement)):
                 is_sure = binding.name not in self._rebound and self._names.is_last_word(binding.name)
                 tracker.bind(binding._replace(is_api=binding.is_api and is_sure), home)
-        return tracker.trail()
+        return tracker.flag_uses()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from compatcheck.source.semantic.regions import Attempt, Binding, Position, Region, Scope, ScopeKind, holds, start_of
+from compatcheck.source.semantic.blocks import Attempt, Binding, Block, Position, Scope, ScopeKind, holds, start_of
 
 RETURN = "return"  # what a function returns is kept as bindings of this name
 
@@ -15,41 +15,41 @@ class ImportedName(NamedTuple):
     name: str | None
     bound: str
     node: ast.alias
-    region: Region
+    block: Block
 
 
 @dataclass
-class Outline:
-    top: Region
-    end: Region  # where the module's last statement leaves off
+class SemanticIndex:
+    top: Block
+    end: Block  # where the module's last statement leaves off
     imports: list[ImportedName] = field(default_factory=list)
     stars: list[ImportedName] = field(default_factory=list)
     # Each longest run of attributes and calls, with the name that it starts from.
-    references: list[tuple[ast.expr, ast.Name, Region]] = field(default_factory=list)
+    references: list[tuple[ast.expr, ast.Name, Block]] = field(default_factory=list)
     # The runs that start from `self` or from no name, with what they start from.
-    other_references: list[tuple[ast.expr, ast.expr, Region]] = field(default_factory=list)
+    other_references: list[tuple[ast.expr, ast.expr, Block]] = field(default_factory=list)
     # The statement of each `with` item and decorator.
     wrapped: dict[ast.expr, ast.stmt] = field(default_factory=dict)
     # Assignments to attributes and items.
     stores: list[tuple[ast.Attribute | ast.Subscript, Binding]] = field(default_factory=list)
     # Where each function's name is read; with a dot before it, where it is read as an attribute.
-    mentions: defaultdict[str, list[Region]] = field(default_factory=lambda: defaultdict(list))
+    mentions: defaultdict[str, list[Block]] = field(default_factory=lambda: defaultdict(list))
     scopes: list[Scope] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
-    regions: dict[ast.AST, Region] = field(default_factory=dict)  # of each statement that can run
+    blocks: dict[ast.AST, Block] = field(default_factory=dict)  # of each statement that can run
 
-    def bindings_of(self, name: ast.Name, region: Region) -> list[Binding]:
+    def bindings_of(self, name: ast.Name, block: Block) -> list[Binding]:
         """Every binding that `name` may have there. None for a built-in or a name from a star import."""
         found: list[Binding] = []
         in_order = True  # the scope runs up to the name, and hasn't finished some time before
-        scope: Scope | None = region.scope
+        scope: Scope | None = block.scope
         while scope:
             bindings = scope.bindings.get(name.id)
-            if bindings and (scope is region.scope or scope.kind is not ScopeKind.CLASS):
+            if bindings and (scope is block.scope or scope.kind is not ScopeKind.CLASS):
                 if not in_order or scope.kind is ScopeKind.COMPREHENSION:
                     return found + bindings
-                found += _reaching(bindings, scope, start_of(name), region)
-                if scope.kind is not ScopeKind.CLASS or any(region.is_within(b.region) for b in found):
+                found += _reaching(bindings, scope, start_of(name), block)
+                if scope.kind is not ScopeKind.CLASS or any(block.is_within(b.block) for b in found):
                     return found
             if scope.declared and scope.declared.get(name.id) is ast.Global:
                 return found + self.top.scope.bindings.get(name.id, [])
@@ -72,24 +72,24 @@ class Outline:
             scope.bindings.clear()
 
 
-def _reaching(bindings: list[Binding], scope: Scope, position: Position, region: Region) -> list[Binding]:
+def _reaching(bindings: list[Binding], scope: Scope, position: Position, block: Block) -> list[Binding]:
     found = []
     last_sure = None
     for binding in reversed(bindings):
-        if binding.region.scope is not scope and binding.region.scope.kind is not ScopeKind.COMPREHENSION:
+        if binding.block.scope is not scope and binding.block.scope.kind is not ScopeKind.COMPREHENSION:
             found.append(binding)  # another function may be called at any time
         elif last_sure is None and binding.position <= position:
             found.append(binding)
-            last_sure = binding if region.is_within(binding.region) else None
-    if region.loop and not (last_sure and _is_fresh(last_sure, region)):
-        found += [b for b in bindings if b.position > position and holds(region.loop, b.position) and b not in found]
+            last_sure = binding if block.is_within(binding.block) else None
+    if block.loop and not (last_sure and _is_fresh(last_sure, block)):
+        found += [b for b in bindings if b.position > position and holds(block.loop, b.position) and b not in found]
     return found
 
 
-def _is_fresh(binding: Binding, region: Region) -> bool:
-    """Whether the binding is made anew in each round of every loop around `region`."""
-    for inner in region.outwards():
-        if inner is binding.region:
+def _is_fresh(binding: Binding, block: Block) -> bool:
+    """Whether the binding is made anew in each round of every loop around `block`."""
+    for inner in block.outwards():
+        if inner is binding.block:
             break
         if inner.starts_loop:
             return False

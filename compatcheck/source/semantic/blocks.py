@@ -41,15 +41,15 @@ class Attempt:
 
     node: ast.stmt | ast.expr
     form: GuardForm
-    region: "Region"  # around it
+    block: "Block"  # around it
     catches: frozenset[str] = frozenset()
     imports: list[tuple[str, str | None]] = field(default_factory=list)  # module and name
     has_use: bool = False
 
 
-class Test(NamedTuple):
+class BranchTest(NamedTuple):
     expression: ast.expr
-    region: "Region"
+    block: "Block"
     wanted: bool
 
 
@@ -57,10 +57,10 @@ class Demand(NamedTuple):
     """A call or decorator that lets code run only in some environments, such as `require_version(...)`."""
 
     expression: ast.expr
-    region: "Region"
+    block: "Block"
 
 
-class Outcome(NamedTuple):
+class AttemptOutcome(NamedTuple):
     attempt: Attempt
     succeeded: bool
 
@@ -68,65 +68,65 @@ class Outcome(NamedTuple):
 class AnyPath(NamedTuple):
     """Branches have met again. Each path is all that held along one of them."""
 
-    paths: "tuple[tuple[Requirement, ...], ...]"
+    paths: "tuple[tuple[Precondition, ...], ...]"
 
 
-class Doubt(NamedTuple):
+class UnknownDependence(NamedTuple):
     """It depends on these requirements in a way that isn't known."""
 
-    requirements: "tuple[Requirement, ...]"
+    requirements: "tuple[Precondition, ...]"
 
 
-Requirement = Test | Demand | Outcome | AnyPath | Doubt
+Precondition = BranchTest | Demand | AttemptOutcome | AnyPath | UnknownDependence
 
 
 @dataclass(eq=False, slots=True)
-class Region:
+class Block:
     """A stretch of code. What was bound in its parent before it began is sure to be bound in it."""
 
-    parent: "Region | None"
+    parent: "Block | None"
     scope: Scope
-    requires: Requirement | None = None
+    requires: Precondition | None = None
     attempts: tuple[Attempt, ...] = ()  # within one function, innermost first
     loop: ast.stmt | None = None  # the outermost one in this scope
     import_time: bool = True
     annotation: bool = False
     starts_loop: bool = False
 
-    def child(self, requires: Requirement | None = None) -> "Region":
-        return Region(self, self.scope, requires, self.attempts, self.loop, self.import_time, self.annotation)
+    def child(self, requires: Precondition | None = None) -> "Block":
+        return Block(self, self.scope, requires, self.attempts, self.loop, self.import_time, self.annotation)
 
-    def enter(self, kind: ScopeKind, node: ast.AST, name: str = "") -> "Region":
-        region = self.child()
-        region.scope = Scope(kind, node, self.scope, ".".join(filter(None, [self.scope.name, name])))
+    def enter(self, kind: ScopeKind, node: ast.AST, name: str = "") -> "Block":
+        block = self.child()
+        block.scope = Scope(kind, node, self.scope, ".".join(filter(None, [self.scope.name, name])))
         if kind is ScopeKind.FUNCTION:
-            region.attempts, region.loop, region.import_time = (), None, False
-        return region
+            block.attempts, block.loop, block.import_time = (), None, False
+        return block
 
-    def outwards(self) -> "Iterator[Region]":
-        region: Region | None = self
-        while region:
-            yield region
-            region = region.parent
+    def outwards(self) -> "Iterator[Block]":
+        block: Block | None = self
+        while block:
+            yield block
+            block = block.parent
 
     @property
     def class_scope(self) -> Scope | None:
         return next((scope for scope in self.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
 
-    def is_within(self, other: "Region") -> bool:
-        region: Region | None = self
-        while region is not None and region is not other:
-            region = region.parent
-        return region is not None
+    def is_within(self, other: "Block") -> bool:
+        block: Block | None = self
+        while block is not None and block is not other:
+            block = block.parent
+        return block is not None
 
-    def requirements_beyond(self, other: "Region") -> tuple[Requirement, ...]:
+    def requirements_beyond(self, other: "Block") -> tuple[Precondition, ...]:
         """What must hold here, but need not in `other`."""
         found = []
-        for region in self.outwards():
-            if other.is_within(region):
+        for block in self.outwards():
+            if other.is_within(block):
                 break
-            if region.requires is not None:
-                found.append(region.requires)
+            if block.requires is not None:
+                found.append(block.requires)
         return tuple(reversed(found))
 
 
@@ -139,14 +139,14 @@ class Derivation(NamedTuple):
     """What a value comes from, in a way that isn't followed."""
 
     source: ast.expr
-    region: Region
+    block: Block
     spelling: str  # what it adds to the source's dotted name
     cause: str  # completes "it comes from ..."
 
 
 @dataclass(eq=False, slots=True)
 class Binding:
-    region: Region
+    block: Block
     node: ast.AST  # the statement, where the value is known
     position: Position  # where the name has its value
     value: ast.expr | Imported | Scope | None = None  # a scope stands for its function or class

@@ -1,29 +1,29 @@
-"""What a block of code does, and so what is lost when it is skipped."""
+"""What a suite of code does, and so what is lost when it is skipped."""
 
 import ast
 import builtins
 import re
 from collections.abc import Iterable, Iterator
 
-from compatcheck.model.guards import Stake, StandIn, Work
+from compatcheck.model.guards import Loss, LossLevel, StandIn
+from compatcheck.source.guards.messages import is_message
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     IMPORTS,
-    Block,
+    Suite,
     assignments,
     binds,
     bound_name,
     call_of,
-    dotted,
+    dotted_name,
     flattened,
-    inner_blocks,
+    inner_suites,
     last_name,
     leaves,
     names_in,
     quoted,
     words_of,
 )
-from compatcheck.source.guards.traces import is_message
 from compatcheck.source.guards.values import stand_in
 from compatcheck.source.project.standard_library import is_standard
 
@@ -46,9 +46,9 @@ def is_optional(module: str) -> bool:
     return not is_standard(module)
 
 
-def does_something(block: Block, given: Iterable[str] = ()) -> bool:
+def does_something(suite: Suite, given: Iterable[str] = ()) -> bool:
     """Whether a fallback has a way of its own, beyond messages, placeholders and returning what it was `given`."""
-    for statement in flattened(block):
+    for statement in flattened(suite):
         call = call_of(statement)
         if optional_imports(statement) or (call and not is_message(call)):
             return True
@@ -57,8 +57,8 @@ def does_something(block: Block, given: Iterable[str] = ()) -> bool:
             values.append(statement.value)
         if isinstance(statement, ast.Expr) and isinstance(statement.value, (ast.Yield, ast.YieldFrom)):
             values += filter(None, [statement.value.value])
-        if any(stand_in(value) is StandIn.REAL and dotted(value) not in given for value in values):
-            return not any(isinstance(other, ast.Raise) for other in block)
+        if any(stand_in(value) is StandIn.REAL and dotted_name(value) not in given for value in values):
+            return not any(isinstance(other, ast.Raise) for other in suite)
     return False
 
 
@@ -68,32 +68,32 @@ def tests_type(node: ast.AST, names: set[str]) -> bool:
     return any(len(call.args) == 2 and not names.isdisjoint(names_in(call.args[1])) for call in calls)
 
 
-def heaviest(losses: Iterable[Work]) -> Work:
-    return max(losses, key=lambda work: work.stake, default=Work())
+def heaviest(losses: Iterable[Loss]) -> Loss:
+    return max(losses, key=lambda work: work.level, default=Loss())
 
 
-class Scales:
+class LossEstimator:
     """Weighs skipped code in order, learning which names come from the library as it goes."""
 
     def __init__(self, library_names: Iterable[str]) -> None:
         self._names = set(library_names)
         self._defined: set[str] = set()
 
-    def weigh(self, block: Block, *, for_library: bool) -> Work:
-        """The weightiest loss. With `for_library`, all of the block is known to be there for the library's sake."""
-        return heaviest(self._losses(block, for_library))
+    def weigh(self, suite: Suite, *, for_library: bool) -> Loss:
+        """The weightiest loss. With `for_library`, all of the suite is known to be there for the library's sake."""
+        return heaviest(self._losses(suite, for_library))
 
-    def _losses(self, block: Block, for_library: bool) -> Iterator[Work]:
-        for statement in block:
-            if not (blocks := inner_blocks(statement)):
+    def _losses(self, suite: Suite, for_library: bool) -> Iterator[Loss]:
+        for statement in suite:
+            if not (suites := inner_suites(statement)):
                 yield self._loss(statement, for_library)
                 continue
             heads = [child for child in ast.iter_child_nodes(statement) if isinstance(child, (ast.expr, ast.withitem))]
             depends = any(map(self._involves_library, heads))
             if depends and not isinstance(statement, (ast.If, ast.While)):  # its targets come from the library
-                self._names.update(dotted(n) for head in heads for n in ast.walk(head) if binds(n))
+                self._names.update(dotted_name(n) for head in heads for n in ast.walk(head) if binds(n))
             depends = depends or any(map(optional_imports, flattened([statement])))
-            for inner in blocks:
+            for inner in suites:
                 # No object is of a class that can't be imported.
                 if not (isinstance(statement, ast.If) and tests_type(statement.test, self._names)):
                     yield from self._losses(inner, for_library or depends)
@@ -106,7 +106,7 @@ class Scales:
         names = names_in(node)
         return not self._names.isdisjoint(names) or any(name.rpartition(".")[2] in IMPORTING_CALLS for name in names)
 
-    def _loss(self, statement: ast.stmt, for_library: bool) -> Work:
+    def _loss(self, statement: ast.stmt, for_library: bool) -> Loss:
         if isinstance(statement, IMPORTS):
             self._names.update(map(bound_name, optional_imports(statement)))
         elif isinstance(statement, DEFINITIONS):
@@ -119,18 +119,18 @@ class Scales:
         losses = [self._lost_assignment(target, value, for_library) for target, value in assignments(statement)]
         return heaviest(losses)
 
-    def _lost_call(self, call: ast.Call, for_library: bool) -> Work:
+    def _lost_call(self, call: ast.Call, for_library: bool) -> Loss:
         name, words = last_name(call), f"{quoted(call)} is skipped"
         if name in IMPORTING_CALLS or self._registers_types(call):
-            return Work()
+            return Loss()
         if is_message(call) or name in _COSMETIC_CALLS or _is_cosmetic(call.func):
-            return Work(Stake.COSMETIC, words)
+            return Loss(LossLevel.COSMETIC, words)
         if name == "setattr" or "patch" in words_of(name):
-            return Work(Stake.PATCH, words)
+            return Loss(LossLevel.PATCH, words)
         makes_object = any(isinstance(value, ast.Call) and last_name(value)[:1].isupper() for value in call.args)
         if _ASKS.match(name) or (name in _COLLECTING and not makes_object and not self._involves_library(call.func)):
-            return Work(Stake.VALUE, words)
-        return Work(Stake.WORK if for_library or self._involves_library(call) else Stake.OTHER_WORK, words)
+            return Loss(LossLevel.VALUE, words)
+        return Loss(LossLevel.WORK if for_library or self._involves_library(call) else LossLevel.OTHER_WORK, words)
 
     def _registers_types(self, call: ast.Call) -> bool:
         name = last_name(call.func) if isinstance(call.func, ast.Call) else last_name(call)
@@ -139,33 +139,34 @@ class Scales:
         handed = [*call.args, *getattr(call.func, "args", ())]
         return any(self._involves_library(value) and not isinstance(value, ast.Call) for value in handed)
 
-    def _lost_value(self, value: ast.expr) -> Work:
+    def _lost_value(self, value: ast.expr) -> Loss:
         if not isinstance(value, ast.Call) or not self._involves_library(value):
-            return Work()
-        if last_name(value) in IMPORTING_CALLS or hasattr(builtins, dotted(value.func)):
-            return Work()
-        return Work(Stake.COSMETIC if _is_cosmetic(value.func) else Stake.VALUE, f"{quoted(value)} is skipped")
+            return Loss()
+        if last_name(value) in IMPORTING_CALLS or hasattr(builtins, dotted_name(value.func)):
+            return Loss()
+        return Loss(LossLevel.COSMETIC if _is_cosmetic(value.func) else LossLevel.VALUE, f"{quoted(value)} is skipped")
 
-    def _lost_assignment(self, target: ast.expr, value: ast.expr, for_library: bool) -> Work:
-        name, from_library = dotted(target), self._involves_library(value)
+    def _lost_assignment(self, target: ast.expr, value: ast.expr, for_library: bool) -> Loss:
+        name, from_library = dotted_name(target), self._involves_library(value)
         changes_library = not isinstance(target, ast.Name) and self._involves_library(getattr(target, "value", target))
-        is_improved = isinstance(value, ast.Call) and name not in self._names and name in map(dotted, value.args)
+        is_improved = isinstance(value, ast.Call) and name not in self._names and name in map(dotted_name, value.args)
         if from_library and name:
             self._names.add(name)
         if name.rpartition(".")[0] in self._defined:
-            return Work()
+            return Loss()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))
         if changes_library or (is_foreign and (from_library or for_library)) or _is_module_entry(target):
-            return Work(
-                Stake.COSMETIC if _is_cosmetic(target) else Stake.PATCH, f"the patch of {quoted(target)} is skipped"
+            return Loss(
+                LossLevel.COSMETIC if _is_cosmetic(target) else LossLevel.PATCH,
+                f"the patch of {quoted(target)} is skipped",
             )
         lost = self._lost_value(value)
         # As in `model = optimize(model)`.
-        return lost._replace(stake=Stake.WORK) if is_improved and lost.stake is Stake.VALUE else lost
+        return lost._replace(level=LossLevel.WORK) if is_improved and lost.level is LossLevel.VALUE else lost
 
 
 def _is_module_entry(target: ast.expr) -> bool:
-    return isinstance(target, ast.Subscript) and dotted(target.value) == "sys.modules"
+    return isinstance(target, ast.Subscript) and dotted_name(target.value) == "sys.modules"
 
 
 def _is_cosmetic(node: ast.expr) -> bool:
@@ -176,4 +177,4 @@ def is_question(function: ast.AST) -> bool:
     """Whether a function only answers yes or no, or reports something about the environment."""
     name, returns = getattr(function, "name", ""), getattr(function, "returns", None)
     asks = re.match(r"_*(is|has|can|should|supports?|detect)(_|$)", name) or words_of(name) & {"available", "version"}
-    return bool(asks) or dotted(returns) == "bool"
+    return bool(asks) or dotted_name(returns) == "bool"

@@ -2,7 +2,7 @@
 
 import ast
 
-from compatcheck.source.guards.syntax import Block, call_of, dotted, inner_blocks, last_name, names_in, words_of
+from compatcheck.source.guards.syntax import Suite, call_of, dotted_name, inner_suites, last_name, names_in, words_of
 
 _LOUD_WORDS = frozenset(
     {"warn", "warning", "error", "exception", "critical", "fatal", "info", "log", "print", "pprint", "echo", "secho"}
@@ -20,7 +20,7 @@ def is_debug_log(call: ast.Call) -> bool:
 def is_message(call: ast.Call) -> bool:
     """A call that says something, at whatever level."""
     words = words_of(last_name(call))
-    if dotted(call.func).endswith(("stderr.write", "stdout.write")) or is_debug_log(call):
+    if dotted_name(call.func).endswith(("stderr.write", "stdout.write")) or is_debug_log(call):
         return True
     return not _LOUD_WORDS.isdisjoint(words) and _MAKING_WORDS.isdisjoint(words)
 
@@ -33,9 +33,9 @@ def speaks(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Raise) or (call is not None and is_message(call) and not is_debug_log(call))
 
 
-def is_loud(block: Block, error: str | None = None) -> bool:
+def is_loud(suite: Suite, error: str | None = None) -> bool:
     """Whether a handler, which may know its exception as `error`, can leave a trace."""
-    return any(_is_loud(statement, error) for statement in block)
+    return any(_is_loud(statement, error) for statement in suite)
 
 
 def _is_loud(statement: ast.stmt, error: str | None) -> bool:
@@ -45,8 +45,8 @@ def _is_loud(statement: ast.stmt, error: str | None) -> bool:
         passes_on_others = error in tested and isinstance(statement.body[-1], ast.Raise) and not statement.body[-1].exc
         if passes_on_others or words_of(" ".join(tested)) & {"logging", *_QUIET_WORDS}:
             return is_loud(statement.orelse, error)
-    if blocks := inner_blocks(statement):
-        return any(is_loud(block, error) for block in blocks)
+    if suites := inner_suites(statement):
+        return any(is_loud(suite, error) for suite in suites)
     if speaks(statement) or isinstance(statement, ast.Assert):
         return True
     call = call_of(statement)

@@ -5,77 +5,79 @@ import builtins
 from collections.abc import Iterator
 from functools import cached_property
 
-from compatcheck.model.guards import Binding, StandIn
+from compatcheck.model.guards import Flag, StandIn
+from compatcheck.source.guards.losses import optional_imports
 from compatcheck.source.guards.syntax import (
     DEFINITIONS,
     IMPORTS,
     TRIES,
-    Block,
     FileSyntax,
     Statement,
+    Suite,
     assignments,
     bound_name,
-    dotted,
+    dotted_name,
     flattened,
     last_name,
     line_of,
     names_in,
 )
 from compatcheck.source.guards.values import result_of, stand_in
-from compatcheck.source.guards.work import optional_imports
 
 
-def bound_in(block: Block) -> dict[str, ast.AST]:
-    """Each name that a block binds, with the alias, definition or value that binds it last."""
+def bound_in(suite: Suite) -> dict[str, ast.AST]:
+    """Each name that a suite binds, with the alias, definition or value that binds it last."""
     bound: dict[str, ast.AST] = {}
-    for statement in flattened(block):
+    for statement in flattened(suite):
         if isinstance(statement, IMPORTS):
             bound |= {bound_name(alias): alias for alias in statement.names}
         elif isinstance(statement, DEFINITIONS):
             bound[statement.name] = statement
-        bound |= {name: value for target, value in assignments(statement) if (name := dotted(target))}
+        bound |= {name: value for target, value in assignments(statement) if (name := dotted_name(target))}
     return bound
 
 
-def binding_of(name: str, source: ast.AST, wanted: ast.AST | None) -> Binding:
+def flag_of_source(name: str, source: ast.AST, wanted: ast.AST | None) -> Flag:
     """What `source` makes of a name that the attempt would have bound with `wanted`."""
     is_api = isinstance(wanted, (ast.alias, *DEFINITIONS))
     if isinstance(source, (*DEFINITIONS, ast.Lambda)):
-        return Binding(name, result_of(source), True, is_api)
+        return Flag(name, result_of(source), True, is_api)
     value = stand_in(source) if isinstance(source, ast.expr) else StandIn.REAL
     is_copied_constant = value is StandIn.DUMMY and isinstance(source, (ast.Constant, ast.Tuple, ast.List, ast.Dict))
-    return Binding(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
+    return Flag(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
 
 
-class Leftovers:
+class BindingsOnFailure:
     """`wanted` is what the `skipped` code would have bound, `given` what the handler binds, and `kept` the rest."""
 
-    def __init__(self, guard: Statement, skipped: Block, handler: Block, syntax: FileSyntax) -> None:
+    def __init__(self, guard: Statement, skipped: Suite, handler: Suite, syntax: FileSyntax) -> None:
         self._guard = guard
         self._syntax = syntax
         standard = {bound_name(alias) for inner in skipped if isinstance(inner, IMPORTS) for alias in inner.names}
         standard -= {bound_name(alias) for inner in skipped for alias in optional_imports(inner)}
         self.wanted = {name: source for name, source in bound_in(skipped).items() if name not in {"*", *standard}}
-        self.given: dict[str, Binding] = {}
+        self.given: dict[str, Flag] = {}
         attempted = bound_in(guard.body) | self.wanted
         for name, source in bound_in(handler).items():
-            copied = self.given.get(dotted(source))
-            self.given[name] = copied._replace(name=name) if copied else binding_of(name, source, attempted.get(name))
+            copied = self.given.get(dotted_name(source))
+            self.given[name] = (
+                copied._replace(name=name) if copied else flag_of_source(name, source, attempted.get(name))
+            )
 
     @cached_property
-    def kept(self) -> dict[str, Binding]:
+    def kept(self) -> dict[str, Flag]:
         names = (name for name in self.wanted if name not in self.given)
         return {name: held for name in names if (held := self._before(name, self.wanted[name]))}
 
     @property
-    def missing(self) -> list[Binding]:
+    def missing(self) -> list[Flag]:
         return [each for each in (*self.given.values(), *self.kept.values()) if each.value is not StandIn.REAL]
 
     @property
     def has_flag(self) -> bool:
         return any(binding.value is StandIn.FALSE and not binding.is_api for binding in self.given.values())
 
-    def _before(self, name: str, wanted: ast.AST) -> Binding | None:
+    def _before(self, name: str, wanted: ast.AST) -> Flag | None:
         """What the name held already. None where that is the library itself, or can't be told."""
         earlier = [store for store in self._stores(name) if line_of(store) < self._guard.lineno]
         source = self._source(earlier[-1]) if earlier else None
@@ -86,12 +88,12 @@ class Leftovers:
         if isinstance(source, ast.arg):
             return None
         if source is not None:
-            return binding_of(name, source, wanted)
+            return flag_of_source(name, source, wanted)
         if hasattr(builtins, name):
-            return Binding(name, StandIn.REAL, is_api=True)
+            return Flag(name, StandIn.REAL, is_api=True)
         if "." in name or self._follows_star_import():
             return None
-        return Binding(name, StandIn.UNBOUND, is_api=True)
+        return Flag(name, StandIn.UNBOUND, is_api=True)
 
     def is_last_word(self, name: str) -> bool:
         """Whether the guard runs, and nothing after it binds the name."""
@@ -109,7 +111,7 @@ class Leftovers:
                     continue
                 is_made_from_it = isinstance(source, ast.expr) and name in names_in(source)
                 is_default = isinstance(source, (ast.BoolOp, ast.IfExp))
-                if binding_of(name, source, None).value is StandIn.REAL and (is_default or not is_made_from_it):
+                if flag_of_source(name, source, None).value is StandIn.REAL and (is_default or not is_made_from_it):
                     yield store
 
     def _stores(self, name: str) -> list[ast.AST]:

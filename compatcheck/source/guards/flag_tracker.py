@@ -3,18 +3,18 @@
 import ast
 from collections.abc import Iterable
 
-from compatcheck.model.guards import Binding, Effect, EffectKind, Stake, StandIn, Trail, Work
-from compatcheck.source.guards.branches import Branches, Test, test_around
+from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, StandIn
+from compatcheck.source.guards.branches import Branches, FlagTest, test_around
 from compatcheck.source.guards.crashes import Checks, fails
-from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted, last_name, quoted, reads
+from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted_name, last_name, quoted, reads
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
 
 _MOST_BINDINGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
 
 
-class Tracker:
-    """Give it the names and values that a guard leaves, then ask for their `trail`."""
+class FlagTracker:
+    """Give it the names and values that a guard leaves, then ask for their `flag_uses`."""
 
     def __init__(self, syntax: FileSyntax, libraries: Iterable[str], guard: ast.AST | None = None) -> None:
         self._syntax = syntax
@@ -22,12 +22,12 @@ class Tracker:
         self._flags: set[str] = set()
         self._branches = Branches(syntax, self._flags, set(libraries))
         self._checks = Checks(syntax, self._flags, set(libraries), guard)
-        self._bindings: list[tuple[Binding, ast.AST]] = []
-        self._tests: list[Test] = []
-        self._risks: list[tuple[ast.expr | ast.alias, Binding]] = []
+        self._bindings: list[tuple[Flag, ast.AST]] = []
+        self._tests: list[FlagTest] = []
+        self._risks: list[tuple[ast.expr | ast.alias, Flag]] = []
         self._effects: list[Effect] = []
 
-    def bind(self, binding: Binding, home: ast.AST) -> None:
+    def bind(self, binding: Flag, home: ast.AST) -> None:
         is_new = all((known.name, scope) != (binding.name, home) for known, scope in self._bindings)
         if is_new and len(self._bindings) < _MOST_BINDINGS:
             self._bindings.append((binding, home))
@@ -40,7 +40,7 @@ class Tracker:
             home = self._syntax.scope_of(function)
             name = f"self.{function.name}" if isinstance(home, ast.ClassDef) else function.name
             is_property = any(last_name(decorator).endswith("property") for decorator in function.decorator_list)
-            self.bind(Binding(name, value, called=not is_property), home)
+            self.bind(Flag(name, value, called=not is_property), home)
 
     def follow(self, use: ast.expr, value: StandIn, *, is_api: bool = False) -> None:
         """Note what is made of an expression that has this value."""
@@ -58,18 +58,16 @@ class Tracker:
         elif isinstance(user, ast.If) and test.leaning and self._is_unconditional(user):
             self._bind_early_exit(user)
         for target, _ in assignments(user):
-            if name := dotted(target):
-                self.bind(
-                    Binding(name, outcome, is_api=is_api and test.whole is use), self._syntax.home_of(name, target)
-                )
+            if name := dotted_name(target):
+                self.bind(Flag(name, outcome, is_api=is_api and test.whole is use), self._syntax.home_of(name, target))
         if isinstance(user, ast.NamedExpr):
             self.follow(user, outcome)
 
-    def risk(self, use: ast.expr | ast.alias, binding: Binding) -> None:
+    def risk(self, use: ast.expr | ast.alias, binding: Flag) -> None:
         """Note a use that fails unless a check keeps it from running."""
         self._risks.append((use, binding))
 
-    def trail(self) -> Trail:
+    def flag_uses(self) -> FlagUses:
         for binding, home in self._bindings:  # which grows on the way
             for node in self._syntax.occurrences(binding.name, home):
                 if isinstance(node, ast.expr) and reads(node) and self._comes_after_guard(node):
@@ -79,12 +77,12 @@ class Tracker:
         if crash:
             use, binding = crash
             self._effects.append(Effect(EffectKind.CRASH, use.lineno, self._branches.gate_around(use), _crash(binding)))
-        firsts = {(e.kind, e.gate, e.work.stake): e for e in sorted(self._effects, key=lambda e: -e.line)}
+        firsts = {(e.kind, e.gate, e.work.level): e for e in sorted(self._effects, key=lambda e: -e.line)}
         exports = (binding for binding, home in self._bindings if home is self._syntax.tree and "." not in binding.name)
         effects = (e._replace(gate_at=self._syntax.nearest(e.gate, e.line)) if e.gate else e for e in firsts.values())
-        return Trail(tuple(sorted(effects, key=lambda effect: effect.line)), tuple(exports))
+        return FlagUses(tuple(sorted(effects, key=lambda effect: effect.line)), tuple(exports))
 
-    def _follow_name(self, use: ast.expr, binding: Binding) -> None:
+    def _follow_name(self, use: ast.expr, binding: Flag) -> None:
         if fails(use, binding, self._syntax):
             self.risk(use, binding)
         elif not binding.called:
@@ -92,11 +90,11 @@ class Tracker:
         elif isinstance(call := self._syntax.parent(use), ast.Call) and call.func is use:
             self._follow_call(call, binding)
 
-    def _follow_call(self, call: ast.Call, binding: Binding) -> None:
+    def _follow_call(self, call: ast.Call, binding: Flag) -> None:
         if binding.value is StandIn.RAISES:
             self._effects.append(Effect(EffectKind.LOUD, call.lineno, self._branches.gate_around(call)))
         elif binding.is_api and isinstance(self._syntax.parent(call), ast.Expr):
-            gate, work = self._branches.gate_around(call), Work(Stake.WORK, f"{quoted(call)} does nothing")
+            gate, work = self._branches.gate_around(call), Loss(LossLevel.WORK, f"{quoted(call)} does nothing")
             self._effects.append(Effect(EffectKind.OVERRULES if gate else EffectKind.SKIPS, call.lineno, gate, work))
         else:
             self.follow(call, binding.value)
@@ -121,6 +119,6 @@ class Tracker:
         return use.lineno > (self._guard.end_lineno or 0)
 
 
-def _crash(binding: Binding) -> Work:
+def _crash(binding: Flag) -> Loss:
     state = "unbound" if binding.value is StandIn.UNBOUND else "None"
-    return Work(Stake.WORK, f"`{binding.name}` is left {state}")
+    return Loss(LossLevel.WORK, f"`{binding.name}` is left {state}")

@@ -1,4 +1,4 @@
-"""The outline of a `try` or `suppress`: what it imports, what its handlers catch, and its comments."""
+"""The parts of a `try` or `suppress`: what it imports, what its handlers catch, and its comments."""
 
 import ast
 import re
@@ -10,9 +10,9 @@ from compatcheck.source.guards.syntax import (
     FileSyntax,
     Statement,
     assignments,
-    dotted,
+    dotted_name,
     flattened,
-    inner_blocks,
+    inner_suites,
     last_name,
     line_of,
 )
@@ -23,38 +23,38 @@ _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow,
 _MOST_HOPS = 4
 
 
-class OutlineMemo(Protocol):
+class StatementMemo(Protocol):
     def get(self, kind: str, key: str) -> bytes | None: ...
 
     def put(self, kind: str, key: str, value: bytes, /) -> None: ...
 
 
-class GuardOutline(NamedTuple):
+class GuardStatement(NamedTuple):
     caught: tuple[tuple[str, ...], ...]  # for each handler, its classes as they are spelled
     imports: tuple[str, ...] = ()
     comments: tuple[str, ...] = ()
 
 
-def outline_of(statement: Statement, syntax: FileSyntax, memo: OutlineMemo) -> GuardOutline:
+def statement_of(statement: Statement, syntax: FileSyntax, memo: StatementMemo) -> GuardStatement:
     """Remembered by the statement's text, so that an edit elsewhere in the file doesn't load libcst."""
     code = _abridged(statement, syntax)
     key = codec.digest(code)
     if (known := memo.get("guard-outline", key)) is not None:
-        return codec.loads(GuardOutline, known)
-    from compatcheck.source.guards.concrete import read_outline
+        return codec.loads(GuardStatement, known)
+    from compatcheck.source.guards.concrete import read_statement
 
-    outline = read_outline(code) or bare_outline(statement)
-    memo.put("guard-outline", key, codec.dumps(outline))
-    return outline
+    parts = read_statement(code) or bare_statement(statement)
+    memo.put("guard-outline", key, codec.dumps(parts))
+    return parts
 
 
-def bare_outline(statement: Statement) -> GuardOutline:
+def bare_statement(statement: Statement) -> GuardStatement:
     """Only the handlers, without libcst: a `try` that imports nothing is common, and almost never a guard."""
     if isinstance(statement, TRIES):
-        return GuardOutline(tuple(_spelled(handler.type) for handler in statement.handlers))
+        return GuardStatement(tuple(_spelled(handler.type) for handler in statement.handlers))
     calls = [item.context_expr for item in statement.items if isinstance(item.context_expr, ast.Call)]
     calls = [call for call in calls if last_name(call) == "suppress"] or calls
-    return GuardOutline((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
+    return GuardStatement((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
 
 
 def _spelled(classes: ast.expr | None) -> tuple[str, ...]:
@@ -62,7 +62,7 @@ def _spelled(classes: ast.expr | None) -> tuple[str, ...]:
         return tuple(name for element in classes.elts for name in _spelled(element))
     if isinstance(classes, ast.BinOp):
         return _spelled(classes.left) + _spelled(classes.right)
-    return _spelled(classes.value) if isinstance(classes, ast.Starred) else (dotted(classes) or UNKNOWN,)
+    return _spelled(classes.value) if isinstance(classes, ast.Starred) else (dotted_name(classes) or UNKNOWN,)
 
 
 def really_caught(spelled: tuple[str, ...], at: ast.AST, syntax: FileSyntax, hops: int = 0) -> tuple[str, ...]:
@@ -87,14 +87,14 @@ def _behind(spelled: str, at: ast.AST, syntax: FileSyntax, hops: int) -> tuple[s
 def _abridged(statement: Statement, syntax: FileSyntax) -> str:
     """The statement's lines, with `...` for each long statement within it that imports nothing."""
     lines: dict[int, str] = {n: syntax.lines[n - 1] for n in range(statement.lineno, (statement.end_lineno or 0) + 1)}
-    pending = [inner for block in inner_blocks(statement) for inner in block]
+    pending = [inner for suite in inner_suites(statement) for inner in suite]
     while pending:
         inner = pending.pop()
         numbers = range(line_of(inner), (inner.end_lineno or 0) + 1)
         text = "\n".join(lines.get(number, "") for number in numbers)
         stands_alone = text[: inner.col_offset].isspace() and not text.lstrip().startswith("elif")
         if any(isinstance(each, IMPORTS) for each in flattened([inner])) or not stands_alone:
-            pending += (each for block in inner_blocks(inner) for each in block)
+            pending += (each for suite in inner_suites(inner) for each in suite)
         elif len(text) > _MOST_KEPT_CHARACTERS:
             lines |= dict.fromkeys(numbers, "") | {numbers[0]: text[: inner.col_offset] + "..."}
     return "if True:\n" * bool(statement.col_offset) + "".join(f"{line}\n" for line in lines.values() if line)
