@@ -9,8 +9,9 @@ from compatcheck.fixes.refusal import NoSafeFixError
 from compatcheck.fixes.rewrites import Speech, rewrite_clause, rewrite_suppress
 from compatcheck.model.findings import HandlerFix
 from compatcheck.source.guards.statement import bare_statement
-from compatcheck.source.guards.syntax import TRIES, FileSyntax
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, source_encoding
+from compatcheck.syntax.nodes import TRIES
+from compatcheck.syntax.tree import FileSyntax
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",

@@ -5,7 +5,8 @@ import itertools
 import re
 
 from compatcheck.fixes.refusal import NoSafeFixError
-from compatcheck.source.guards.syntax import FileSyntax, binds
+from compatcheck.syntax.nodes import binds
+from compatcheck.syntax.tree import FileSyntax
 
 
 def error_name(handler: ast.ExceptHandler | ast.With, syntax: FileSyntax) -> str:

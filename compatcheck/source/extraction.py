@@ -83,7 +83,7 @@ def _facts(
         return facts, tree
     from compatcheck.source.guards.borrowed import trails_in
     from compatcheck.source.guards.reader import read_guards
-    from compatcheck.source.guards.syntax import FileSyntax
+    from compatcheck.syntax.tree import FileSyntax
 
     syntax = FileSyntax(source.text, tree)
     for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):

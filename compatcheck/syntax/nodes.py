@@ -1,7 +1,15 @@
-"""What can be told from a node alone."""
+"""What a node shows by itself, without its surroundings."""
 
 import ast
+import re
 from collections.abc import Iterable
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+SCOPES = (*DEFINITIONS, ast.Lambda, ast.Module)
+IMPORTS = (ast.Import, ast.ImportFrom)
+TRIES = (ast.Try, ast.TryStar)
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -28,8 +36,10 @@ def spine(node: ast.expr) -> list[ast.Attribute | ast.Call]:
     return nodes[::-1]
 
 
-def dotted_name(node: ast.expr) -> str:
+def dotted_name(node: ast.AST | None) -> str:
     """`a.b.c` as it is written; empty for any other kind of expression."""
+    if not isinstance(node, (ast.Name, ast.Attribute)):
+        return ""
     root, names = split_attributes(node)
     return ".".join([root.id, *names]) if isinstance(root, ast.Name) else ""
 
@@ -59,38 +69,43 @@ def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
     return [parameter for parameter in listed if parameter]
 
 
-class Columns:
-    """`ast` counts UTF-8 bytes from 0, and facts count code points from 1."""
+def named_parameters(scope: ast.AST) -> dict[str, ast.arg]:
+    """A function's named parameters. Any other scope has none."""
+    if not isinstance(scope, FUNCTIONS):
+        return {}
+    return {each.arg: each for each in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)}
 
-    def __init__(self, text: str) -> None:
-        self.lines = text.split("\n")
 
-    def column(self, line: int, offset: int) -> int:
-        text = self.lines[line - 1] if line <= len(self.lines) else ""
-        return 1 + (offset if text.isascii() else len(text.encode()[:offset].decode(errors="ignore")))
+def line_of(node: ast.AST) -> int:
+    """The first line, which for a definition is that of its decorators."""
+    decorators = getattr(node, "decorator_list", None)
+    return int(getattr(decorators[0] if decorators else node, "lineno", 1))
 
-    def start(self, node: ast.expr | ast.stmt | ast.alias | ast.keyword) -> tuple[int, int]:
-        return node.lineno, self.column(node.lineno, node.col_offset)
 
-    def word(self, node: ast.alias | ast.keyword, word: str) -> tuple[int, int, int]:
-        """The word with which `node` starts."""
-        line, column = self.start(node)
-        return line, column, column + len(word)
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
-    def attribute(self, node: ast.Attribute) -> tuple[int, int, int]:
-        line = node.end_lineno or node.lineno
-        end = self.column(line, node.end_col_offset or 0)
-        return line, max(end - len(node.attr), 1), end
 
-    def span(self, node: ast.expr) -> tuple[int, int, int]:
-        """As much of `node` as is on its first line."""
-        return self._up_to(node.lineno, node.col_offset, node)
+def binds(node: ast.AST) -> bool:
+    return isinstance(node, (ast.alias, ast.arg, *DEFINITIONS)) or isinstance(getattr(node, "ctx", None), ast.Store)
 
-    def parentheses(self, call: ast.Call) -> tuple[int, int, int]:
-        return self._up_to(call.func.end_lineno or call.lineno, call.func.end_col_offset or 0, call)
 
-    def _up_to(self, line: int, offset: int, last: ast.expr) -> tuple[int, int, int]:
-        column = self.column(line, offset)
-        if last.end_lineno == line:
-            return line, column, self.column(line, last.end_col_offset or 0)
-        return line, column, max(len("".join(self.lines[line - 1 : line])), column) + 1
+def reads(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def names_in(node: ast.AST) -> set[str]:
+    """Every name, and every dotted chain of names, in `node`."""
+    return {dotted_name(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
+
+
+def words_of(text: str) -> set[str]:
+    """The lower-case words of snake_case and CamelCase names."""
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
+
+
+def quoted(node: ast.AST) -> str:
+    """A name or a call, short enough for a message."""
+    if isinstance(node, ast.Call):
+        return f"`{dotted_name(node.func) or last_name(node) or '...'}()`"
+    return f"`{dotted_name(node) or dotted_name(getattr(node, 'value', None)) or last_name(node) or '...'}`"

@@ -7,22 +7,11 @@ from functools import cached_property
 
 from compatcheck.model.guards import Flag, StandIn
 from compatcheck.source.guards.losses import optional_imports
-from compatcheck.source.guards.syntax import (
-    DEFINITIONS,
-    IMPORTS,
-    TRIES,
-    FileSyntax,
-    Statement,
-    Suite,
-    assignments,
-    bound_name,
-    dotted_name,
-    flattened,
-    last_name,
-    line_of,
-    names_in,
-)
+from compatcheck.source.guards.statement import Statement
 from compatcheck.source.guards.values import result_of, stand_in
+from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, TRIES, bound_name, dotted_name, last_name, line_of, names_in
+from compatcheck.syntax.suites import Suite, assignments, flattened
+from compatcheck.syntax.tree import FileSyntax
 
 
 def bound_in(suite: Suite) -> dict[str, ast.AST]:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from compatcheck.model.guards import Flag, FlagUses, StandIn
 from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.loans import Borrowing, ImportedFlag
-from compatcheck.source.guards.syntax import FileSyntax, bound_name
 from compatcheck.source.text import UnreadableSourceError, decode_source, parse, read_content
+from compatcheck.syntax.nodes import bound_name
+from compatcheck.syntax.tree import FileSyntax
 
 
 def read_borrowed(root: str, path: str, borrowings: Sequence[Borrowing]) -> list[FlagUses]:

@@ -6,9 +6,11 @@ from compatcheck.model.guards import Effect, EffectKind, LossLevel, StandIn
 from compatcheck.source.guards.gates import gate_among, gate_within, gates_around, is_about, is_switch, switched_off
 from compatcheck.source.guards.losses import LossEstimator, does_something, tests_type
 from compatcheck.source.guards.messages import speaks
-from compatcheck.source.guards.syntax import FileSyntax, Suite, dotted_name, leaves, names_in, parameters_of
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
 from compatcheck.support.records import Record
+from compatcheck.syntax.nodes import dotted_name, named_parameters, names_in
+from compatcheck.syntax.suites import Suite, leaves
+from compatcheck.syntax.tree import FileSyntax
 
 
 class FlagTest(Record, frozen=True):
@@ -74,7 +76,7 @@ class Branches:
         fallback = [*missing, *rest] if leaves(present) and not leaves(missing) else missing
         attempt = [*present, *rest] if leaves(missing) and not leaves(present) else present
         around = self.gate_around(statement)
-        has_other_way = does_something(fallback, parameters_of(self._syntax.scope_of(statement)))
+        has_other_way = does_something(fallback, named_parameters(self._syntax.scope_of(statement)))
         if self._complains(fallback, joined) and not (has_other_way and _only_backs_out(present)):
             is_its_gate = around and (is_switch(around) or self._is_alone(statement))
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))

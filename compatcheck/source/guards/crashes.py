@@ -6,20 +6,9 @@ from collections.abc import Iterator
 
 from compatcheck.model.guards import Flag, StandIn
 from compatcheck.source.guards.messages import speaks
-from compatcheck.source.guards.syntax import (
-    DEFINITIONS,
-    FUNCTIONS,
-    TRIES,
-    FileSyntax,
-    call_of,
-    dotted_name,
-    flattened,
-    last_name,
-    leaves,
-    names_in,
-    reads,
-    words_of,
-)
+from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, TRIES, dotted_name, last_name, names_in, reads, words_of
+from compatcheck.syntax.suites import call_of, flattened, leaves
+from compatcheck.syntax.tree import FileSyntax
 
 # A test or a call with one of these words may well stand for the library's presence.
 _CHECKING_WORDS = frozenset(

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, StandIn
 from compatcheck.source.guards.branches import Branches, FlagTest, test_around
 from compatcheck.source.guards.crashes import Checks, fails
-from compatcheck.source.guards.syntax import FUNCTIONS, FileSyntax, assignments, dotted_name, last_name, quoted, reads
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
+from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, quoted, reads
+from compatcheck.syntax.suites import assignments
+from compatcheck.syntax.tree import FileSyntax
 
 _MOST_BINDINGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)

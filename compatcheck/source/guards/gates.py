@@ -4,19 +4,10 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from compatcheck.source.guards.syntax import (
-    IMPORTS,
-    FileSyntax,
-    Suite,
-    assignments,
-    dotted_name,
-    flattened,
-    last_name,
-    leaves,
-    parameters_of,
-    words_of,
-)
 from compatcheck.source.guards.values import conjuncts
+from compatcheck.syntax.nodes import IMPORTS, dotted_name, last_name, named_parameters, string_of, words_of
+from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
+from compatcheck.syntax.tree import FileSyntax
 
 _HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts?|settings|h?params|flags)$", re.I)
 _SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
@@ -95,7 +86,7 @@ def _gate(part: ast.expr, outcome: bool, syntax: FileSyntax, hops: int) -> str |
 def _compared_option(test: ast.Compare, outcome: bool, syntax: FileSyntax, hops: int) -> str | None:
     operator, other = test.ops[0], test.comparators[0]
     holds = outcome != isinstance(operator, (ast.NotEq, ast.IsNot, ast.NotIn))
-    if isinstance(operator, (ast.In, ast.NotIn)) and (chosen := _text(test.left)):
+    if isinstance(operator, (ast.In, ast.NotIn)) and (chosen := string_of(test.left)):
         return (chosen if last_name(other) == "environ" else _option(other, syntax, hops)) if holds else None
     choices = getattr(other, "elts", [other])
     if isinstance(operator, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
@@ -125,12 +116,12 @@ def _option(value: ast.expr, syntax: FileSyntax, hops: int) -> str | None:
     if name == "getattr" and len(value.args) > 1:
         return _entry(value.args[0], value.args[1])
     if re.search(r"getenv|(^|_)env(iron)?($|_)", name):
-        return _text(value.args[0])
+        return string_of(value.args[0])
     return _entry(receiver, value.args[0]) if receiver and name.startswith(("get", "pop")) else None
 
 
 def _entry(holder: ast.expr, key: ast.expr) -> str | None:
-    name = _text(key)
+    name = string_of(key)
     is_holder = last_name(holder) == "environ" or _HOLDER.search(last_name(holder))
     return name if name and (is_holder or is_switch(name)) else None
 
@@ -154,7 +145,7 @@ def _named_option(name: ast.Name, syntax: FileSyntax, hops: int) -> str | None:
 
 
 def _parameter(name: ast.expr, syntax: FileSyntax) -> ast.arg | None:
-    return parameters_of(syntax.scope_of(name)).get(name.id) if isinstance(name, ast.Name) else None
+    return named_parameters(syntax.scope_of(name)).get(name.id) if isinstance(name, ast.Name) else None
 
 
 def _is_off_by_default(parameter: ast.arg, syntax: FileSyntax) -> bool:
@@ -163,7 +154,3 @@ def _is_off_by_default(parameter: ast.arg, syntax: FileSyntax) -> bool:
     positional = zip(reversed([*signature.posonlyargs, *signature.args]), reversed(signature.defaults), strict=False)
     default = {**dict(positional), **dict(zip(signature.kwonlyargs, signature.kw_defaults, strict=True))}.get(parameter)
     return isinstance(default, ast.Constant) and default.value is False
-
-
-def _text(node: ast.expr) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None

@@ -18,20 +18,11 @@ from compatcheck.source.guards.losses import (
     tests_type,
 )
 from compatcheck.source.guards.messages import is_loud, speaks
-from compatcheck.source.guards.syntax import (
-    IMPORTS,
-    FileSyntax,
-    Statement,
-    Suite,
-    assignments,
-    dotted_name,
-    flattened,
-    leaves,
-    line_of,
-    names_in,
-    parameters_of,
-)
+from compatcheck.source.guards.statement import Statement
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once, stand_in
+from compatcheck.syntax.nodes import IMPORTS, dotted_name, line_of, named_parameters, names_in
+from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
+from compatcheck.syntax.tree import FileSyntax
 
 
 @dataclass
@@ -150,7 +141,7 @@ class HandlerReader:
         stubs = [
             name for name, source in earlier.items() if flag_of_source(name, source, None).value is not StandIn.REAL
         ]
-        return [*parameters_of(scope), *stubs]
+        return [*named_parameters(scope), *stubs]
 
     def _has_a_way_outside(self) -> bool:
         if self._fall_through and does_something(self._fall_through, self._unchanged_values()):
@@ -189,7 +180,8 @@ class HandlerReader:
         others = (inner for inner in flattened(getattr(function, "body", ())) if inner not in self._handler)
         results = [inner.value for inner in others if isinstance(inner, ast.Return)]
         return all(
-            stand_in(value) is StandIn.REAL and dotted_name(value) not in parameters_of(function) for value in results
+            stand_in(value) is StandIn.REAL and dotted_name(value) not in named_parameters(function)
+            for value in results
         )
 
     def _answers_question(self) -> bool:

@@ -7,25 +7,20 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.model.guards import Loss, LossLevel, StandIn
 from compatcheck.source.guards.messages import is_message
-from compatcheck.source.guards.syntax import (
+from compatcheck.source.guards.values import stand_in
+from compatcheck.source.project.standard_library import is_standard
+from compatcheck.syntax.nodes import (
     DEFINITIONS,
     IMPORTS,
-    Suite,
-    assignments,
     binds,
     bound_name,
-    call_of,
     dotted_name,
-    flattened,
-    inner_suites,
     last_name,
-    leaves,
     names_in,
     quoted,
     words_of,
 )
-from compatcheck.source.guards.values import stand_in
-from compatcheck.source.project.standard_library import is_standard
+from compatcheck.syntax.suites import Suite, assignments, call_of, flattened, inner_suites, leaves
 
 IMPORTING_CALLS = frozenset({"import_module", "__import__"})
 _TYPE_TESTS = frozenset({"isinstance", "issubclass"})

@@ -2,7 +2,8 @@
 
 import ast
 
-from compatcheck.source.guards.syntax import Suite, call_of, dotted_name, inner_suites, last_name, names_in, words_of
+from compatcheck.syntax.nodes import dotted_name, last_name, names_in, words_of
+from compatcheck.syntax.suites import Suite, call_of, inner_suites
 
 _LOUD_WORDS = frozenset(
     {"warn", "warning", "error", "exception", "critical", "fatal", "info", "log", "print", "pprint", "echo", "secho"}

@@ -8,8 +8,9 @@ from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.syntax import DEFINITIONS, FileSyntax, dotted_name
 from compatcheck.source.guards.values import TRUTH, result_of, stand_in
+from compatcheck.syntax.nodes import DEFINITIONS, dotted_name
+from compatcheck.syntax.tree import FileSyntax
 
 
 def probe_summary(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> HandlerSummary:

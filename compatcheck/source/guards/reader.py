@@ -18,9 +18,10 @@ from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.handlers import HandlerReader
 from compatcheck.source.guards.losses import is_optional
 from compatcheck.source.guards.probes import probe_summary, probed
-from compatcheck.source.guards.statement import StatementMemo, bare_statement, really_caught, statement_of
-from compatcheck.source.guards.syntax import TRIES, FileSyntax, Statement
+from compatcheck.source.guards.statement import Statement, StatementMemo, bare_statement, really_caught, statement_of
 from compatcheck.support import codec
+from compatcheck.syntax.nodes import TRIES
+from compatcheck.syntax.tree import FileSyntax
 
 _PROBES_ABSORB = {GuardForm.HASATTR: ("AttributeError",), GuardForm.GETATTR: ("AttributeError",)}
 _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|legacy|deprecated)\b|\d\.\d", re.I)

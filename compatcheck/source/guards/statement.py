@@ -4,19 +4,12 @@ import ast
 import re
 from typing import NamedTuple, Protocol
 
-from compatcheck.source.guards.syntax import (
-    IMPORTS,
-    TRIES,
-    FileSyntax,
-    Statement,
-    assignments,
-    dotted_name,
-    flattened,
-    inner_suites,
-    last_name,
-    line_of,
-)
 from compatcheck.support import codec
+from compatcheck.syntax.nodes import IMPORTS, TRIES, dotted_name, last_name, line_of
+from compatcheck.syntax.suites import assignments, flattened, inner_suites
+from compatcheck.syntax.tree import FileSyntax
+
+Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith  # of a guard
 
 UNKNOWN = "BaseException"  # what a bare handler catches, and what one is taken to whose classes can't be told
 _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow, and crashes on deep nesting

@@ -5,17 +5,8 @@ from collections.abc import Container, Iterator
 
 from compatcheck.model.guards import StandIn
 from compatcheck.source.guards.messages import is_message, speaks
-from compatcheck.source.guards.syntax import (
-    DEFINITIONS,
-    FUNCTIONS,
-    Suite,
-    assignments,
-    call_of,
-    dotted_name,
-    flattened,
-    last_name,
-    words_of,
-)
+from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, dotted_name, last_name, words_of
+from compatcheck.syntax.suites import Suite, assignments, call_of, flattened
 
 TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
 _EMPTY_MAKERS = frozenset({"dict", "list", "set", "tuple", "frozenset"})

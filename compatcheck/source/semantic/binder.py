@@ -28,12 +28,12 @@ from compatcheck.source.semantic.index import RETURN, ImportedName, SemanticInde
 from compatcheck.source.semantic.vocabulary import (
     DEMANDING_CALL,
     DEMANDING_DECORATOR,
-    EXITS,
     EXPECTS_FAILURE,
     MISSING_API_ERRORS,
     SKIPS_WHEN,
 )
-from compatcheck.syntax.nodes import dotted_name, exception_names, last_name, parameters_of, string_of
+from compatcheck.syntax.nodes import exception_names, last_name, parameters_of, string_of
+from compatcheck.syntax.suites import is_exit
 
 
 def bind_module(text: str, tree: ast.Module, cell_lines: Sequence[int]) -> SemanticIndex:
@@ -89,9 +89,7 @@ class _Binder(ExpressionBinder):
 
     def _expression(self, node: ast.Expr, block: Block) -> Block | None:
         self.scan(block, node.value)
-        if isinstance(node.value, ast.Call) and last_name(node.value) in _EXIT_NAMES:
-            return None if dotted_name(node.value.func) in EXITS else block
-        return self._after_call(node.value, block)
+        return None if is_exit(node.value) else self._after_call(node.value, block)
 
     def _after_call(self, value: ast.expr, block: Block) -> Block:
         if isinstance(value, ast.Call) and DEMANDING_CALL.match(self.called(value)):
@@ -297,7 +295,6 @@ def _is_main_test(test: ast.expr) -> bool:
     )
 
 
-_EXIT_NAMES = {name.rpartition(".")[2] for name in EXITS}
 _VISITS: dict[type, Callable[[_Binder, Any, Block], Block | None]] = {
     ast.Import: _Binder._import,
     ast.ImportFrom: _Binder._import_from,

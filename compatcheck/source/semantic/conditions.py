@@ -35,7 +35,8 @@ from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.source.semantic.programs import demanded_version, success_program
 from compatcheck.source.semantic.relevance import Relevance, RelevanceFinder
 from compatcheck.source.semantic.slices import cut
-from compatcheck.syntax.nodes import Columns, dotted_name, is_none
+from compatcheck.syntax.columns import Columns
+from compatcheck.syntax.nodes import dotted_name, is_none
 
 MOST_CALLERS = 6
 MOST_ALIASES = 6

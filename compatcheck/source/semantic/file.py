@@ -19,7 +19,7 @@ from compatcheck.source.semantic.relevance import is_helper
 from compatcheck.source.semantic.slices import cut
 from compatcheck.source.semantic.uses import FoundUse, UseFinder
 from compatcheck.source.semantic.vocabulary import names_a_version, names_an_environment_test
-from compatcheck.syntax.nodes import Columns
+from compatcheck.syntax.columns import Columns
 
 
 def file_facts(

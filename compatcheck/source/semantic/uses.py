@@ -10,7 +10,8 @@ from compatcheck.source.project.standard_library import is_standard
 from compatcheck.source.semantic.blocks import Attempt, Block, Precondition
 from compatcheck.source.semantic.chains import Chain, ChainResolver, is_module_name, module_loaded_by
 from compatcheck.source.semantic.index import SemanticIndex
-from compatcheck.syntax.nodes import Columns, spine, string_at
+from compatcheck.syntax.columns import Columns
+from compatcheck.syntax.nodes import spine, string_at
 
 Mark = tuple[int, int, int]
 

@@ -8,9 +8,6 @@ from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS
 # What a missing module, name or parameter raises.
 MISSING_API_ERRORS = IMPORT_ERRORS | BROAD_ERRORS | {"AttributeError", "TypeError", "NameError"}
 
-EXITS = frozenset(
-    {"exit", "quit", "sys.exit", "os._exit", "parser.error", "pytest.skip", "pytest.xfail", "self.skipTest"}
-)
 EXPECTS_FAILURE = frozenset({"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"})
 SKIPS_WHEN = {"skipif": True, "skipIf": True, "xfail": True, "skipUnless": False}
 DEMANDING_DECORATOR = re.compile(

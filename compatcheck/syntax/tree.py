@@ -4,17 +4,12 @@ import ast
 import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-SCOPES = (*DEFINITIONS, ast.Lambda, ast.Module)
-IMPORTS = (ast.Import, ast.ImportFrom)
-TRIES = (ast.Try, ast.TryStar)
-LOOPS = (ast.For, ast.AsyncFor, ast.While)
-Suite = Sequence[ast.stmt]
-Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith  # of a guard
+from compatcheck.syntax.columns import Columns
+from compatcheck.syntax.nodes import DEFINITIONS, LOOPS, SCOPES, binds, bound_name, dotted_name, line_of
+from compatcheck.syntax.suites import Suite
 
 
 class FileSyntax:
@@ -23,20 +18,21 @@ class FileSyntax:
     def __init__(self, text: str, tree: ast.Module) -> None:
         self.text = text
         self.tree = tree
-        self.lines = self.text.split("\n")
+        self.columns = Columns(text)
+        self.lines = self.columns.lines
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._parents: dict[ast.AST, ast.AST] = {}
         self._spans: dict[ast.AST, list[tuple[ast.AST, int, int]]] = {}
         self._spellings: dict[tuple[str, ast.AST], list[ast.AST]] = {}
 
     def start(self, node: ast.stmt | ast.expr | ast.ExceptHandler) -> tuple[int, int]:
-        return node.lineno, self._column(node.lineno, node.col_offset)
+        return self.columns.start(node)
 
     def first_line_of(self, node: ast.stmt | ast.expr | ast.ExceptHandler) -> tuple[int, int, int]:
         """The line, column and end column of as much of `node` as stands on its first line."""
         line, column = self.start(node)
         if node.end_lineno == line and node.end_col_offset is not None:
-            return line, column, self._column(line, node.end_col_offset)
+            return line, column, self.columns.column(line, node.end_col_offset)
         return line, column, len(re.sub(r"\s+#[^'\"]*$", "", self.lines[line - 1]).rstrip()) + 1
 
     def nearest(self, word: str, line: int) -> tuple[int, int, int] | None:
@@ -159,10 +155,6 @@ class FileSyntax:
             self._spellings[name, within] = found
         return self._spellings[name, within]
 
-    def _column(self, line: int, byte_offset: int) -> int:
-        text = self.lines[line - 1]
-        return 1 + (byte_offset if text.isascii() else len(text.encode()[:byte_offset].decode(errors="ignore")))
-
 
 def _holds(lines: Sequence[int], first: int, last: int) -> bool:
     position = bisect_left(lines, first)
@@ -179,109 +171,3 @@ def _spells(node: ast.AST, name: str) -> bool:
     if isinstance(node, ast.arg):
         return node.arg == name
     return isinstance(node, DEFINITIONS) and node.name == name
-
-
-def line_of(node: ast.AST) -> int:
-    """The first line, which for a definition is that of its decorators."""
-    decorators = getattr(node, "decorator_list", None)
-    return int(getattr(decorators[0] if decorators else node, "lineno", 1))
-
-
-def bound_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def binds(node: ast.AST) -> bool:
-    return isinstance(node, (ast.alias, ast.arg, *DEFINITIONS)) or isinstance(getattr(node, "ctx", None), ast.Store)
-
-
-def parameters_of(scope: ast.AST) -> dict[str, ast.arg]:
-    """A function's named parameters. Any other scope has none."""
-    if not isinstance(scope, FUNCTIONS):
-        return {}
-    return {each.arg: each for each in (*scope.args.posonlyargs, *scope.args.args, *scope.args.kwonlyargs)}
-
-
-def call_of(statement: ast.stmt) -> ast.Call | None:
-    """The call that a statement makes for its effect."""
-    value = statement.value if isinstance(statement, ast.Expr) else None
-    value = value.value if isinstance(value, ast.Await) else value
-    return value if isinstance(value, ast.Call) else None
-
-
-def reads(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Load)
-
-
-def dotted_name(node: ast.AST | None) -> str:
-    """`a.b.c` for such a chain of names, and nothing for any other expression."""
-    parts = []
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
-
-
-def last_name(node: ast.AST) -> str:
-    """The name at the end of a name, an attribute or a call of either."""
-    if isinstance(node, ast.Call):
-        node = node.func
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def names_in(node: ast.AST) -> set[str]:
-    """Every name, and every dotted chain of names, in `node`."""
-    return {dotted_name(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
-
-
-def words_of(text: str) -> set[str]:
-    """The lower-case words of snake_case and CamelCase names."""
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
-
-
-def inner_suites(statement: ast.stmt) -> list[Suite]:
-    """The suites that run as part of a statement, which those of a definition don't."""
-    if isinstance(statement, DEFINITIONS):
-        return []
-    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    later = [getattr(statement, field, ()) for field in ("orelse", "finalbody")]
-    return [suite for suite in (getattr(statement, "body", ()), *(c.body for c in clauses), *later) if suite]
-
-
-def flattened(suite: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements that run as part of a suite, at any depth."""
-    for statement in suite:
-        yield statement
-        for inner in inner_suites(statement):
-            yield from flattened(inner)
-
-
-def assignments(statement: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
-    """Each target with its value, or with the whole value where that can't be taken apart."""
-    if not isinstance(statement, (ast.Assign, ast.AnnAssign, ast.NamedExpr)) or statement.value is None:
-        return []
-    pairs: list[tuple[ast.expr, ast.expr]] = []
-    for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
-        parts = target.elts if isinstance(target, (ast.Tuple, ast.List)) else [target]
-        values = getattr(statement.value, "elts", []) if parts != [target] else []
-        pairs += zip(parts, values if len(values) == len(parts) else [statement.value] * len(parts), strict=True)
-    return pairs
-
-
-def leaves(suite: Suite) -> bool:
-    """Whether control never runs off the end of the suite."""
-    last = suite[-1] if suite else None
-    if isinstance(last, ast.If):
-        return leaves(last.body) and leaves(last.orelse)
-    if isinstance(last, (ast.With, ast.AsyncWith)):
-        return leaves(last.body)
-    if isinstance(last, ast.Expr):
-        return last_name(last.value) in ("exit", "_exit", "quit", "abort", "skip")
-    return isinstance(last, (ast.Return, ast.Raise, ast.Continue, ast.Break))
-
-
-def quoted(node: ast.AST) -> str:
-    """A name or a call, short enough for a message."""
-    if isinstance(node, ast.Call):
-        return f"`{dotted_name(node.func) or last_name(node) or '...'}()`"
-    return f"`{dotted_name(node) or dotted_name(getattr(node, 'value', None)) or last_name(node) or '...'}`"
