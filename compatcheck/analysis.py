@@ -21,7 +21,6 @@ from compatcheck.source.project.own_imports import Splitter
 from compatcheck.source.reading import Reading
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
-from compatcheck.support.resources import rare_collections
 from compatcheck.suppress.apply import accept
 from compatcheck.suppress.baseline import read_baseline
 from compatcheck.suppress.model import InlineIgnore
@@ -37,7 +36,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
     settings, declarations = inputs.settings, inputs.declarations
     accepted_before = read_baseline(settings.root) if baseline else None
     validate_rule_names(settings, load_rules())
-    with rare_collections(), LookupSession(settings, inputs.target, store, code_key(), progress) as session:
+    with LookupSession(settings, inputs.target, store, code_key(), progress) as session:
         lookups = Lookups(declarations, settings, session.query_cache)
         codebase = _codebase(inputs, reading, lookups)
         resolve = functools.partial(_resolution, inputs, judge_fallbacks(codebase, store))
@@ -57,7 +56,7 @@ def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, 
 def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
     from compatcheck.lookup.snapshot import snapshot_text
 
-    with rare_collections(), LookupSession(inputs.settings, inputs.target, store, code_key(), progress) as session:
+    with LookupSession(inputs.settings, inputs.target, store, code_key(), progress) as session:
         lookups = Lookups(inputs.declarations, inputs.settings, session.query_cache)
         codebase = _codebase(inputs, reading, lookups)
         _resolution(inputs, judge_fallbacks(codebase, store), codebase, lookups)

@@ -1,4 +1,4 @@
-"""Works things out from indexes and wheels. It is loaded only when memory lacks something."""
+"""Answers questions from indexes and wheels. It is loaded only on the first cache miss."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,12 @@ from typing import TYPE_CHECKING
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.cache.store import Store
+from compatcheck.lookup.namespaces import another_release_has, may_supply
+from compatcheck.lookup.parallel.worker import Assignment
+from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
+from compatcheck.resolver.choices import candidates
+from compatcheck.resolver.install import install
+from compatcheck.surface.modules.moved import HomeFinder
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
 from compatcheck.lookup.open_surfaces import OpenSurfaces
@@ -16,7 +22,7 @@ from compatcheck.lookup.parallel.scheduler import Scheduler
 from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
-from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, ResolvedVersions, Table
+from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
@@ -32,11 +38,9 @@ from compatcheck.veto.model import AbsentName
 from compatcheck.wheels.catalog import Catalog
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.parallel.worker import Assignment
-    from compatcheck.surface.modules.moved import HomeFinder
     from compatcheck.surface.surface import Surface
 
-# The cache alone holds these: they are steps on the way, and an install has addresses that don't belong in a snapshot.
+# Only the cache holds these. They are intermediate results, and an install has URLs that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
 CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
 CHILDREN = Table("children", Children)
@@ -52,7 +56,7 @@ class QueryEngine:
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
         self._surfaces = OpenSurfaces()
-        self._head_start: dict[str, Scheduler] = {}  # for one set of wheels at most, as a partner takes much memory
+        self._head_start: dict[str, Scheduler] = {}  # for one set of wheels at most, as a worker takes much memory
         self._home_finder: tuple[Release, HomeFinder] | None = None
         self._releases: dict[str, Release] = {}  # by `wheel_key`
 
@@ -72,7 +76,7 @@ class QueryEngine:
         return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
 
     def resolved(self, request: InstallRequest) -> ResolvedVersions:
-        installed = self._install(request)
+        installed = self.install(request)
         outright = _outright(request, installed)
         identities = [(name, release.identity) for name, release in installed.releases.items()]
         return ResolvedVersions(
@@ -87,8 +91,6 @@ class QueryEngine:
         self, request: InstallRequest, requirement: EffectiveRequirement, specifier: str
     ) -> tuple[Release, ...]:
         def compute(_: list[str]) -> dict[str, tuple[Release, ...]]:
-            from compatcheck.resolver.choices import candidates
-
             return {key: candidates(requirement, specifier, self._catalog(request))}
 
         key = codec.digest(
@@ -97,6 +99,11 @@ class QueryEngine:
         releases = self._results.get_or_compute(CANDIDATES, requirement.name, [key], compute, request.source)[key]
         self._releases.update((wheel_key(release), release) for release in releases)
         return releases
+
+    def range_end(self, request: InstallRequest, requirement: EffectiveRequirement, position: int) -> RangeEnd:
+        """The oldest (position 0) or the newest (position -1) release in the declared range."""
+        releases = self.candidates(request, requirement, requirement.declared_range)
+        return RangeEnd(releases[position].version, wheel_key(releases[position])) if releases else RangeEnd()
 
     def claims(self, wheels: Environment, name: str) -> PackageOwners:
         """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
@@ -128,9 +135,8 @@ class QueryEngine:
         """The same answers, with the absences that the veto doubts turned into unknown."""
         if not any(answer.failure and AbsentName.of(answer.failure) for answer in answers.values()):
             return answers
-        from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
 
-        requires = {} if isinstance(wheels, SingleRelease) else self._install(wheels.request).requires
+        requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires
         surroundings = SetSurroundings(self._set(wheels), requires)
         return with_vetoes(answers, surroundings, lambda query: self._surface(wheels).ask(query))
 
@@ -164,8 +170,6 @@ class QueryEngine:
         return holds
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
-        from compatcheck.surface.modules.moved import HomeFinder
-
         failure = answer.failure
         release = self._members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
@@ -186,10 +190,10 @@ class QueryEngine:
         self._catalogs[key].admit(request.urls)
         return self._catalogs[key]
 
-    def _install(self, request: InstallRequest) -> Install:
-        def compute(_: list[str]) -> dict[str, Install]:
-            from compatcheck.resolver.install import install
+    def install(self, request: InstallRequest) -> Install:
+        """The releases that an installer would choose, and what each requires."""
 
+        def compute(_: list[str]) -> dict[str, Install]:
             installed = install(request.requirements, request.limits, self._catalog(request), skip=request.skip)
             # Needed next in any case, and here it overlaps with the parsing of the project.
             self._catalog(request).top_levels_of(list(installed.releases.values()))
@@ -198,12 +202,12 @@ class QueryEngine:
         return self._results.get_or_compute(INSTALLS, request.key, [request.key], compute, request.source)[request.key]
 
     def _members(self, wheels: Wheels) -> dict[str, Release]:
-        """The releases of a set, with the build to read ahead of its rivals."""
+        """The releases of a set, with the build to read ahead of any conflicting builds."""
         if isinstance(wheels, SingleRelease):
             if wheels.key not in self._releases:
                 self.candidates(wheels.request, wheels.requirement, f"=={wheels.version}")
             return {wheels.requirement.name: self._releases[wheels.key]}
-        installed = self._install(wheels.request)
+        installed = self.install(wheels.request)
         outright = _outright(wheels.request, installed)
         order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
         return {name: installed.releases[name] for name in order}
@@ -234,11 +238,10 @@ class QueryEngine:
         child = self._set(wheels).missing_child(query)
         if child is None:
             return None
-        from compatcheck.lookup.namespaces import another_release_has, may_supply
 
         catalog, members = self._catalog(request), self._members(wheels)
         if isinstance(wheels, Environment):
-            installed = self._install(request)
+            installed = self.install(request)
             required = {name for names in installed.requires.values() for name in names} - members.keys()
             if may_supply([*installed.missing, *request.skip, *required], child):
                 return None
@@ -253,16 +256,14 @@ class QueryEngine:
                 return absence_of(child, query, name)
         return None
 
-    def _assignment(self, wheels: Wheels) -> "Assignment":
-        from compatcheck.lookup.parallel.worker import Assignment
-
+    def _assignment(self, wheels: Wheels) -> Assignment:
         request = wheels.request
         return Assignment(self._members(wheels), request.config, request.urls, self._target, self._store.folder)
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
         if isinstance(wheels, SingleRelease):
             return True
-        installed = self._install(wheels.request)
+        installed = self.install(wheels.request)
         return installed.requires.get(distribution, {}).keys() <= installed.releases.keys()
 
     def _if_installable(self, answer: Answer, wheels: Wheels) -> Answer:
@@ -270,7 +271,8 @@ class QueryEngine:
         failure = answer.failure
         if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, SingleRelease):
             return answer
-        installed, requirement = self._install(wheels.request), wheels.request.requirement_of(failure.distribution)
+
+        installed, requirement = self.install(wheels.request), wheels.request.requirement_of(failure.distribution)
         culprit = installed.releases.get(failure.distribution)
         if culprit is None or (requirement is not None and exact_version(requirement.specifier)):
             return answer

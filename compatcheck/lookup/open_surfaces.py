@@ -13,7 +13,7 @@ MOST_KEPT = {Environment: 2, SingleRelease: 10}
 
 
 class OpenSurfaces:
-    """A surface is full of cycles, so only the collector frees it. The installs' are frozen out of its way."""
+    """A surface has many cycles, so only the collector frees it. Long-lived ones are frozen, to keep that quick."""
 
     def __init__(self) -> None:
         self._kept: dict[type[Wheels], dict[str, Surface]] = {Environment: {}, SingleRelease: {}}

@@ -1,4 +1,4 @@
-"""Every question that `resolve` puts to indexes and wheels, answered from memory where it can be."""
+"""Every question for indexes and wheels. The result store answers it if it can, and the engine otherwise."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -75,10 +75,7 @@ class QueryCache:
         self, table: Table[RangeEnd], position: int, request: InstallRequest, requirement: EffectiveRequirement
     ) -> SingleRelease | None:
         def compute() -> RangeEnd:
-            from compatcheck.lookup.engine import wheel_key
-
-            releases = self._engine().candidates(request, requirement, requirement.declared_range)
-            return RangeEnd(releases[position].version, wheel_key(releases[position])) if releases else RangeEnd()
+            return self._engine().range_end(request, requirement, position)
 
         bound = self._one(table, "", f"{requirement.name}{requirement.declared_range}", compute, request.source)
         return SingleRelease(bound.key, request, requirement, bound.version) if bound.version else None

@@ -1,4 +1,4 @@
-"""Remembers what was learnt from indexes and wheels, so that nothing is worked out twice."""
+"""Stores results from indexes and wheels, so that nothing is computed twice."""
 
 import json
 import logging
@@ -26,7 +26,7 @@ class ResultStore(Protocol):
     def get_or_compute(
         self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
     ) -> Mapping[str, T]:
-        """The value of each key. `learn` gets those that aren't known, and leaves out any that it failed on.
+        """The value of each key. `compute` gets the keys that aren't stored, and leaves out any that it failed on.
 
         `source` identifies the indexes that a dated table rests on.
         """
@@ -43,14 +43,14 @@ class _Page:
 
 
 class CachedResultStore:
-    """Memory in the cache. Each section is one entry there, since a run asks for most of it."""
+    """A `ResultStore` in the cache. Each section is one cache entry, since a run asks for most of it."""
 
     def __init__(self, store: Store, salt: str, generation: str | None) -> None:
         """`salt` stands for our code and the target. `generation` is that of the index pages; None to trust none."""
         self._store, self._salt, self._generation = store, salt, generation
         self._pages: dict[tuple[Table[Any], str, str], _Page] = {}
         self.recalled: Entries = {}
-        self.complete = True  # nothing failed to be learnt
+        self.complete = True  # every value could be computed
         self.internal_errors: list[str] = []  # the key of each value with one, every time that it is recalled
 
     def get_or_compute(
@@ -83,7 +83,7 @@ class CachedResultStore:
         return {notice for page in self._pages.values() for notice in page.notices}
 
     def save(self, valid_until: float, generation: str, notices: list[str]) -> None:
-        """Store what was learnt from index pages of `generation`, which are fresh until `valid_until`."""
+        """Store what was computed from index pages of `generation`, which are fresh until `valid_until`."""
         entries = {}
         for (table, section, source), page in self._pages.items():
             if page.computed:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class LookupSession:
-    """A context manager. What was learnt is kept at its end, also where the run fails later on."""
+    """A context manager. Computed results are saved on exit, even if the run fails."""
 
     def __init__(self, settings: Settings, target: Target, store: Store, code_key: str, progress: Progress) -> None:
         self._target, self._store, self._progress = target, store, progress
@@ -48,7 +48,7 @@ class LookupSession:
 
     @property
     def is_complete(self) -> bool:
-        """Whether all that was asked could be learnt, with no failure and no internal error."""
+        """Whether every question was answered, with no failure and no internal error."""
         return self.results.complete and not self.results.internal_errors
 
     def _internal_errors(self) -> list[str]:
@@ -63,7 +63,7 @@ class LookupSession:
 
     @property
     def valid_until(self) -> float:
-        """Until when a result from this session may be given again. One with a failure in it never is."""
+        """Until when a result from this session may be reused. One that includes a failure is never reused."""
         if not self.is_complete:
             return 0
         return min(self.results.valid_until, self._engine.valid_until) if self._engine else self.results.valid_until

@@ -1,26 +1,24 @@
-"""The facts of all source files: from the cache, or read anew on every core."""
+"""The facts of all source files: from the cache, or parsed on every core."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Self
 
 from compatcheck.cache.store import Store
+from compatcheck.source.extraction import Extract, extract, failed
 from compatcheck.source.facts import FileFacts
 from compatcheck.support import codec
 from compatcheck.support.resources import usable_cores
+from compatcheck.support.workers import Channel, WorkerPool
 
-if TYPE_CHECKING:
-    from compatcheck.source.extraction import Extract
-    from compatcheck.source.workers import Workers
-
-BYTES_PER_WORKER = 60_000  # less than this is read sooner than a process pays off
+BYTES_PER_WORKER = 60_000  # for less than this, starting a process costs more than it saves
 MOST_WORKERS = 8
 _KIND = "source-facts"
 
 
 class Reading:
-    """A reading that is under way. `close` ends its workers, and is safe to call at any time."""
+    """A context manager. Workers start parsing on entry, and are stopped on exit."""
 
     def __init__(self, root: str, digests: dict[str, str], store: Store, code_key: str) -> None:
         self.digests = digests
@@ -30,71 +28,82 @@ class Reading:
         cached = store.get_many(_KIND, [self._key(digest) for digest in digests.values()])
         self._cached = {path: cached[key] for path, digest in digests.items() if (key := self._key(digest)) in cached}
         self.unread = sorted(digests.keys() - self._cached.keys())
-        self._workers: Workers | None = None
+        self.has_workers = False
+        self._pool = WorkerPool(parse_files)
+        self._facts: dict[str, FileFacts] = {}
 
-    def start(self) -> None:
+    def __enter__(self) -> Self:
         sizes = {path: _size(self._root, path) for path in self.unread}
         count = min(sum(sizes.values()) // BYTES_PER_WORKER, len(sizes), usable_cores(), MOST_WORKERS)
-        # Even one worker pays, since this process has the rest of the check to load meanwhile.
-        if count == 0 or usable_cores() == 1:
-            return
-        from compatcheck.source.workers import ParseJob, Workers
+        # Even one worker pays off, since this process has the rest of the check to load meanwhile.
+        if count and usable_cores() > 1:
+            largest_first = sorted(sizes, key=lambda path: -sizes[path])
+            self.has_workers = self._pool.start(self._job(largest_first[number::count]) for number in range(count))
+        return self
 
-        largest_first = sorted(sizes, key=lambda path: -sizes[path])
-        jobs = [ParseJob(self._root, largest_first[number::count], self._store.folder) for number in range(count)]
-        self._workers = Workers()
-        self._workers.start(jobs, may_fork=True)
-
-    @property
-    def has_workers(self) -> bool:
-        return self._workers is not None
+    def __exit__(self, *_: object) -> None:
+        self._pool.stop()
 
     def arrivals(self) -> Iterator[tuple[str, FileFacts]]:
-        """Each path with its facts: the cached ones first, and then the others as soon as they are read."""
+        """Each path with its facts: cached files first, then the others as they are parsed. May be called again."""
+        yield from list(self._facts.items())
+        for path, encoded in self._encoded_facts():
+            self._facts[path] = codec.loads(FileFacts, encoded)
+            yield path, self._facts[path]
+
+    def _encoded_facts(self) -> Iterator[tuple[str, bytes]]:
         while self._cached:
-            path, encoded = self._cached.popitem()
-            yield path, codec.loads(FileFacts, encoded)
+            yield self._cached.popitem()
         entries: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
         for path, digest, encoded, notes in self._extracts():
             if digest:
                 entries[_KIND][self._key(digest)] = encoded
             for (kind, key), value in notes.items():
                 entries[kind][key] = value
-            yield path, codec.loads(FileFacts, encoded)
+            yield path, encoded
         for kind, items in entries.items():
             self._store.put_many(kind, items)
-
-    def close(self) -> None:
-        if self._workers:
-            self._workers.stop()
+        self.unread, self.has_workers = [], False
 
     def _key(self, digest: str) -> str:
         return f"{digest} {self._code_key}"
 
-    def _extracts(self) -> Iterator["Extract"]:
-        if self._workers:
-            from compatcheck.source.workers import extract_carefully
+    def _job(self, paths: list[str]) -> tuple[str, list[str], str]:
+        return self._root, paths, self._store.folder
 
-            undone = dict.fromkeys(self.unread)
-            for result in self._workers.results():
-                del undone[result.path]
-                yield result
-            yield from extract_carefully(self._root, list(undone), self._store)
-        elif self.unread:
-            from compatcheck.source.extraction import extract
-
+    def _extracts(self) -> Iterator[Extract]:
+        if not self.has_workers:
             yield from extract(self._root, self.unread, self._store)
+            return
+        undone = dict.fromkeys(self.unread)
+        for result in map(Extract._make, self._pool.messages()):
+            del undone[result.path]
+            yield result
+        yield from self._retry(list(undone))
+
+    def _retry(self, paths: list[str]) -> Iterator[Extract]:
+        """Parse what dead workers left undone, with one worker at a time, to identify a file that kills the parser."""
+        done, suspect = 0, None
+        while done < len(paths):
+            self._pool.stop()
+            if not self._pool.start([self._job(paths[done:])]):
+                yield from extract(self._root, paths[done:], self._store)
+                return
+            for result in map(Extract._make, self._pool.messages()):
+                done += 1
+                yield result
+            if done == suspect:
+                yield failed(paths[done], "reading it killed the parser's process twice")
+                done += 1
+            else:
+                suspect = done
 
 
-def start_reading(root: str, digests: dict[str, str], store: Store, code_key: str) -> Reading:
-    """Returns at once. Call it before any thread is started, since it may fork."""
-    reading = Reading(root, digests, store, code_key)
-    try:
-        reading.start()
-    except BaseException:
-        reading.close()
-        raise
-    return reading
+def parse_files(channel: Channel) -> None:
+    """A worker's task: send the facts of each file in its job, in order."""
+    root, paths, cache_folder = channel.receive()
+    for result in extract(root, paths, Store(cache_folder, quiet=True)):
+        channel.send(tuple(result))
 
 
 def _size(root: str, path: str) -> int:

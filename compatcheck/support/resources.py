@@ -1,4 +1,7 @@
-"""How a check uses the machine: its cores and processes, and Python's stack and garbage collector."""
+"""How a check uses the machine: its cores, and Python's stack and garbage collector.
+
+Only the command line and workers change these settings. The Python API runs its check in a worker.
+"""
 
 import contextlib
 import functools
@@ -18,22 +21,6 @@ _STACK_WORDS = 1 << 18
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def child_command(entry: Callable[[], None]) -> list[str]:
-    """The command for a fresh interpreter that finds modules where this one does, and calls `entry`."""
-    code = f"import sys; sys.path[:] = sys.argv[1:]; from {entry.__module__} import {entry.__name__} as entry; entry()"
-    return [sys.executable, "-c", code, *sys.path]
-
-
-@contextlib.contextmanager
-def rare_collections() -> Iterator[None]:
-    usual = gc.get_threshold()
-    gc.set_threshold(*RARE_COLLECTIONS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @contextlib.contextmanager

@@ -15,17 +15,17 @@ pytestmark = pytest.mark.skipif(
 )
 
 NAMES = [f"name{number}" for number in range(200)]
-# Python runs this at start-up. The parent's first module waits for the partner's, so that each gets one library.
+# Python runs this at start-up. The parent's first module waits for the worker's, so that each gets one library.
 SPY = """
 import os, sys, time
-mode, note = os.environ["MODE"], os.path.join(os.path.dirname(__file__), "partner")
-is_partner = any("resolve.partner" in word for word in sys.orig_argv)
+mode, note = os.environ["MODE"], os.path.join(os.path.dirname(__file__), "worker")
+is_worker = any("parallel.worker" in word for word in sys.orig_argv)
 
 
 def watch(event, arguments):
     if event != "compile" or b"name1 = 1" not in (arguments[0] or b""):
         return
-    if is_partner:
+    if is_worker:
         os.symlink(str(os.getpid()), note)
         if mode == "dies at work":
             os._exit(9)
@@ -40,7 +40,7 @@ if mode == "one core":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 elif mode != "dies at once":
     sys.addaudithook(watch)
-elif is_partner:
+elif is_worker:
     os._exit(9)
 """
 
@@ -55,11 +55,11 @@ def busy(project, request):
 
 
 def spied(project, mode):
-    """The variables for a run, and the link to the partner's process id, which it makes once it reads a library."""
+    """The variables for a run, and the link to the worker's process id, which it makes once it reads a library."""
     folder = project.scratch / mode
     folder.mkdir()
     (folder / "sitecustomize.py").write_text(SPY)
-    return {"PYTHONPATH": str(folder), "MODE": mode}, folder / "partner"
+    return {"PYTHONPATH": str(folder), "MODE": mode}, folder / "worker"
 
 
 def is_running(process):
@@ -70,30 +70,30 @@ def is_running(process):
         return False
 
 
-def test_the_result_is_the_same_with_a_partner_without_one_and_when_it_dies(busy):
+def test_the_result_is_the_same_with_a_worker_without_one_and_when_it_dies(busy):
     reports = set()
     for mode, has_worked in {"as usual": True, "one core": False, "dies at once": False, "dies at work": True}.items():
-        variables, partner = spied(busy, mode)
-        run = busy.check("--cache-dir", partner.parent / "cache", env=variables)
+        variables, worker = spied(busy, mode)
+        run = busy.check("--cache-dir", worker.parent / "cache", env=variables)
         assert run.places == ["use_kit.py:1 missing-import", "use_web.py:1 missing-import"]
-        assert partner.is_symlink() == has_worked
+        assert worker.is_symlink() == has_worked
         reports.add(run.stdout)
     assert len(reports) == 1
 
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
-def test_no_partner_outlives_the_run(busy, ending, code):
-    variables, partner = spied(busy, "hangs")
+def test_no_worker_outlives_the_run(busy, ending, code):
+    variables, worker = spied(busy, "hangs")
     command = [sys.executable, "-m", "compatcheck", "check", "--index-url", busy.index.url, "--cache-dir", busy.cache]
     with subprocess.Popen(command, cwd=busy.root, env=busy.environment(**variables), stderr=subprocess.PIPE) as run:
-        while not partner.is_symlink():
+        while not worker.is_symlink():
             assert run.poll() is None
             time.sleep(0.05)
         run.send_signal(ending)
         assert b"Traceback" not in run.communicate(timeout=120)[1]
     assert run.returncode == code
     deadline = time.monotonic() + 120
-    while is_running(partner.readlink()):
+    while is_running(worker.readlink()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 

@@ -59,7 +59,7 @@ def test_workers_that_are_no_forks_give_the_same(large):
     mark = large.scratch / "spawned"
     as_on_macos = "import sysconfig, urllib.request; sysconfig.get_config_vars(); sys.platform = 'darwin'"
     environment = hooked(
-        large, f"'workers' in sys.orig_argv[2] and os.makedirs({str(mark)!r}, exist_ok=True)", as_on_macos
+        large, f"'parse_files' in sys.orig_argv[2] and os.makedirs({str(mark)!r}, exist_ok=True)", as_on_macos
     )
     assert large.check("--platform", "linux", env=environment).stdout == forked
     assert mark.exists()

@@ -45,7 +45,7 @@ class QueryQueue:
             self._changed.notify_all()
 
     def take_for_parent(self) -> Batch | None:
-        """The most used library is the parent's even if the partner has read it, as its many queries take long too."""
+        """The most used library is the parent's even if the worker has read it, as its many queries take long too."""
         with self._changed:
             return self._take(self._read_by_parent or set(), self.read_by_worker - self._most_used())
 

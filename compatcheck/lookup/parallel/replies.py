@@ -1,4 +1,4 @@
-"""What a surface says to a batch of queries."""
+"""A surface's answers to a batch of queries."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class BatchResult(Record, frozen=True):
     answers: dict[str, Answer] = field(default_factory=dict)
-    # Of the packages that were imported on the way. A later run tells a missing module from these, with no surface.
+    # The submodules of each imported package. With these, a later run proves a module absent without a surface.
     children: dict[str, Children] = field(default_factory=dict)
 
 

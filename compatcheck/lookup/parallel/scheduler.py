@@ -1,4 +1,4 @@
-"""Puts many queries to one set of wheels, with a partner process where there are enough of them."""
+"""Puts many queries to one set of wheels, and shares them with a worker process if there are enough."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
@@ -6,31 +6,29 @@ from typing import TYPE_CHECKING
 
 from compatcheck.lookup.parallel.query_queue import Batch, QueryQueue
 from compatcheck.lookup.parallel.replies import BatchResult, reply_to
+from compatcheck.lookup.parallel.worker import Assignment, QueryWorker
 from compatcheck.support.progress import Progress
 from compatcheck.support.resources import usable_cores
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.parallel.worker import Assignment, QueryWorker
     from compatcheck.surface.surface import Surface
 
-MANY_QUERIES = 300  # fewer are answered sooner than a second process has read the libraries that all share
+MANY_QUERIES = 300  # fewer are answered before a second process could read the shared libraries
 
 
 class Scheduler:
     """`owners` map the text of each query to its distribution."""
 
-    def __init__(self, assignment: Callable[[], "Assignment"]) -> None:
+    def __init__(self, assignment: Callable[[], Assignment]) -> None:
         self._assignment = assignment
         self._query_queue = QueryQueue()
         self._worker: QueryWorker | None = None
 
     def expect(self, owners: Mapping[str, str]) -> None:
-        """Returns at once. The partner begins on these as soon as there are enough."""
+        """Returns at once. The worker starts on these as soon as there are enough."""
         self._query_queue.add(owners)
         is_large = len(self._query_queue.owners) >= MANY_QUERIES and self._query_queue.distributions > 1
         if is_large and self._worker is None and usable_cores() > 1:
-            from compatcheck.lookup.parallel.worker import QueryWorker
-
             with contextlib.suppress(OSError):
                 self._worker = QueryWorker(self._assignment(), self._query_queue)
 

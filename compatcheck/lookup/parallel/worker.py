@@ -1,32 +1,28 @@
-"""A second process that answers some of the queries, while this one answers the others.
+"""A second process that answers some of the queries while this one answers the rest.
 
-An answer doesn't depend on what was asked before it, so it doesn't matter which gets which. The partner is a fresh
-interpreter, since a fork would inherit the locks of threads that are in the middle of a download.
+An answer doesn't depend on what was asked before it, so either process may take any query.
 """
 
 import contextlib
 import gc
-import os
-import queue
-import subprocess
-import sys
 import threading
-from typing import IO
 
 from compatcheck.cache.store import Store
 from compatcheck.index.config import IndexConfig
 from compatcheck.lookup.installed import InstalledSet
-from compatcheck.lookup.parallel.query_queue import Batch, QueryQueue
+from compatcheck.lookup.parallel.query_queue import QueryQueue
 from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.support import codec
 from compatcheck.support.records import Record
-from compatcheck.support.resources import child_command, on_a_deep_stack
+from compatcheck.support.workers import Channel, Worker, WorkerError
 from compatcheck.wheels.catalog import Catalog
 
 
 class Assignment(Record, frozen=True):
+    """What the worker needs to open the same wheels as its parent."""
+
     releases: dict[str, Release]
     config: IndexConfig
     declared_urls: tuple[str, ...]
@@ -34,83 +30,47 @@ class Assignment(Record, frozen=True):
     cache_folder: str
 
 
-class _Message(Record, frozen=True):
-    """From the partner: that it begins to read a distribution, or that it is ready for a batch."""
-
-    reads: str = ""
-    reply: BatchResult | None = None  # to the last batch; an empty one at the start
-
-
 class QueryWorker:
-    """If it fails in any way, it answers less, and this process meets the fault by itself."""
+    """If the worker fails in any way, its queries stay unanswered in the queue, and this process takes them."""
 
     def __init__(self, assignment: Assignment, query_queue: QueryQueue) -> None:
         self._query_queue = query_queue
-        # The assignment may hold credentials, so it goes through a pipe. A session of its own keeps Ctrl-C away.
-        self._process = subprocess.Popen(
-            child_command(serve),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        self._listener = threading.Thread(target=self._converse, args=(assignment,), daemon=True)
-        self._listener.start()
+        self._worker = Worker(answer_queries)
+        self._feeder = threading.Thread(target=self._feed, args=(assignment,), daemon=True)
+        self._feeder.start()
 
     def finish(self) -> None:
-        """Wait until it has no more to do, or has died."""
-        self._listener.join()
+        """Wait until the worker has no more to do, or has died."""
+        self._feeder.join()
 
     def close(self) -> None:
-        self._process.kill()
-        self._query_queue.seal(set())  # the listener may be waiting for queries
-        self._listener.join()
-        with contextlib.suppress(OSError):
-            self._process.__exit__(None, None, None)
+        self._worker.stop()
+        self._query_queue.seal(set())  # the feeder may be waiting for queries
+        self._feeder.join()
 
-    def _converse(self, assignment: Assignment) -> None:
-        assert self._process.stdin is not None
-        assert self._process.stdout is not None
-        with contextlib.suppress(OSError, ValueError):
-            _send(assignment, self._process.stdin)
-            for line in self._process.stdout:
-                message = codec.loads(_Message, line)
-                if message.reply is None:
-                    self._query_queue.read_by_worker.add(message.reads)
+    def _feed(self, assignment: Assignment) -> None:
+        self._worker.send(codec.dumps(assignment))
+        with contextlib.suppress(WorkerError):
+            for message in self._worker.messages():
+                if isinstance(message, str):
+                    self._query_queue.read_by_worker.add(message)
                     continue
-                self._query_queue.settle(message.reply)
-                batch = self._query_queue.take_for_worker()
-                if batch is None:
+                self._query_queue.settle(codec.loads(BatchResult, message))
+                if (batch := self._query_queue.take_for_worker()) is None:
                     return
-                _send(batch, self._process.stdin)
+                self._worker.send(batch)
 
 
-@on_a_deep_stack
-def serve() -> None:
-    """The partner's side. It runs until it is killed, or its parent is gone."""
+def answer_queries(channel: Channel) -> None:
+    """The worker's task. It sends the name of each distribution that it starts to read, and each batch's result."""
     from compatcheck.surface.surface import Surface
 
     gc.disable()
-    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(lines,), daemon=True).start()
-    assignment, output = codec.loads(Assignment, lines.get()), sys.stdout.buffer
-    catalog = Catalog(assignment.config, assignment.target, Store(assignment.cache_folder), lambda _: None)
+    assignment = codec.loads(Assignment, channel.receive())
+    store = Store(assignment.cache_folder, quiet=True)
+    catalog = Catalog(assignment.config, assignment.target, store, lambda _: None)
     catalog.admit(assignment.declared_urls)
-    wheels = InstalledSet(assignment.releases, catalog)
-    surface = Surface(wheels, assignment.target, on_first_read=lambda name: _send(_Message(reads=name), output))
-    reply = BatchResult()
+    surface = Surface(InstalledSet(assignment.releases, catalog), assignment.target, on_first_read=channel.send)
+    channel.send(codec.dumps(BatchResult()))  # asks for the first batch
     while True:
-        _send(_Message(reply=reply), output)
-        reply = reply_to(codec.loads(Batch, lines.get()), surface)
-
-
-def _listen(lines: "queue.SimpleQueue[bytes]") -> None:
-    with open(os.dup(sys.stdin.fileno()), "rb") as stream:
-        for line in stream:
-            lines.put(line)
-    os._exit(1)
-
-
-def _send(value: object, stream: IO[bytes]) -> None:
-    stream.write(codec.dumps(value) + b"\n")
-    stream.flush()
+        channel.send(codec.dumps(reply_to(channel.receive(), surface)))
