@@ -1,19 +1,19 @@
-"""The stages of a check, in order."""
+"""The steps that `pipeline` runs."""
 
 import dataclasses
 import functools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from compatcheck.cache.keys import code_key
 from compatcheck.cache.store import Store
 from compatcheck.inputs import Inputs
-from compatcheck.last_result import Analysis
 from compatcheck.lookup.query_cache import QueryCache
 from compatcheck.lookup.session import LookupSession
-from compatcheck.model.findings import Result
+from compatcheck.lookup.snapshot import StaleSnapshotError, snapshot_text
+from compatcheck.model.findings import Finding, Place, Result, Unverified
 from compatcheck.pins.model import Declarations
-from compatcheck.registry import load_rules, rule_files, run_rules
+from compatcheck.registry import load_rules, rule_files
 from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.modules import OwnModules
@@ -21,9 +21,11 @@ from compatcheck.source.project.own_imports import Splitter
 from compatcheck.source.reading import Reading
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
+from compatcheck.support.records import Record
+from compatcheck.suppress import pythons
 from compatcheck.suppress.apply import accept
-from compatcheck.suppress.baseline import read_baseline
-from compatcheck.suppress.model import InlineIgnore
+from compatcheck.suppress.model import Baseline, InlineIgnore
+from compatcheck.suppress.priority import prioritised
 from compatcheck.suppress.selection import in_paths, validate_rule_names
 from compatcheck.verdicts.evidence_builder import EvidenceBuilder, Resolution
 from compatcheck.verdicts.lookups import Lookups
@@ -32,41 +34,46 @@ from compatcheck.verdicts.uses import Fallbacks
 log = logging.getLogger(__name__)
 
 
-def analyse(inputs: Inputs, reading: Reading, store: Store, progress: Progress, *, baseline: bool) -> Analysis:
-    settings, declarations = inputs.settings, inputs.declarations
-    accepted_before = read_baseline(settings.root) if baseline else None
-    validate_rule_names(settings, load_rules())
-    with LookupSession(settings, inputs.target, store, code_key(), progress) as session:
-        lookups = Lookups(declarations, settings, session.query_cache)
-        codebase = _codebase(inputs, reading, lookups)
-        resolve = functools.partial(_resolution, inputs, judge_fallbacks(codebase, store))
-        stored = _by_snapshot(inputs, session, codebase, resolve)
-        session.query_cache.notices += inputs.snapshot.notices if inputs.snapshot and stored else ()
-        resolution = stored or resolve(codebase, lookups)
-        comments = list(_ignore_comments(codebase, declarations))
-        validate_rule_names(settings, load_rules(), comments)
-        found = run_rules(resolution.evidence)
-        findings, accepted = accept(found, resolution.unanswered, settings, comments, accepted_before)
-    notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *inputs.notices]))
-    summary = dataclasses.replace(resolution.summary, notices=notices, accepted=accepted)
-    result = Result(findings, resolution.unverified, summary, resolution.features)
-    return Analysis(result, rule_files(), codebase.listings, session.valid_until if codebase.is_lasting else 0)
+class LinkedSources(Record, frozen=True):
+    codebase: Codebase
+    lookups: Lookups  # already at work on the queries of the files that were parsed first
 
 
-def learn_for_snapshot(inputs: Inputs, reading: Reading, store: Store, progress: Progress) -> str:
-    from compatcheck.lookup.snapshot import snapshot_text
-
-    with LookupSession(inputs.settings, inputs.target, store, code_key(), progress) as session:
-        lookups = Lookups(inputs.declarations, inputs.settings, session.query_cache)
-        codebase = _codebase(inputs, reading, lookups)
-        _resolution(inputs, judge_fallbacks(codebase, store), codebase, lookups)
-    if not session.is_complete:
-        raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
-    return snapshot_text(inputs.target, session.results.recalled)
+class ResolvedUses(Record, frozen=True):
+    codebase: Codebase
+    lookups: Lookups
+    resolution: Resolution
 
 
-def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
+class TargetReport(Record, frozen=True):
+    """The check for one Python, before any finding is accepted."""
+
+    result: Result
+    unanswered: tuple[Unverified, ...]  # the unverified uses that other pins or wheels might decide
+    failing: set[Place]  # the uses that are absent at the version that runs
+    guards: dict[Place, Place]  # the guard of each guarded use
+    comments: list[InlineIgnore]
+    listings: dict[str, frozenset[str]]
+    valid_until: float
+
+
+class Analysis(Record, frozen=True):
+    """A result, and what it depends on besides the inputs."""
+
+    result: Result
+    rule_files: tuple[str, ...]
+    listings: dict[str, frozenset[str]]  # the modules in each folder where an import was looked for
+    valid_until: float
+
+
+def open_session(inputs: Inputs, store: Store, progress: Progress) -> LookupSession:
+    return LookupSession(inputs.settings, inputs.target, store, code_key(), progress)
+
+
+def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progress: Progress) -> LinkedSources:
+    """Join the facts of all source files."""
     root, declarations = inputs.settings.root, inputs.declarations
+    lookups = Lookups(declarations, inputs.settings, session.query_cache)
     splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
     # While workers parse, this process has time to load and fetch what it will need next.
     looks_ahead = reading.has_workers and inputs.snapshot is None
@@ -74,25 +81,91 @@ def _codebase(inputs: Inputs, reading: Reading, lookups: Lookups) -> Codebase:
     files = {}
     for path, facts in reading.arrivals():
         files[path], split = facts, splitter.split(path, facts)
+        progress(f"reading sources: {len(files)}/{len(reading.digests)}")
         if looks_ahead:
             lookups.expect(path, split.other_uses)
-    return Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
+    return LinkedSources(Codebase(root, files, reading.digests, splitter, inputs.target.python[:2]), lookups)
 
 
-def _resolution(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> Resolution:
+def resolve_uses(inputs: Inputs, linked: LinkedSources, session: LookupSession, store: Store) -> ResolvedUses:
+    """Give each use its verdict, from the snapshot if that suffices, and otherwise from the wheels."""
+    resolve = functools.partial(_resolved, inputs, judge_fallbacks(linked.codebase, store))
+    stored = _by_snapshot(inputs, session, linked.codebase, resolve)
+    session.query_cache.notices += inputs.snapshot.notices if inputs.snapshot and stored else ()
+    return stored or resolve(linked.codebase, linked.lookups)
+
+
+def target_report(
+    inputs: Inputs, resolved: ResolvedUses, findings: Sequence[Finding], session: LookupSession
+) -> TargetReport:
+    codebase, resolution, target = resolved.codebase, resolved.resolution, inputs.target
+    notices = tuple(dict.fromkeys([*session.notices, *resolution.summary.notices, *inputs.notices]))
+    summary = dataclasses.replace(
+        resolution.summary, notices=notices, pythons=(target.python_version,), platform=target.platform
+    )
+    return TargetReport(
+        result=Result(tuple(findings), resolution.unverified, summary, resolution.features),
+        unanswered=resolution.unanswered,
+        failing={
+            use.place
+            for use in resolution.evidence.failing
+            if use.fails_where_it_runs and in_paths(inputs.settings.paths, use.place.path)
+        },
+        guards={use.place: guard.place for guard in resolution.evidence.guards for use in guard.uses},
+        comments=list(_ignore_comments(codebase, inputs.declarations)),
+        listings=codebase.listings,
+        valid_until=session.valid_until if codebase.is_lasting else 0,
+    )
+
+
+def accept_findings(inputs: Inputs, reports: Sequence[TargetReport], baseline: Baseline | None) -> Analysis:
+    """Merge the Pythons, drop the findings that the team has accepted, and order the rest."""
+    settings, results = inputs.settings, [report.result for report in reports]
+    comments = list(dict.fromkeys(comment for report in reports for comment in report.comments))
+    validate_rule_names(settings, load_rules(), comments)
+    found = pythons.merged_findings({result.summary.pythons[0]: result.findings for result in results})
+    unanswered = pythons.merged_unverified([report.unanswered for report in reports])
+    findings, accepted = accept(found, unanswered, settings, comments, baseline)
+    projects = {scope.project for scope in inputs.declarations.scopes}
+    findings = prioritised(findings, inputs.files, projects, settings.paths)
+    unverified = pythons.merged_unverified([result.unverified for result in results])
+    failing = [report.failing for report in reports]
+    summary = pythons.merged_summary([result.summary for result in results], failing, len(unverified))
+    guards = {use: guard for report in reports for use, guard in report.guards.items()}
+    features = pythons.merged_features([result.features for result in results], guards)
+    return Analysis(
+        Result(findings, unverified, dataclasses.replace(summary, accepted=accepted), features),
+        rule_files(),
+        {folder: names for report in reports for folder, names in report.listings.items()},
+        min(report.valid_until for report in reports),
+    )
+
+
+def new_snapshot(targets: Sequence[Inputs], reading: Reading, store: Store, progress: Progress) -> str:
+    """The text of a snapshot that holds every answer that the check needs."""
+    if len(targets) > 1:
+        raise CompatcheckError("a snapshot holds one Python: name it with --python-version")
+    inputs = targets[0]
+    with open_session(inputs, store, progress) as session:
+        resolve_uses(inputs, link_sources(inputs, reading, session, progress), session, store)
+    if not session.is_complete:
+        raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
+    return snapshot_text(inputs.target, session.results.recalled)
+
+
+def _resolved(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> ResolvedUses:
     lookups.ask_all(codebase)
     builder = EvidenceBuilder(codebase, lookups, fallbacks)
-    return builder.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
+    resolution = builder.resolution(inputs.declarations, functools.partial(in_paths, inputs.settings.paths))
+    return ResolvedUses(codebase, lookups, resolution)
 
 
 def _by_snapshot(
-    inputs: Inputs, session: LookupSession, codebase: Codebase, resolve: Callable[[Codebase, Lookups], Resolution]
-) -> Resolution | None:
-    """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes take its place."""
+    inputs: Inputs, session: LookupSession, codebase: Codebase, resolve: Callable[[Codebase, Lookups], ResolvedUses]
+) -> ResolvedUses | None:
+    """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes replace it."""
     if inputs.snapshot is None:
         return None
-    from compatcheck.lookup.snapshot import StaleSnapshotError
-
     query_cache = QueryCache(inputs.snapshot, session.engine)
     try:
         inputs.snapshot.require_target(inputs.target)
@@ -101,15 +174,13 @@ def _by_snapshot(
         except StaleSnapshotError:
             if not any(codebase.temporary_patches()):
                 raise
-        # An earlier release took every patch to last, so its snapshot holds nothing about what a patch hid.
-        resolution = resolve(
-            codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, query_cache)
-        )
+        # An earlier release treated every patch as permanent, so its snapshot lacks the names that a patch hid.
+        resolved = resolve(codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, query_cache))
         session.query_cache.notices.append(
             "the snapshot lacks names that are also patched temporarily, so those are unverified: "
             "run `compatcheck snapshot` to check them"
         )
-        return resolution
+        return resolved
     except StaleSnapshotError as error:
         if inputs.settings.offline:
             raise

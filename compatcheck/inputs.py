@@ -1,4 +1,4 @@
-"""All that a check depends on besides its sources, read cheaply enough to do on every run."""
+"""Everything that a check depends on besides its sources. It is cheap enough to read on every run."""
 
 import dataclasses
 import os
@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 
 
 class Inputs(Record, frozen=True):
+    """The inputs of the check for one Python."""
+
     settings: Settings
     files: list[str]
     target: Target
     declarations: Declarations
     snapshot: "Snapshot | None"
-    notices: tuple[str, ...]  # of files that were left unread, or overruled
+    notices: tuple[str, ...]  # about files that were not read, or were overruled
 
     def key(self) -> str:
         """The same for two runs only if they give the same result from the same sources and index pages."""
@@ -40,25 +42,34 @@ class Inputs(Record, frozen=True):
         return codec.digest(project, indexes, wheel_sources(declarations.pins), installation_key())
 
 
-def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> Inputs:
+def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> list[Inputs]:
+    """One for each Python, oldest first. A snapshot supplies the defaults, so that a laptop and CI agree."""
     snapshot = _snapshot(settings.root, replacing_snapshot)
-    wanted = settings
-    if snapshot is not None:
-        # So that a laptop and CI agree.
-        python, platform = settings.python_version or snapshot.python, settings.platform or snapshot.platform
-        wanted = dataclasses.replace(settings, python_version=python, platform=platform)
+    pythons = settings.python_versions or ((snapshot.python,) if snapshot else ())
+    ordered = sorted(set(pythons), key=lambda python: [int(part) for part in python.split(".")])
+    choices: list[tuple[str, ...]] = [(python,) for python in ordered] or [()]
+    return [_for_python(settings, files, python, snapshot, replacing_snapshot) for python in choices]
+
+
+def _for_python(
+    settings: Settings, files: list[str], python: tuple[str, ...], snapshot: "Snapshot | None", replacing_snapshot: bool
+) -> Inputs:
+    platform = settings.platform or (snapshot.platform if snapshot else None)
+    wanted = dataclasses.replace(settings, python_versions=python, platform=platform)
     target = choose_target(wanted, files, platform_target(wanted.platform))
     usable = None if replacing_snapshot or settings.refresh else snapshot
     declarations = read_declarations(settings, files, target)
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
     left_out = left_out_notices(settings.left_out)
-    overruled = _overruled_python(settings, files, target) if snapshot else ()
+    overruled = (
+        _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
+    )
     return Inputs(settings, files, target, declarations, usable, (*overruled, *unread, *left_out))
 
 
-def _overruled_python(settings: Settings, files: list[str], target: Target) -> tuple[str, ...]:
+def _overruled_python(settings: Settings, files: list[str], target: Target, snapshot: "Snapshot") -> tuple[str, ...]:
     named = choose_target(settings, files, target) if ".python-version" in files else target
-    if named.python[:2] == target.python[:2]:
+    if f"3.{named.python[1]}" in {".".join(python.split(".")[:2]) for python in (snapshot.python,)}:
         return ()
     return (
         f"the snapshot's Python {target.python_version} was checked, and not the {named.python_version} of "

@@ -2,6 +2,8 @@
 
 import functools
 
+import importlib_metadata
+
 from compatcheck.cache.keys import files_behind
 from compatcheck.model.evidence import Evidence
 from compatcheck.model.findings import Finding
@@ -14,8 +16,6 @@ GROUP = "compatcheck.rules"
 @functools.cache
 def load_rules() -> dict[str, Rule]:
     """Every installed rule, by name, in alphabetical order."""
-    import importlib_metadata
-
     rules: dict[str, Rule] = {}
     for entry in importlib_metadata.entry_points(group=GROUP):
         try:

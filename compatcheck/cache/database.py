@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from contextlib import suppress
+from pathlib import Path
 
 # The layout's number is in the name, so that two versions of ours can share a folder.
 FILE_NAME = "compatcheck-1.sqlite3"
@@ -66,8 +67,6 @@ def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
 
 def connect_read_only(path: str) -> sqlite3.Connection:
     """Open the file without locks or side files, which a read-only folder or a full disk would refuse."""
-    from pathlib import Path
-
     return sqlite3.connect(f"{Path(path).as_uri()}?immutable=1", uri=True, check_same_thread=False)
 
 

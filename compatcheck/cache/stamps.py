@@ -1,4 +1,4 @@
-"""Spares reading a file again to learn that it hasn't changed."""
+"""Detects an unchanged file without reading it."""
 
 import os
 import time

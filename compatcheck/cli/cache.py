@@ -2,6 +2,7 @@
 
 import click
 
+from compatcheck.cache.store import clean
 from compatcheck.cli.invocation import invocation
 from compatcheck.cli.options import cache_options
 from compatcheck.cli.streams import emit, say
@@ -21,8 +22,6 @@ def show_folder(**options: object) -> None:
 @command.command("clean", params=cache_options())
 def empty(**options: object) -> None:
     """Empty the cache. Other files in its folder are left alone."""
-    from compatcheck.cache.store import clean
-
     folder = invocation(options, ["text"]).settings.cache_dir
     clean(folder)
     say(f"Emptied the cache in {folder}.")

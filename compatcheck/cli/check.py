@@ -1,42 +1,49 @@
 """`compatcheck check`."""
 
-import importlib
-import os
 from dataclasses import replace
 
 import click
 from msgspec import structs
 
+from compatcheck import runner
 from compatcheck.cli import exit_codes
 from compatcheck.cli.invocation import Invocation, invocation
-from compatcheck.cli.options import flag, project_options, repeated, single
+from compatcheck.cli.options import GroupedCommand, flag, grouped, project_options, repeated, single
 from compatcheck.cli.progress import progress_bar
 from compatcheck.cli.streams import say
 from compatcheck.model.findings import Result, Severity
-from compatcheck.report.plain import counted
+from compatcheck.report.summary import summary_lines
 from compatcheck.settings.keys import CHECK_FORMATS, FAIL_LEVELS
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE
-from compatcheck.support.paths import relative_path
 
 _OPTIONS = [
     click.Argument(["paths"], nargs=-1, metavar="[PATH]..."),
-    repeated("--select", "RULES", "Report only these rules, parted by commas."),
-    repeated("--ignore", "RULES", "Never report these rules."),
-    repeated("--ignore-api", "NAMES", "Accept every finding about these APIs. A trailing .* covers what is below."),
-    flag("--all", "Show notes too, and every place of a folded entry."),
-    single("--fail-on", f"[{'|'.join(FAIL_LEVELS)}]", "The least severity that exits with 1. Default: warning."),
-    flag("--strict/--no-strict", "Fail on unverified APIs too."),
-    flag("--exit-zero", "Exit with 0 whatever is found."),
-    flag("--fix/--no-fix", "Make silent handlers warn, and raise floors that are too low."),
-    flag("--unsafe-fixes", "With --fix or --diff, also the edits that may change what works."),
-    flag("--diff", "Show the edits of --fix, and change nothing."),
-    flag("--write-baseline", f"Accept all that is found now, in {BASELINE_FILE}."),
+    *grouped(
+        "What to report",
+        repeated("--select", "RULES", "Report only these rules, separated by commas."),
+        repeated("--ignore", "RULES", "Never report these rules."),
+        repeated("--ignore-api", "NAMES", "Accept every finding about these APIs. A trailing .* covers what is below."),
+        flag("--all", "Show notes too, and every place of a folded entry."),
+    ),
+    *grouped(
+        "When to fail",
+        single("--fail-on", f"[{'|'.join(FAIL_LEVELS)}]", "The lowest severity that exits with 1. Default: warning."),
+        flag("--strict/--no-strict", "Fail on unverified APIs too."),
+        flag("--exit-zero", "Exit with 0 whatever is found."),
+    ),
+    *grouped(
+        "Fixing and accepting findings",
+        flag("--fix/--no-fix", "Make silent handlers warn, and raise floors that are too low."),
+        flag("--unsafe-fixes", "With --fix or --diff, also the edits that may change what works."),
+        flag("--diff", "Show the edits of --fix, and change nothing."),
+        flag("--write-baseline", f"Accept every current finding, in {BASELINE_FILE}."),
+    ),
     *project_options(CHECK_FORMATS),
 ]
 
 
-@click.command("check", params=_OPTIONS)
+@click.command("check", cls=GroupedCommand, params=_OPTIONS)
 def command(paths: tuple[str, ...], write_baseline: bool | None, **options: object) -> int:
     """Check the project's imports against the wheels that it pins.
 
@@ -49,16 +56,17 @@ def command(paths: tuple[str, ...], write_baseline: bool | None, **options: obje
             raise click.UsageError(
                 "--write-baseline can't be used with --fix or --diff: fix first, then accept the rest"
             )
-        return _write_baseline(run)
+        from compatcheck.cli.baseline import accept_all
+
+        accept_all(run)
+        return exit_codes.CLEAN
     result = checked(run.settings)
-    if run.preferences.diff:
-        from compatcheck.cli.fixing import show_fixes
+    if run.preferences.diff or run.preferences.fix:
+        from compatcheck.cli.fixing import make_fixes, show_fixes
 
-        show_fixes(run, result)
-        return exit_code(result, run.preferences)
-    if run.preferences.fix:
-        from compatcheck.cli.fixing import make_fixes
-
+        if run.preferences.diff:
+            show_fixes(run, result)
+            return exit_code(result, run.preferences)
         if make_fixes(run, result):
             result = checked(replace(run.settings, refresh=False))
     _report(run, result)
@@ -66,10 +74,8 @@ def command(paths: tuple[str, ...], write_baseline: bool | None, **options: obje
 
 
 def checked(settings: Settings) -> Result:
-    from compatcheck import pipeline
-
     with progress_bar() as progress:
-        return pipeline.check(settings, progress)
+        return runner.check(settings, progress)
 
 
 def exit_code(result: Result, preferences: Preferences) -> int:
@@ -81,29 +87,7 @@ def exit_code(result: Result, preferences: Preferences) -> int:
 
 
 def _report(run: Invocation, result: Result) -> None:
-    name = run.preferences.format
-    renderer = importlib.import_module(f"compatcheck.report.formats.{'json_format' if name == 'json' else name}")
-    run.deliver(renderer.render(result, run.view()))
-    # A log must still say what was not checked, where the report goes elsewhere or has no room for it.
-    if run.preferences.output_file or name in ("sarif", "gitlab"):
-        _say_summary(run, result)
-
-
-def _write_baseline(run: Invocation) -> int:
-    from compatcheck import pipeline
-    from compatcheck.report.summary import coverage_lines
-    from compatcheck.suppress.baseline import write_baseline
-
-    with progress_bar() as progress:
-        result = pipeline.unaccepted(run.settings, progress)
-    total = write_baseline(run.settings, result.findings, result.unverified)
-    path = relative_path(os.path.join(run.settings.root, BASELINE_FILE))
-    say(f"Wrote {path}, which accepts {counted(total, 'finding')}. Commit it.")
-    say("\n".join(coverage_lines(result.summary, structs.replace(run.view(), color=False))))
-    return exit_codes.CLEAN
-
-
-def _say_summary(run: Invocation, result: Result) -> None:
-    from compatcheck.report.summary import summary_lines
-
-    say("\n".join(summary_lines(result, structs.replace(run.view(), color=False))))
+    run.deliver(run.output_format.render(result, run.view()))
+    # A log must still say what was not checked when the report goes elsewhere or has no summary.
+    if run.preferences.output_file or not run.output_format.has_summary:
+        say("\n".join(summary_lines(result, structs.replace(run.view(), color=False))))

@@ -18,14 +18,14 @@ def show_fixes(run: Invocation, result: Result) -> None:
     if not output_file and (is_terminal(sys.stdout) or wants_color(run.preferences.color)):
         diff = for_terminal(diff, run.view())
     emit(diff, output_file)
-    _tell(plan, "Would fix", run.view())
+    _announce(plan, "Would fix", run.view())
 
 
 def make_fixes(run: Invocation, result: Result) -> bool:
     """Edit the project, and say whether anything changed."""
     plan = _plan(run, result)
     write_fixes(run.settings.root, plan)
-    _tell(plan, "Fixed", run.view())
+    _announce(plan, "Fixed", run.view())
     return bool(plan.edits)
 
 
@@ -33,7 +33,7 @@ def _plan(run: Invocation, result: Result) -> FixPlan:
     return plan_fixes(run.settings.root, run.view().shown(result.findings), unsafe=run.preferences.unsafe_fixes)
 
 
-def _tell(plan: FixPlan, verb: str, view: View) -> None:
+def _announce(plan: FixPlan, verb: str, view: View) -> None:
     for edit in plan.edits:
         rules = ", ".join(sorted({finding.rule for finding in edit.mended}))
         say(f"{verb} {view.path(edit.path)}, for {counted(len(edit.mended), 'finding')} ({rules}).")

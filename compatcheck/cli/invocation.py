@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from compatcheck.cli.streams import emit, wants_color
+from compatcheck.report.formats import OutputFormat, output_format
 from compatcheck.report.view import RulePage, View
+from compatcheck.settings.keys import CHECK_FORMATS
 from compatcheck.settings.loading import load
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.root import repository_root
@@ -15,34 +17,43 @@ from compatcheck.settings.trust import protect_output_file
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.records import Record
 
-_FOR_CODE_HOSTS = ("github", "sarif", "gitlab")
-
 
 class Invocation(Record, frozen=True):
     settings: Settings
     preferences: Preferences
+    is_review: bool = False
+
+    @property
+    def output_format(self) -> OutputFormat:
+        """That of `check`. The other commands' formats have the same properties, and HTML has those of JSON."""
+        return output_format(self.preferences.format if self.preferences.format in CHECK_FORMATS else "json")
 
     def view(self) -> View:
         root, preferences = self.settings.root, self.preferences
-        for_host = preferences.format in _FOR_CODE_HOSTS
+        for_host, for_terminal = self.output_format.for_code_host, self.output_format.for_terminal
         return View(
             root=root,
             folder=(for_host and repository_root(root)) or os.getcwd(),
             source_lines=functools.cache(functools.partial(_source_lines, root)),
             rule_pages=rule_pages,
-            version=_version,
             paths=self.settings.paths,
-            color=preferences.format == "text" and wants_color(preferences.color, bool(preferences.output_file)),
+            color=for_terminal and wants_color(preferences.color, bool(preferences.output_file)),
             show_all=preferences.all,
             strict=preferences.strict,
+            show_deprecations=self.is_review,
         )
 
     def deliver(self, report: str) -> None:
-        emit(report, self.preferences.output_file, None if self.preferences.format == "text" else "utf-8")
+        emit(report, self.preferences.output_file, None if self.output_format.for_terminal else "utf-8")
 
 
 def invocation(
-    options: Mapping[str, object], formats: Sequence[str], paths: Sequence[str] = (), *, is_check: bool = False
+    options: Mapping[str, object],
+    formats: Sequence[str],
+    paths: Sequence[str] = (),
+    *,
+    is_check: bool = False,
+    is_review: bool = False,
 ) -> Invocation:
     """A file's `format` and `output-file` are meant for `check`: no other command may overwrite its report."""
     given = {name.replace("_", "-"): value for name, value in options.items() if value not in (None, ())}
@@ -59,7 +70,7 @@ def invocation(
         preferences = replace(preferences, output_file=None)
     if preferences.output_file:
         protect_output_file(preferences.output_file, settings, from_command_line="output-file" in given)
-    return Invocation(settings, preferences)
+    return Invocation(settings, preferences, is_review)
 
 
 def rule_pages() -> dict[str, RulePage]:
@@ -72,9 +83,3 @@ def _source_lines(root: str, path: str, cell: int | None) -> Sequence[str]:
     from compatcheck.source.text import source_lines
 
     return source_lines(root, path, cell)
-
-
-def _version() -> str:
-    import importlib_metadata
-
-    return importlib_metadata.version("compatcheck")

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from compatcheck.cli import exit_codes
 from compatcheck.cli.streams import say
 from compatcheck.support.errors import CompatcheckError, is_debugging
-from compatcheck.support.resources import RARE_COLLECTIONS
+from compatcheck.support.resources import RARE_COLLECTIONS, on_a_deep_stack
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command line, and return its exit code. With no `arguments`, the process is ours to end."""
+    """Run the command line, and return its exit code. With no `arguments`, it ends the process instead."""
     if arguments is None:
         gc.set_threshold(*RARE_COLLECTIONS)
     code = _exit_code(arguments)
@@ -39,8 +39,9 @@ def _exit_code(arguments: Sequence[str] | None) -> int:
         return _refuse(_bug_report(error))
 
 
+@on_a_deep_stack
 def _run(arguments: Sequence[str] | None) -> int:
-    # Imported here, so that a Ctrl-C during start-up meets the boundary too.
+    # Imported here, so that a Ctrl-C during start-up is handled too.
     import click
 
     from compatcheck.cli.group import compatcheck
@@ -55,7 +56,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         say(usage.getvalue().rstrip())
         return exit_codes.COULD_NOT_CHECK
     except SystemExit as error:
-        # click ends with 1 on any broken pipe. Ours are dealt with where we write, so this one cut the work short.
+        # click ends with 1 on any broken pipe. Our own are handled where we write, so this one cut the work short.
         raise error.__context__ or error from None
     return code or exit_codes.CLEAN
 

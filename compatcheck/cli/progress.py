@@ -1,4 +1,4 @@
-"""A one-line progress bar on a terminal. Elsewhere, and on a quick run, nothing is drawn."""
+"""Progress on standard error: a one-line bar on a terminal, and an occasional line elsewhere. A quick run has none."""
 
 import contextlib
 import os
@@ -8,12 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from compatcheck.cli.streams import is_terminal
+from compatcheck.cli.streams import is_terminal, say
 from compatcheck.cli.verbose import is_verbose
 from compatcheck.report.plain import printable, without_credentials
 
 _QUIET_SECONDS = 0.25
 _REDRAW_SECONDS = 0.08
+LOG_SECONDS = 15.0
 _BAR_WIDTH = 20
 _ERASE_LINE = "\r\x1b[K"
 
@@ -23,7 +24,7 @@ def progress_bar() -> Iterator[Callable[[str], None]]:
     """A callback for status lines, which any thread may call."""
     # pre-commit lends a hook a terminal, but prints all that was drawn on it at the end.
     if not is_terminal(sys.stderr) or os.environ.get("PRE_COMMIT") or is_verbose():
-        yield lambda status: None
+        yield _LogLines().update
         return
     bar = _Bar()
     try:
@@ -39,6 +40,20 @@ def bar_line(status: str, tick: int) -> str:
     else:
         bar = " " * (tick % (_BAR_WIDTH - 2)) + "==="
     return f"[{bar:{_BAR_WIDTH}}] {printable(without_credentials(status))}"
+
+
+class _LogLines:
+    """Shows that a long run is not stuck, without filling a CI log."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._start = self._last_line = time.monotonic()
+
+    def update(self, status: str) -> None:
+        with self._lock:
+            if (now := time.monotonic()) - self._last_line >= LOG_SECONDS:
+                self._last_line = now
+                say(f"compatcheck: {now - self._start:.0f} s: {printable(status)}")
 
 
 class _Bar:

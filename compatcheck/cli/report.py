@@ -4,7 +4,7 @@ import click
 
 from compatcheck.cli.check import checked
 from compatcheck.cli.invocation import invocation
-from compatcheck.cli.options import project_options
+from compatcheck.cli.options import GroupedCommand, project_options
 from compatcheck.report import features
 from compatcheck.report.html import page
 from compatcheck.settings.keys import REPORT_FORMATS
@@ -18,7 +18,9 @@ _RENDERERS = {
 
 
 @click.command(
-    "report", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *project_options(REPORT_FORMATS)]
+    "report",
+    cls=GroupedCommand,
+    params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *project_options(REPORT_FORMATS)],
 )
 def command(paths: tuple[str, ...], **options: object) -> None:
     """Map the optional features: live, dead or unverified.

@@ -6,30 +6,42 @@ from dataclasses import replace
 
 import click
 
+from compatcheck.analysis import new_snapshot
 from compatcheck.cli.invocation import invocation
-from compatcheck.cli.options import project_options
+from compatcheck.cli.options import GroupedCommand, project_options
 from compatcheck.cli.progress import progress_bar
-from compatcheck.report.formats.json_format import document
+from compatcheck.report.decisions import log_pins
+from compatcheck.report.json_objects import document
 from compatcheck.report.plain import printable
+from compatcheck.runner import OpenProject
+from compatcheck.settings.names import SNAPSHOT_FILE
+from compatcheck.support.atomic import write_within
 from compatcheck.support.paths import relative_path
 
 _FORMATS = ("text", "json")
 
 
-@click.command("snapshot", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]"), *project_options(_FORMATS)])
+@click.command(
+    "snapshot",
+    cls=GroupedCommand,
+    params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]"), *project_options(_FORMATS)],
+)
 def command(paths: tuple[str, ...], **options: object) -> None:
     """Write a file to commit, for checks with no network.
 
     With it, `check --offline` needs neither network nor cache.
     It always covers the whole project: the one here, or the one that holds PATH.
     """
-    from compatcheck import pipeline
-
     # A project that sets `offline` for its checks must still be able to refresh what they rely on.
     run = invocation({**options, "offline": bool(options["offline"])}, _FORMATS, paths)
-    with progress_bar() as progress:
-        written = pipeline.write_snapshot(replace(run.settings, paths=()), progress)
-    path = relative_path(os.path.join(run.settings.root, written))
+    settings = replace(run.settings, paths=())
+    with OpenProject(settings) as project, progress_bar() as progress:
+        reading = project.start_reading()
+        targets = project.inputs(settings, replacing_snapshot=True)
+        for inputs in targets:
+            log_pins(inputs.target, inputs.declarations)
+        write_within(settings.root, SNAPSHOT_FILE, new_snapshot(targets, reading, project.store, progress).encode())
+    path = relative_path(os.path.join(settings.root, SNAPSHOT_FILE))
     if run.preferences.format == "json":
         run.deliver(document(path=json.dumps(path)))
     else:

@@ -6,11 +6,12 @@ import sys
 from typing import TextIO
 
 from compatcheck.report.plain import printable, without_credentials
+from compatcheck.support.atomic import write_atomically
 from compatcheck.support.errors import CompatcheckError
 
 
 def say(message: str) -> None:
-    """Tell the user something that is not the report. Where nobody listens, the exit code still speaks."""
+    """Write a message to standard error. A failure to write is ignored, since the exit code still reports it."""
     text = "".join(f"{printable(without_credentials(line))}\n" for line in message.split("\n"))
     with contextlib.suppress(OSError):
         _write(sys.stderr, text, None)
@@ -46,8 +47,6 @@ def _save(path: str, content: bytes) -> None:
         with open(path, "wb") as file:
             file.write(content)
         return
-    from compatcheck.support.atomic import write_atomically
-
     os.makedirs(os.path.dirname(path), exist_ok=True)
     write_atomically(path, content)
 

@@ -9,29 +9,29 @@ from typing import TYPE_CHECKING
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.cache.store import Store
-from compatcheck.lookup.namespaces import another_release_has, may_supply
-from compatcheck.lookup.parallel.worker import Assignment
-from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
-from compatcheck.resolver.choices import candidates
-from compatcheck.resolver.install import install
-from compatcheck.surface.modules.moved import HomeFinder
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
+from compatcheck.lookup.namespaces import another_release_has, may_supply
 from compatcheck.lookup.open_surfaces import OpenSurfaces
 from compatcheck.lookup.parallel.scheduler import Scheduler
+from compatcheck.lookup.parallel.worker import Assignment
 from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
 from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
+from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
 from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.pins.versions import exact_version
+from compatcheck.resolver.choices import candidates
+from compatcheck.resolver.install import install
 from compatcheck.resolver.model import Install
 from compatcheck.support import codec
 from compatcheck.support.progress import Progress
 from compatcheck.surface.modules.children import Children, absent_child
+from compatcheck.surface.modules.moved import HomeFinder
 from compatcheck.surface.modules.namespaces import absence_of
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.veto.model import AbsentName

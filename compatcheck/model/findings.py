@@ -67,7 +67,7 @@ class Finding:
     label: str = ""  # stands under `place` in the code frame
     labels: tuple[Label, ...] = ()
     evidence: tuple[str, ...] = ()  # what is pinned, what the wheel offers, what is lost
-    help: tuple[str, ...] = ()  # the ways to mend it
+    help: tuple[str, ...] = ()  # the ways to fix it
     gate: str | None = None
     api: str | None = None
     distribution: str | None = None
@@ -78,7 +78,10 @@ class Finding:
     rank: int = 0  # within one severity, 0 is a fault in what runs today, and higher ones come later
     handler_fix: HandlerFix | None = None
     floor_fix: FloorFix | None = None
-    fingerprint: str = ""  # filled in after the rules have run
+    fingerprint: str = ""  # this and the fields below are filled in after the rules have run
+    pythons: tuple[str, ...] = ()  # the Pythons that have it, if only some of those checked do
+    vendored_folder: str | None = None  # the folder of copied third-party code that it is in
+    sole_model: str | None = None  # for a floor: the one model, of many, that needs a newer version
 
 
 class Unverified(NamedTuple):
@@ -99,19 +102,6 @@ class UnverifiedLibrary:
     uses: int
     reason: str  # the commonest one
     remedy: str | None  # the settings line that would get it checked, such as `with = ["kit==VERSION"]`
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Uses are counted once each, by their verdict at the version that runs."""
-
-    files: int
-    present: int
-    absent: int
-    unknown: int
-    unverified_libraries: tuple[UnverifiedLibrary, ...] = ()  # those with a remedy first, then the most used
-    notices: tuple[str, ...] = ()  # such as a Linux wheel read in place of the target's
-    accepted: int = 0  # findings that an ignore or the baseline hides
 
 
 class FeatureState(StrEnum):
@@ -136,8 +126,47 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class VersionChange:
+    """A library whose checked version differs between two commits. None means that it is not installed."""
+
+    distribution: str
+    old: str | None
+    new: str | None
+    imported: bool  # by the project itself
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `--since` learns besides the new findings."""
+
+    revision: str
+    commit: str  # the merge base
+    versions: tuple[VersionChange, ...]
+    older: int  # errors and warnings that both sides have
+    fixed: int  # those that only the merge base has
+    died: tuple[Feature, ...]
+    revived: tuple[Feature, ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Uses are counted once each, by their verdict at the version that runs."""
+
+    files: int
+    present: int
+    absent: int
+    unknown: int
+    unverified_libraries: tuple[UnverifiedLibrary, ...] = ()  # those with a remedy first, then the most used
+    notices: tuple[str, ...] = ()  # such as a Linux wheel read in place of the target's
+    accepted: int = 0  # findings that an ignore or the baseline hides
+    pythons: tuple[str, ...] = ()  # those that were checked, oldest first
+    platform: str = ""
+    since: Comparison | None = None
+
+
+@dataclass(frozen=True)
 class Result:
-    """The outcome of a check. Findings are in a stable order: the worst first, then by place."""
+    """The outcome of a check. Findings are in a stable order: the most urgent first, then by place."""
 
     findings: tuple[Finding, ...]
     unverified: tuple[Unverified, ...]

@@ -26,7 +26,7 @@ _LITERAL_IN_SETUP = re.compile(r"""^[^#\n]*\bpython_requires\s*=\s*["']([^"'{%]*
 def choose_target(settings: Settings, files: Sequence[str], running: Target) -> Target:
     """`running` on the Python of the setting, of `.python-version`, or the nearest that the project allows."""
     # The settings and the snapshot have each checked their own value.
-    given = _VERSION_FILE_LINE.search(settings.python_version or _version_file(settings.root))
+    given = _VERSION_FILE_LINE.search(" ".join(settings.python_versions) or _version_file(settings.root))
     if given is not None:
         return replace(running, python=(3, int(given[1]), int(given[2] or LATE_PATCH)))
     allowed = _requires_python(settings.root, files, running)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from compatcheck.model.findings import Feature, FeatureState, Result
 from compatcheck.report.formats import markdown
-from compatcheck.report.formats.json_format import document, place_object, rows, summary_object
+from compatcheck.report.json_objects import document, feature_object, rows, summary_object
 from compatcheck.report.markup import code, prose, table
 from compatcheck.report.plain import counted, printable
 from compatcheck.report.summary import coverage_lines
@@ -78,27 +78,11 @@ def render_markdown(result: Result, view: View) -> str:
 
 
 def render_json(result: Result, view: View) -> str:
-    features = rows(_feature_object(feature, view) for feature in ordered(result.features))
-    return document(features=features, summary=json.dumps(summary_object(result.summary)))
+    features = rows(feature_object(feature, view) for feature in ordered(result.features))
+    return document(features=features, summary=json.dumps(summary_object(result.summary, view)))
 
 
 def _markdown_row(feature: Feature, view: View) -> tuple[str, ...]:
     pin = prose(pin_of(feature)) + (f" ({code(view.place(feature.declared_at))})" if feature.declared_at else "")
     place = code(view.place(feature.place))
     return code(feature.gate or ""), place, code(feature.api), pin, feature.fallback, prose(reason(feature))
-
-
-def _feature_object(feature: Feature, view: View) -> dict[str, object]:
-    return {
-        "state": feature.state,
-        "gate": feature.gate,
-        "path": view.path(feature.place.path),
-        "line": feature.place.line,
-        "cell": feature.place.cell,
-        "api": feature.api,
-        "library": feature.library,
-        "version": feature.version,
-        "declared_at": place_object(feature.declared_at, view),
-        "fallback": feature.fallback,
-        "detail": feature.detail or None,
-    }

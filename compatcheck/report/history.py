@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from compatcheck.model.findings import ReleaseSpan
-from compatcheck.report.formats.json_format import document, rows
+from compatcheck.report.json_objects import document, rows
 from compatcheck.report.plain import printable
 from compatcheck.report.table import aligned
 from compatcheck.report.view import View

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from compatcheck.model.findings import Place
 from compatcheck.pins.model import Declarations, Pin
-from compatcheck.report.formats.json_format import document, place_object, rows
+from compatcheck.report.json_objects import document, place_object, rows
 from compatcheck.report.plain import counted, printable
 from compatcheck.report.table import aligned
 from compatcheck.report.view import View

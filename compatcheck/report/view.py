@@ -1,4 +1,4 @@
-"""All that a renderer knows beside the result."""
+"""Everything that a renderer knows besides the result."""
 
 import functools
 import os
@@ -12,6 +12,7 @@ from compatcheck.model.findings import Finding, Place, Severity
 from compatcheck.support.paths import relative_path
 from compatcheck.support.records import Record
 
+DEPRECATION = "deprecated-api"
 SEVERITY_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
 
@@ -21,17 +22,17 @@ class RulePage(NamedTuple):
 
 
 class View(Record, frozen=True):
-    """Where the reader stands and what they asked to see. The callables keep renderers free of I/O."""
+    """The reader's folder, and what they asked to see. The callables keep renderers free of I/O."""
 
     root: str
     folder: str  # paths are shown relative to this
     source_lines: Callable[[str, int | None], Sequence[str]]  # of a path relative to the root, and a cell
     rule_pages: Callable[[], dict[str, RulePage]]
-    version: Callable[[], str]
     paths: tuple[str, ...] = ()  # what the report is narrowed to
     color: bool = False
     show_all: bool = False
     strict: bool = False
+    show_deprecations: bool = False  # a review shows these notes without `--all`
 
     def path(self, path: str) -> str:
         """`path`, which is relative to the root, as the reader would type it."""
@@ -45,7 +46,8 @@ class View(Record, frozen=True):
         return place.path if is_option(place.path) else f"{self.place(place)}:{place.column}"
 
     def shown(self, findings: Sequence[Finding]) -> list[Finding]:
-        return [finding for finding in findings if self.show_all or finding.severity is not Severity.NOTE]
+        shown_note = DEPRECATION if self.show_deprecations else None
+        return [f for f in findings if self.show_all or f.severity is not Severity.NOTE or f.rule == shown_note]
 
     def paint(self, text: str, color: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
         return click.style(text, fg=color, bold=bold or None, dim=dim or None) if self.color and text else text

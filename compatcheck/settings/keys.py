@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from compatcheck.settings import values
 
-CHECK_FORMATS = ("text", "json", "github", "sarif", "gitlab", "markdown")
+CHECK_FORMATS = ("text", "concise", "json", "github", "sarif", "gitlab", "markdown")
 REPORT_FORMATS = ("text", "markdown", "html", "json")
 COLORS = ("auto", "always", "never")
 FAIL_LEVELS = ("error", "warning")
@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
 
 KEYS = {
-    "python-version": Key("python_version", Shape.TEXT, values.python_version),
+    "python-version": Key("python_versions", Shape.NAMES, values.python_version, replaces=True),
     "platform": Key("platform", Shape.TEXT),
     "index-url": Key("index_url", Shape.TEXT, values.index_address),
     "extra-index-url": Key("extra_index_urls", Shape.LIST, values.index_address),

@@ -81,6 +81,8 @@ class Layer:
     def _list(self, convert: Converter, given: object, commas: bool) -> tuple[str, ...]:
         if isinstance(given, str):
             given = [line for line in given.split("\n") if line.strip()]
+        if isinstance(given, float):  # `python-version = 3.10`, which TOML reads as 3.1
+            raise BadValueError("expected a string, in quotes")
         if not isinstance(given, list | tuple):
             raise BadValueError("expected a list of strings")
         if commas and all(isinstance(item, str) for item in given):

@@ -12,7 +12,7 @@ class Settings:
     root: str
     cache_dir: str
     paths: tuple[str, ...] = ()  # relative to the root; they narrow what is reported
-    python_version: str | None = None
+    python_versions: tuple[str, ...] = ()
     platform: str | None = None
     index_url: str | None = None
     extra_index_urls: tuple[str, ...] = ()

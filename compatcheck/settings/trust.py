@@ -26,6 +26,7 @@ _REPORT_MARKS = (
     rb'\{"schema": \d+,\s*"findings": .*"unverified": ',  # JSON
     rb'\[\]\n\Z|\[\s*\{"description": .*"check_name": ',  # GitLab's format
     rb'\{.*"driver": \{\s*"name": "compatcheck"',  # SARIF
+    rb"(?:[^\n]+: (?:(?:error|warning|note)\[[\w-]+\] |unverified `)[^\n]*\n)+\Z",  # the concise format
     # Text, Markdown and GitHub's format: the first line, and later the summary.
     rb"(?=[^\n]*(?:Found |## compatcheck|::\w+ |(?:error|warning|note)\[|unverified `))(?=.*\nAPI uses: [\d,]+ pre)",
 )

@@ -23,7 +23,7 @@ class Job(Generic[T]):
 
     @property
     def done(self) -> bool:
-        """Whether the result is there to be had."""
+        """Whether the result is available."""
         return isinstance(self._outcome, tuple)
 
     def result(self) -> T:
@@ -63,7 +63,7 @@ class Background:
             return
         self._queue.put(work)
         if not self._idle.acquire(blocking=False) and self._unstarted.acquire(blocking=False):
-            with suppress(RuntimeError):  # no thread is to be had, so callers do the work
+            with suppress(RuntimeError):  # no thread can be started, so callers do the work
                 threading.Thread(target=self._serve, name="compatcheck-fetch", daemon=True).start()
 
     def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:

@@ -45,7 +45,7 @@ def write_baseline(settings: Settings, findings: Iterable[Finding], unverified: 
         for finding in findings
         if finding.severity is not Severity.NOTE
     }
-    # A full run replaces the file unread, which is also the way to mend a damaged one.
+    # A full run replaces the file unread, which is also the way to repair a damaged one.
     partial = settings.paths or settings.select or settings.ignore or settings.exclude or settings.unchecked
     if partial and (old := read_baseline(settings.root)):
         looked_at = entry_filter(settings, unverified)

@@ -1,4 +1,4 @@
-"""Names for findings that outlast moved lines and raised pins."""
+"""Names for findings that survive moved lines and raised pins."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def subject_of(finding: Finding) -> str:
 
 
 def fingerprinted(findings: Iterable[Finding]) -> list[Finding]:
-    """`findings`, each with a fingerprint of its own. Those that are alike are told apart by their order."""
+    """`findings`, each with a fingerprint of its own. Those that are alike are distinguished by their order."""
     seen: Counter[tuple[str, str, str, str, bool]] = Counter()
     named = []
     for finding in sorted(findings, key=lambda finding: stable_order(finding)[1:]):

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 
 from compatcheck.model.findings import Finding
 from compatcheck.settings.model import Settings
@@ -56,8 +57,6 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
     """A test of whether the walk leaves a path out. It also takes a pattern as a glob in which `*` crosses folders."""
-    from fnmatch import fnmatchcase
-
     as_in_git = matcher(patterns)
     globs = [pattern.removeprefix("./") + below for pattern in patterns for below in ("", "/*")]
     return lambda path: as_in_git(path) or any(fnmatchcase(path, glob) for glob in globs)

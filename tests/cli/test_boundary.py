@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from compatcheck import pipeline
+from compatcheck import runner
 from compatcheck.cli.main import main
 from compatcheck.cli.progress import bar_line
 from tests.support.magic import with_dead_guard
@@ -76,7 +76,7 @@ def test_a_bug_of_ours_is_not_mistaken_for_findings(tmp_path, monkeypatch, capsy
     def crash(settings, progress):
         raise KeyError("https://me:s3cret@example.test/")
 
-    monkeypatch.setattr(pipeline, "check", crash)
+    monkeypatch.setattr(runner, "check", crash)
     monkeypatch.delenv("COMPATCHECK_DEBUG", raising=False)
     assert main(["check", "--exit-zero", str(tmp_path)]) == 2
     stdout, stderr = capsys.readouterr()

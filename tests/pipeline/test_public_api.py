@@ -68,6 +68,57 @@ def test_check_returns_the_result_and_prints_nothing(project, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+HOST = """
+import gc, logging, os, signal, sys, threading, warnings
+import compatcheck
+
+check = compatcheck.check
+
+
+def state():
+    loggers = [(log.level, list(log.handlers)) for log in map(logging.getLogger, ("", "compatcheck"))]
+    signals = [signal.getsignal(number) for number in signal.Signals], signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    collector = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count() > 0
+    process = sys.getrecursionlimit(), threading.stack_size(), threading.active_count(), os.getcwd(), dict(os.environ)
+    return loggers, signals, collector, process, list(warnings.filters)
+
+
+gc.freeze()
+before = state()
+# Not even for a moment, since the host's other threads would notice.
+for module, names in [(os, "fork"), (gc, "disable freeze unfreeze set_threshold"), (sys, "setrecursionlimit")]:
+    for name in names.split():
+        setattr(module, name, None)
+signal.signal = warnings.catch_warnings = None
+result = check(sys.argv[1], index_url=sys.argv[2], cache_dir=sys.argv[3])
+assert state() == before
+try:
+    os.wait()
+except ChildProcessError:
+    print(len(result.findings), "findings, and no child is left")
+"""
+
+
+def test_check_leaves_its_host_process_as_it_found_it(project):
+    publish_kit(project)
+    project.write({"requirements.txt": "kit==1.0"})
+    project.write({f"app_{n}.py": f"from kit import launch\n{'#' * 100_000}{n}" for n in range(3)})  # so, workers
+    command = [sys.executable, "-W", "error", "-c", HOST, project.root, project.index.url, project.cache]
+    done = subprocess.run(command, env=project.environment(), capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("3 findings, and no child is left\n", "")
+
+
+def test_check_logs_to_the_hosts_logger_and_raises_its_errors_there(project, caplog):
+    publish_kit(project, "1.0")
+    project.write({"requirements.txt": "kit==1.0", "app.py": "import kit"})
+    options = {"no_index": True, "find_links": [str(project.wheels)], "cache_dir": str(project.cache)}
+    with caplog.at_level("DEBUG", "compatcheck"):
+        compatcheck.check(project.root, **options)
+    assert "pin: kit==1.0 at requirements.txt:1 wins in ." in caplog.messages
+    with pytest.raises(compatcheck.CompatcheckError, match="no-such-rule"):
+        compatcheck.check(project.root, select=["no-such-rule"], **options)
+
+
 def test_check_refuses_an_unknown_option(project):
     with pytest.raises(compatcheck.CompatcheckError, match="python-version"):
         compatcheck.check(project.root, python_verison="3.11")
@@ -93,7 +144,7 @@ def test_a_public_record_behaves_as_a_frozen_dataclass():
         (["app.py"], {}, "'line'"),
         (["app.py", 1], {"row": 1}, "row"),
         (["app.py", 1], {"line": 1}, "line"),
-        (["app.py", *range(5)], {}, "5"),
+        (["app.py", *range(5)], {}, "positional arguments"),
     ],
 )
 def test_a_public_record_refuses_wrong_arguments(values, named, cause):

@@ -28,7 +28,7 @@ def valid_sarif(run):
 def hostile(renderer):
     finding = Finding("dead-guard", Severity.ERROR, Place(f"{HOSTILE}.py", 1), HOSTILE, HOSTILE, help=(HOSTILE,))
     summary = Summary(1, 0, 1, 1, (UnverifiedLibrary(HOSTILE, 1, HOSTILE, HOSTILE),), (HOSTILE,))
-    view = View("/p", "/p", lambda path, cell: [HOSTILE], dict, str)
+    view = View("/p", "/p", lambda path, cell: [HOSTILE], dict)
     return renderer.render(Result((finding,), (), summary), view)
 
 
@@ -93,7 +93,7 @@ def test_markdown_tells_the_story(project):
 
 def test_markdown_fits_in_a_comment():
     findings = tuple(Finding("bad-call", Severity.ERROR, Place("a.py", line), "x" * 200) for line in range(1, 1000))
-    said = markdown.render(Result(findings, (), Summary(1, 0, 0, 0)), View("/p", "/p", lambda *_: [], dict, str))
+    said = markdown.render(Result(findings, (), Summary(1, 0, 0, 0)), View("/p", "/p", lambda *_: [], dict))
     assert len(said) < 65_536
     assert "more entries would not fit" in said
 

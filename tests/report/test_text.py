@@ -7,8 +7,8 @@ from tests.support.magic import APP, MISSING, with_dead_guard
 
 
 def rendered(source, *findings):
-    view = View("/p", "/p", lambda path, cell: source.split("\n"), dict, str)
-    return text.render(Result(findings, (), Summary(1, 0, 1, 0)), view)
+    view = View("/p", "/p", lambda path, cell: source.split("\n"), dict)
+    return text.render(Result(findings, (), Summary(1, 0, 1, 0, pythons=("3.11",), platform="linux-x86_64")), view)
 
 
 def error_at(line, column, end_column, **details):
@@ -33,6 +33,7 @@ def test_the_shape_of_an_entry():
 
         Found 1 error in 1 file.
         API uses: 0 present, 1 absent, 0 unknown.
+        Checked for Python 3.11 on linux-x86_64.
         """)
 
 

@@ -2,6 +2,7 @@
 
 from compatcheck.model.findings import Finding, Result, Severity
 from compatcheck.report import annotation
+from compatcheck.report.formats import OutputFormat
 from compatcheck.report.formats.text import unverified_lines
 from compatcheck.report.plain import printable
 from compatcheck.report.summary import summary_lines
@@ -38,3 +39,6 @@ def _inert(line: str) -> str:
     """A line of prose that the runner can't take for a command, in its present or its older syntax."""
     line = line.replace("##[", "## [")
     return f"- {line}" if line.lstrip().startswith("::") else line
+
+
+FORMAT = OutputFormat(render, for_code_host=True)

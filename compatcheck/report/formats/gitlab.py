@@ -2,7 +2,8 @@
 
 from compatcheck.model.findings import Finding, Result, Severity
 from compatcheck.report import annotation
-from compatcheck.report.formats.json_format import rows
+from compatcheck.report.formats import OutputFormat
+from compatcheck.report.json_objects import rows
 from compatcheck.report.view import View
 
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE: "info"}
@@ -21,3 +22,6 @@ def _entry(finding: Finding, view: View) -> dict[str, object]:
         "severity": _SEVERITIES[finding.severity],
         "location": {"path": view.path(place.path), "lines": {"begin": place.line}},
     }
+
+
+FORMAT = OutputFormat(render, for_code_host=True, has_summary=False)

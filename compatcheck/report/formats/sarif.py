@@ -3,9 +3,12 @@
 import json
 from urllib.parse import quote
 
+import importlib_metadata
+
 from compatcheck.model.findings import Finding, Place, Result
 from compatcheck.report import annotation
-from compatcheck.report.formats.json_format import summary_object
+from compatcheck.report.formats import OutputFormat
+from compatcheck.report.json_objects import summary_object
 from compatcheck.report.view import RulePage, View
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -19,10 +22,12 @@ def render(result: Result, view: View) -> str:
     names = sorted(pages)
     rules = [_rule(name, pages[name]) for name in names]
     run = {
-        "tool": {"driver": {"name": "compatcheck", "version": view.version(), "rules": rules}},
+        "tool": {
+            "driver": {"name": "compatcheck", "version": importlib_metadata.version("compatcheck"), "rules": rules}
+        },
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, names.index(finding.rule), view) for finding in findings],
-        "properties": {"summary": summary_object(result.summary)},
+        "properties": {"summary": summary_object(result.summary, view)},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -53,7 +58,8 @@ def _result(finding: Finding, rule_index: int, view: View) -> dict[str, object]:
         "message": {"text": "\n".join(lines)},
         "locations": [_location(finding.place, view)],
         "relatedLocations": [{"id": n, **_location(place, view)} for n, (place, _) in enumerate(related, 1)],
-        "partialFingerprints": {"primaryLocationLineHash": annotation.repository_fingerprint(finding, view)},
+        # GitHub's upload action computes `primaryLocationLineHash`, and warns about any other value under that key.
+        "partialFingerprints": {"compatcheck/v1": annotation.repository_fingerprint(finding, view)},
     }
 
 
@@ -72,3 +78,6 @@ def _location(place: Place, view: View) -> dict[str, object]:
 def _literal(text: str) -> str:
     """In a SARIF message, square brackets make a link."""
     return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+
+
+FORMAT = OutputFormat(render, for_code_host=True, has_summary=False)

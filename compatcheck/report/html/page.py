@@ -10,11 +10,13 @@ from collections.abc import Sequence
 from importlib import resources
 from string import Template
 
+import importlib_metadata
+
 from compatcheck.model.findings import Feature, FeatureState, Result, Summary
 from compatcheck.report.features import STATES, is_covered, ordered, reason
 from compatcheck.report.markup import CODE_SPAN
 from compatcheck.report.plain import counted, printable, without_credentials
-from compatcheck.report.summary import listed_libraries, verdict_counts
+from compatcheck.report.summary import checked_target, listed_libraries, verdict_counts
 from compatcheck.report.view import View
 
 _MOST_BARS = 12  # the other dependencies are folded away
@@ -39,7 +41,7 @@ def render(result: Result, view: View) -> str:
         dependencies=_dependencies(features),
         rows="\n".join(_row(feature, view) for feature in features),
         coverage=_coverage(result.summary, view),
-        version=_text(view.version()),
+        version=_text(importlib_metadata.version("compatcheck")),
     )
 
 
@@ -128,7 +130,9 @@ def _guarded_line(feature: Feature, view: View) -> str:
 
 
 def _coverage(summary: Summary, view: View) -> str:
-    parts = [f"<p>{counted(summary.files, 'file')} read. {verdict_counts(summary)}</p>"]
+    parts = [
+        f"<p>{counted(summary.files, 'file')} read. {verdict_counts(summary)} {_text(checked_target(summary))}</p>"
+    ]
     if libraries := listed_libraries(summary, view)[0]:
         parts.append("<table><thead><tr><th>Most-used unverified<th>Uses<th>Why<th>Setting that would check it<tbody>")
         parts += [
