@@ -23,6 +23,10 @@ class BadFileError(CompatcheckError):
     """A wheel is malformed, or is not what its page promised."""
 
 
+class OversizeError(CompatcheckError):
+    """A file that has to be read whole is over its limit."""
+
+
 class MalformedError(Exception):
     """Bytes that are not what they should be. The catcher knows whose they are."""
 

@@ -59,7 +59,8 @@ def reduced(name: str, links: Iterable[FileLink], target: Target) -> list[FileLi
     for group in others.values():
         siblings = " ".join(link.sha256[:HASH_PREFIX] for link in group if link.sha256)
         first = min(group, key=lambda link: (link.yanked, link.uploaded or "", link.filename))
-        readable.append(first._replace(url="", sha256=None, siblings=siblings))
+        first = first if first.fit == Fit.SDIST else first._replace(url="", sha256=None)
+        readable.append(first._replace(siblings=siblings))
     return sorted(readable, key=lambda link: (link.filename, link.url))
 
 

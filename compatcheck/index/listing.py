@@ -18,7 +18,7 @@ class Offer(Record, frozen=True):
 
     version: Version
     links: tuple[FileLink, ...]  # the best first
-    release: Release | None  # from the best link, if that is a wheel that we can read
+    release: Release | None  # from the best link, if that is a wheel that fits or an sdist
 
     @property
     def best(self) -> FileLink:
@@ -79,9 +79,7 @@ def offers_of(links: Iterable[FileLink], release_of: Callable[[FileLink], Releas
     offers = []
     for version in sorted(by_version):
         ordered = sorted(by_version[version], key=lambda link: (link.fit > Fit.SDIST, link.yanked, link.fit, link.rank))
-        offers.append(
-            Offer(version, tuple(ordered), release_of(ordered[0]) if ordered[0].fit <= Fit.STAND_IN else None)
-        )
+        offers.append(Offer(version, tuple(ordered), release_of(ordered[0]) if ordered[0].url else None))
     return tuple(offers)
 
 

@@ -15,15 +15,18 @@ _KIND = "wheel-digests"
 
 
 def wheel_digest(path: str) -> str:
-    """A digest of the zip's directory, which has each member's name, size and CRC. Empty if it can't be read."""
+    """A digest of a zip's directory, which has each member's name, size and CRC. Empty if it can't be read.
+
+    A compressed tar file ends with a checksum of its content, so its end is used instead.
+    """
     if not os.path.isfile(path):
         return ""
     try:
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             file.seek(max(0, size - _END_BYTES))
-            record = file.read().rpartition(_END_RECORD)[2]
-            directory = min(int.from_bytes(record[8:12], "little"), DIRECTORY_LIMIT)
+            _, is_zip, record = file.read().rpartition(_END_RECORD)
+            directory = min(int.from_bytes(record[8:12], "little"), DIRECTORY_LIMIT) if is_zip else 0
             file.seek(max(0, size - len(record) - len(_END_RECORD) - _ZIP64_BYTES - directory))
             return hashlib.sha256(b"%d:%b" % (size, file.read())).hexdigest()[:40]
     except OSError:
@@ -36,9 +39,9 @@ def find_links_digests(place: str, cache_dir: str | None) -> dict[str, str]:
         paths = [os.path.join(place, name) for name in sorted(os.listdir(place))]
     except OSError:
         paths = [place]
-    wheels = [path for path in paths if path.endswith(".whl")]
-    # Of an sdist only the name is used. A page may link to anything, so what rests on one is never reused.
-    names = dict.fromkeys((path for path in paths if path.endswith((".gz", ".zip", ".html", ".htm"))), "")
+    wheels = [path for path in paths if path.endswith((".whl", ".gz", ".zip", ".bz2", ".tgz", ".xz", ".tar"))]
+    # A page may link to anything, so what rests on one is never reused.
+    names = dict.fromkeys((path for path in paths if path.endswith((".html", ".htm"))), "")
     if not (wheels and cache_dir):
         return names | {path: wheel_digest(path) for path in wheels}
     with Store(cache_dir, quiet=True) as store:

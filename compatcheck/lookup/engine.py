@@ -19,6 +19,7 @@ from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
 from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
+from compatcheck.lookup.unbuilt import without_build_products
 from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
 from compatcheck.model.target import Target
@@ -142,6 +143,10 @@ class QueryEngine:
 
     def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
+        answers = self._from_sources(wheels, owners)
+        return without_build_products(answers, owners, self._members(wheels), self._catalog(wheels.request))
+
+    def _from_sources(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         packages, answers = self._results.known(CHILDREN, wheels.key), {}
         for text, owner in owners.items():
             if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):

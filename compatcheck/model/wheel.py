@@ -7,7 +7,7 @@ from compatcheck.support.records import Record
 
 
 class Release(Record, frozen=True):
-    """One version of a distribution, with the one wheel that fits the target."""
+    """One version of a distribution, with the one wheel that fits the target, or else its sdist."""
 
     name: str  # normalised
     version: str
@@ -19,6 +19,14 @@ class Release(Record, frozen=True):
     has_metadata_file: bool = False
     yanked: bool = False
     notice: str | None = None  # for the summary: a Linux wheel stands in, or an installed version isn't the pin's
+
+    @property
+    def is_installed(self) -> bool:
+        return self.filename.endswith("-info")
+
+    @property
+    def is_sdist(self) -> bool:
+        return not (self.is_installed or self.filename.endswith(".whl"))
 
 
 class UnreadableMemberError(Exception):

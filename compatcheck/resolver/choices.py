@@ -49,7 +49,7 @@ def choices(
     offers = offers or as_pip_allows((offer for offer in matching if offer.release), specifier, prereleases)
     for offer in _admitting_target(offers, catalog):
         release = catalog.vouched(name, offer, hashes)
-        missing = None if release else no_wheel(name, offer, catalog.target)
+        missing = None if release else no_wheel(name, offer, catalog.target, problem=catalog.problem(offer.release))
         yield Choice(name, offer.version, release, missing)
 
 
@@ -100,6 +100,10 @@ def candidates(requirement: EffectiveRequirement, specifier: str, catalog: Catal
     if listing is None:
         return ()
     readable = [offer for offer in listing.matching(allowed) if offer.release]
+    wheels = [release.filename for release in listing.releases if not release.is_sdist]
+    if not all(filename.endswith("-any.whl") for filename in wheels):
+        # The old sdists of a compiled library seldom build for a Python that they have no wheel for.
+        readable = [offer for offer in readable if offer.best.fit != Fit.SDIST] or readable
     # Wheels that only stand in count where the declaration itself has nothing better.
     stand_in = not any(offer.best.fit == Fit.NATIVE for offer in listing.matching(own))
     offers = [offer for offer in readable if offer.installable or stand_in] or readable

@@ -84,7 +84,7 @@ class Graph:
         if name in self.fixed or name not in self.declared:
             return self.fixed.get(name)
         requirement, first = self.declared[name], self._first_choice(name)
-        from_environment = first.release is not None and not first.release.filename.endswith(".whl")
+        from_environment = first.release is not None and first.release.is_installed
         one_way = (
             requirement.decided_by.url
             or exact_version(requirement.specifier)

@@ -48,7 +48,7 @@ def why(requirement: EffectiveRequirement, listing: Listing | None, catalog: Cat
     return Missing(MissingKind.VERSION, message, f"correct the pin, {_ELSEWHERE}, or {_unchecked(name)}")
 
 
-def no_wheel(name: str, offer: Offer, target: Target, catalog: Catalog | None = None) -> Missing:
+def no_wheel(name: str, offer: Offer, target: Target, catalog: Catalog | None = None, problem: str = "") -> Missing:
     """For a version that exists. With `catalog`, a wheel of it fits by its tags and not by its own metadata."""
     by_fit, release = {link.fit: link for link in offer.links}, f"{name} {offer.version}"
     retarget = f"set --python-version or --platform to what the project runs on, or {_unchecked(name)}"
@@ -58,7 +58,7 @@ def no_wheel(name: str, offer: Offer, target: Target, catalog: Catalog | None = 
         message = f"{release} has no wheel for Python {target.python_version} on {target.platform}"
         return Missing(MissingKind.WHEEL, f"{message}, only such as {by_fit[Fit.OTHER_TAGS].filename}", retarget)
     elif Fit.SDIST in by_fit:
-        message = f"{release} has only a source distribution (sdist), which is never built"
+        message = f"{release} has only a source distribution (sdist), which {problem or 'was not read'}"
         return Missing(MissingKind.SDIST, message, _INSTALLED)
     else:
         required = offer.best.requires_python

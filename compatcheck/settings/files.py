@@ -8,6 +8,7 @@ from compatcheck.settings.names import SETTINGS_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.records import Record
+from compatcheck.support.toml import load_toml
 
 _TOML_HEADER = re.compile(r"""^[ \t]*\[?[ \t]*["']?tool["']?[ \t]*\.[ \t]*["']?compatcheck["']?[ \t]*[\].=]""", re.M)
 _INI_HEADER = re.compile(r"^\[(?:tool:)?compatcheck[\].]", re.M)
@@ -60,11 +61,9 @@ def _read(path: str, shared: bool) -> SettingsFile | None:
 
 
 def _read_toml(path: str, text: str, shared: bool) -> SettingsFile | None:
-    import tomllib
-
     header = _TOML_HEADER.search(text)
     try:
-        table = tomllib.loads(text)
+        table = load_toml(text)
     except (ValueError, RecursionError) as error:
         if shared and not header:
             return None  # a broken manifest without our settings is a finding, and the rest is still checked

@@ -1,4 +1,4 @@
-"""The one door to wheels: a name to its releases, and a release to its files."""
+"""The entry point to wheels: a name to its releases, and a release to its files."""
 
 import json
 from collections.abc import Callable, Collection, Iterable
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from compatcheck.wheels.environment import InstalledWheel
     from compatcheck.wheels.finder import Finder
     from compatcheck.wheels.identity import Identities
+    from compatcheck.wheels.sdist import Sdist
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -47,6 +48,7 @@ class Catalog:
         self._identities = Job(self._new_identities)
         self._installed = Job(self._find_installed)
         self._wheels: Memo[Archive | InstalledWheel] = Memo()
+        self._sdists: Memo[Sdist] = Memo()
         self._metadata: Memo[Metadata] = Memo()
         self._top_levels: dict[str, tuple[str, ...]] = {}
 
@@ -106,9 +108,13 @@ class Catalog:
 
     def vouched(self, name: str, offer: "Offer", hashes: Collection[str]) -> Release | None:
         """The offer's wheel, and among several that fit, one that the declared hashes allow."""
+        is_sdist = offer.release is not None and offer.release.is_sdist
+        if is_sdist and (name in self.installed() or self.problem(offer.release)):
+            return None  # an installed copy has what the build added
         if offer.release is None or not hashes:
             return offer.release
-        if allowed := next((link for link in offer.links if link.sha256 in hashes), None):
+        same_kind = (link for link in offer.links if link.filename.endswith(".whl") != is_sdist)
+        if allowed := next((link for link in same_kind if link.sha256 in hashes), None):
             return self._finder.result().release_of(name, allowed)
         # The hashes may be those of this release's sdist, or of its wheels for another platform.
         if offer.has_any(hashes):
@@ -121,7 +127,23 @@ class Catalog:
 
     def open(self, release: Release) -> Wheel:
         """Reads nothing until the wheel is asked something."""
-        return self._open(release)
+        return self.sdist(release) if release.is_sdist else self._open(release)
+
+    def sdist(self, release: Release) -> "Sdist":
+        from compatcheck.wheels.sdist import Sdist
+
+        def opened(file: File) -> None:
+            self._identities.result().opened(release, file)
+
+        return self._sdists.get(release, lambda: Sdist(release, self._session, self._file(release, None), opened))
+
+    def problem(self, release: Release | None) -> str:
+        """Why an sdist can't be read, if so. That leaves its library unverified, and never ends the run."""
+        try:
+            return self.sdist(release).problem if release and release.is_sdist else ""
+        except CompatcheckError as error:
+            self._session.expires(0)
+            return f"could not be fetched ({error})"
 
     def metadata(self, release: Release) -> Metadata:
         return self._metadata.get(release.identity, lambda: self._load_metadata(release))
@@ -143,14 +165,15 @@ class Catalog:
         return [known[release.identity] for release in releases]
 
     def _find_top_levels(self, release: Release) -> None:
-        names = self._top_levels[release.identity] = top_level_names(release.name, self._open(release).sizes)
-        self._store.put(_TOP_LEVELS, release.identity, " ".join(names).encode())
+        names = self._top_levels[release.identity] = top_level_names(release.name, self.open(release).sizes)
+        if not self.problem(release):
+            self._store.put(_TOP_LEVELS, release.identity, " ".join(names).encode())
 
     def _open(self, release: Release) -> "Archive | InstalledWheel":
         return self._wheels.get(release, lambda: self._new_wheel(release))
 
     def _new_wheel(self, release: Release) -> "Archive | InstalledWheel":
-        if not release.filename.endswith(".whl"):
+        if release.is_installed:
             from compatcheck.wheels.environment import InstalledWheel
 
             return InstalledWheel(release)
@@ -177,13 +200,15 @@ class Catalog:
         if stored := self._store.get(_METADATA, release.identity):
             requires, requires_python = json.loads(stored)
             return Metadata(tuple(requires), requires_python)
+        if self.problem(release):
+            return Metadata((), None)
         metadata = self._metadata_file(release) or self._metadata_inside(release)
         self._store.put(_METADATA, release.identity, json.dumps(metadata).encode())
         return metadata
 
     def _metadata_file(self, release: Release) -> Metadata | None:
         """The copy beside the wheel (PEP 658). A small wheel costs no more to fetch, and is needed next."""
-        is_small = release.size is not None and release.size <= SMALL_WHEEL
+        is_small = release.is_sdist or (release.size is not None and release.size <= SMALL_WHEEL)
         if release.has_metadata_file and is_remote(release.location) and not is_small and not self.config.offline:
             base, mark, query = release.location.partition("?")
             url, what = f"{base}.metadata{mark}{query}", f"the metadata of {release.name} {release.version}"
@@ -192,7 +217,7 @@ class Catalog:
         return None
 
     def _metadata_inside(self, release: Release) -> Metadata:
-        wheel = self._open(release)
+        wheel = self.sdist(release) if release.is_sdist else self._open(release)
         if not isinstance(wheel, Archive):
             return wheel.metadata()
         with suppress(UnreadableMemberError):
@@ -203,7 +228,7 @@ class Catalog:
     def _sha256(self, release: Release) -> str | None:
         if stored := self._store.get(_HASHES, release.identity):
             return stored.decode()
-        wheel = self._open(release)
+        wheel = self.open(release)
         if not isinstance(wheel, Archive) or (is_remote(release.location) and wheel.file_size > HASHING_LIMIT):
             return None
         digest = wheel.file.sha256()

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Protocol, TypeVar
 
 from compatcheck.index.addresses import local_path, shown
-from compatcheck.index.failures import BadFileError, RefusalError
+from compatcheck.index.failures import BadFileError, OversizeError, RefusalError
 from compatcheck.index.session import IndexSession
 from compatcheck.support.errors import CompatcheckError
 
@@ -38,6 +38,9 @@ class File(Protocol):
     def sha256(self) -> str:
         """Reads all of it."""
 
+    def whole(self, limit: int) -> bytes:
+        """Raises `OversizeError` as soon as the file turns out to have more than `limit` bytes."""
+
 
 class LocalFile:
     def __init__(self, location: str) -> None:
@@ -57,6 +60,12 @@ class LocalFile:
     def sha256(self) -> str:
         with self._opened() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    def whole(self, limit: int) -> bytes:
+        with self._opened() as stream:
+            if os.fstat(stream.fileno()).st_size > limit:
+                raise OversizeError(f"{self._path} is over the limit of {limit:,} bytes")
+            return stream.read()
 
     @contextmanager
     def _opened(self) -> Iterator[io.BufferedReader]:
@@ -87,6 +96,7 @@ class RemoteFile:
         self._tail = b""
         self._whole: IO[bytes] | None = None
         self._digest = ""
+        self._limit = DOWNLOAD_LIMIT
 
     def held_from(self) -> int | None:
         """From which byte on the file can be read without a request."""
@@ -124,6 +134,11 @@ class RemoteFile:
     def sha256(self) -> str:
         self.download()
         return self._digest
+
+    def whole(self, limit: int) -> bytes:
+        self._limit = limit
+        self.download()
+        return self.read(0, limit)
 
     def download(self) -> None:
         """Fetch all of it, and check it against its hash."""
@@ -181,7 +196,10 @@ class RemoteFile:
 
         spool, digest = tempfile.SpooledTemporaryFile(_IN_MEMORY), hashlib.sha256()  # noqa: SIM115
         weakref.finalize(self, spool.close)
+        length = reply.headers.get("Content-Length", "")
         for piece in reply.pieces(DOWNLOAD_LIMIT):
+            if max(spool.tell() + len(piece), int(length[:18]) if length.isdecimal() else 0) > self._limit:
+                raise OversizeError(f"{shown(self._url)} is over the limit of {self._limit:,} bytes")
             digest.update(piece)
             try:
                 spool.write(piece)

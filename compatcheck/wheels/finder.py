@@ -65,7 +65,11 @@ class Finder:
         return next((link.url for link in same if shown(link.url) == shown(release.location)), None)
 
     def release_of(self, name: str, link: FileLink) -> Release:
-        notice = f"{name} {link.version} has no wheel for {self._target.platform}, so a Linux one was read"
+        lacks = f"{name} {link.version} has no wheel for"
+        notices: dict[int, str] = {
+            Fit.STAND_IN: f"{lacks} {self._target.platform}, so a Linux one was read",
+            Fit.SDIST: f"{lacks} Python {self._target.python_version}, so its sdist was read without a build",
+        }
         return Release(
             name=name,
             version=link.version,
@@ -76,7 +80,7 @@ class Finder:
             size=link.size,
             has_metadata_file=link.has_metadata_file,
             yanked=link.yanked,
-            notice=notice if link.fit == Fit.STAND_IN else None,
+            notice=notices.get(link.fit),
         )
 
     def _listing(self, name: str, index: str | None) -> tuple[Listing, list[Page]]:

@@ -204,7 +204,7 @@ def test_candidates(publish, new_catalog):
     def versions(text, specifier):
         return [release.version for release in candidates(requirement(text), specifier, new_catalog())]
 
-    assert versions("a", "") == ["1", "2", "5"]
-    assert versions("a", ">=2") == ["2", "5"]
-    assert versions("a==2.dev1", "") == ["1", "2.dev1", "2", "5"]
+    assert versions("a", "") == ["1", "2", "3", "5"]
+    assert versions("a", ">=2") == ["2", "3", "5"]
+    assert versions("a==2.dev1", "") == ["1", "2.dev1", "2", "3", "5"]
     assert versions("a", "==4") == ["4"]

@@ -1,6 +1,8 @@
 """Wheels built from text."""
 
+import io
 import re
+import tarfile
 import textwrap
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -43,3 +45,16 @@ def _metadata(name: str, version: str, requires: list[str], requires_python: str
     lines += [f"Provides-Extra: {extra}" for extra in extras]
     lines += [f"Requires-Dist: {line}" for line in requires]
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def build_sdist(pin: str, files: Mapping[str, str | bytes], into: Path, *, requires: Iterable[str] = ()) -> Path:
+    """Write the .tar.gz of `name==version` into a folder."""
+    name, version = pin.split("==")
+    members = {"PKG-INFO": _metadata(name, version, list(requires), None), **files}
+    sdist = into / f"{name}-{version}.tar.gz"
+    with tarfile.open(sdist, "w:gz") as archive:
+        for path, content in members.items():
+            info = tarfile.TarInfo(f"{name}-{version}/{path}")
+            info.size = len(data := _as_bytes(content))
+            archive.addfile(info, io.BytesIO(data))
+    return sdist
