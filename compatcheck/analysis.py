@@ -87,9 +87,9 @@ def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progr
     return LinkedSources(Codebase(root, files, reading.digests, splitter, inputs.target.python[:2]), lookups)
 
 
-def resolve_uses(inputs: Inputs, linked: LinkedSources, session: LookupSession, store: Store) -> ResolvedUses:
+def resolve_uses(inputs: Inputs, linked: LinkedSources, session: LookupSession) -> ResolvedUses:
     """Give each use its verdict, from the snapshot if that suffices, and otherwise from the wheels."""
-    resolve = functools.partial(_resolved, inputs, judge_fallbacks(linked.codebase, store))
+    resolve = functools.partial(_resolved, inputs, judge_fallbacks(linked.codebase))
     stored = _by_snapshot(inputs, session, linked.codebase, resolve)
     session.query_cache.notices += inputs.snapshot.notices if inputs.snapshot and stored else ()
     return stored or resolve(linked.codebase, linked.lookups)
@@ -147,7 +147,7 @@ def new_snapshot(targets: Sequence[Inputs], reading: Reading, store: Store, prog
         raise CompatcheckError("a snapshot holds one Python: name it with --python-version")
     inputs = targets[0]
     with open_session(inputs, store, progress) as session:
-        resolve_uses(inputs, link_sources(inputs, reading, session, progress), session, store)
+        resolve_uses(inputs, link_sources(inputs, reading, session, progress), session)
     if not session.is_complete:
         raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
     return snapshot_text(inputs.target, session.results.recalled)

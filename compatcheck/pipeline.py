@@ -38,7 +38,7 @@ def analyse(
     for inputs in targets:
         with open_session(inputs, store, progress) as session:
             linked = link_sources(inputs, reading, session, progress)
-            resolved = resolve_uses(inputs, linked, session, store)
+            resolved = resolve_uses(inputs, linked, session)
             findings = [*run_rules(resolved.resolution.evidence), *extra_rule(inputs, resolved)]
         reports.append(target_report(inputs, resolved, findings, session))
     return accept_findings(targets[0], reports, accepted_before)

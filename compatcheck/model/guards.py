@@ -106,11 +106,29 @@ class Effect(NamedTuple):
     gate_at: Span | None = None
 
 
+class Risk(NamedTuple):
+    """A use of a placeholder that raises, unless a check keeps it from running."""
+
+    at: tuple[int, int]  # the line and offset, as `ast` counts them
+    flag: Flag
+
+
 class FlagUses(NamedTuple):
     """Where a guard's flags and placeholders lead within one file."""
 
     effects: tuple[Effect, ...] = ()
     exports: tuple[Flag, ...] = ()  # those at module level, with the flags and helpers made from them
+    risks: tuple[Risk, ...] = ()
+    names: tuple[str, ...] = ()  # of all its flags in this file
+    guard_lines: tuple[int, int] | None = None  # the first and last, in the guard's own file
+
+
+class ImportedFlag(NamedTuple):
+    """An imported name that a file tests. Only linking shows whether it is a guard's flag, and which value it has."""
+
+    name: str  # as the file spells it
+    called: bool
+    outcomes: dict[StandIn, FlagUses]  # for each value that it may have when the API is missing
 
 
 class HandlerSummary(NamedTuple):

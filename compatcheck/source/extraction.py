@@ -5,13 +5,10 @@ import gc
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from compatcheck.cache.store import Store
 from compatcheck.source.content import UnreadableSourceError, read_content
 from compatcheck.source.digests import content_digest
 from compatcheck.source.facts import FileFacts, Unreadable
-from compatcheck.source.guards.loans import LAST_ASKED, TRAILS, Borrowing, last_asked_key, trail_key
 from compatcheck.support import codec
 from compatcheck.support.resources import room_for_trees
 
@@ -47,10 +44,9 @@ def extract(root: str, paths: Iterable[str], store: Store) -> Iterator[Extract]:
             yield failed(path, error.reason)
             continue
         notes, digest = _Notes(store), content_digest(path, content)
-        borrowings = codec.loads(tuple[Borrowing, ...], store.get(LAST_ASKED, last_asked_key(root, path)) or b"[]")
         gc.collect(0)  # what the last file left
         with room_for_trees(_RECURSION_LIMIT):
-            facts, tree = _facts(path, content, notes, {trail_key(digest, each): each for each in borrowings})
+            facts, tree = _facts(path, content, notes)
         yield Extract(path, digest, codec.dumps(facts), notes.written)
         del tree  # only now, since freeing a large one would delay its facts
 
@@ -59,33 +55,8 @@ def failed(path: str, reason: str) -> Extract:
     return Extract(path, None, codec.dumps(FileFacts(unreadable=Unreadable(1, reason, lasting=False))), {})
 
 
-def _facts(
-    path: str, content: bytes, notes: _Notes, expected: dict[str, Borrowing]
-) -> tuple[FileFacts, ast.Module | None]:
-    """`expected` is what the file was last asked about flags that it imports. An answer now spares a second parse."""
-    # Imported here, so that a process which leaves all the parsing to workers never loads them.
-    from compatcheck.source.semantic.file import file_facts
-    from compatcheck.source.text import decode_source, parse
+def _facts(path: str, content: bytes, notes: _Notes) -> tuple[FileFacts, ast.Module | None]:
+    # Imported here, so that a process which leaves all the parsing to workers never loads the binder.
+    from compatcheck.source.file_facts import read_file
 
-    cell_starts: tuple[tuple[int, int], ...] = ()
-    try:
-        source = decode_source(path, content)
-        cell_starts = source.cell_starts
-        tree = parse(source.text)
-        facts, sites = file_facts(source.text, tree, cell_starts)
-    except UnreadableSourceError as error:
-        return FileFacts(cell_starts=cell_starts, unreadable=Unreadable(error.line, error.reason)), None
-    except RecursionError:
-        return FileFacts(
-            cell_starts=cell_starts, unreadable=Unreadable(1, "it is nested too deeply to be followed")
-        ), None
-    if not sites and not expected:
-        return facts, tree
-    from compatcheck.source.guards.borrowed import trails_in
-    from compatcheck.source.guards.reader import read_guards
-    from compatcheck.syntax.tree import FileSyntax
-
-    syntax = FileSyntax(source.text, tree)
-    for key, trail in zip(expected, trails_in(source.text, lambda: syntax, list(expected.values())), strict=False):
-        notes.put(TRAILS, key, codec.dumps(trail))
-    return replace(facts, guards=read_guards(syntax, sites, notes)), tree
+    return read_file(path, content, notes)

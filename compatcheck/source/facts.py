@@ -6,6 +6,8 @@ Lines and columns start at 1, and columns count code points. A notebook's lines 
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import field
+
 from compatcheck.model.guards import Guard, GuardId
 from compatcheck.support.records import Record
 
@@ -110,6 +112,12 @@ class Slice(NamedTuple):
     imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 
+class ClassFacts(Record, frozen=True):
+    bases: tuple[str, ...]  # as they are spelled; empty for one that is computed
+    members: tuple[str, ...]  # what its body binds
+    stored: tuple[str, ...]  # what its methods set on `self`
+
+
 class IgnoreComment(Record, frozen=True):
     """A `# compatcheck: ignore[rule, ...]`, with the lines of the statement or clause that it stands on."""
 
@@ -140,3 +148,8 @@ class FileFacts(Record, frozen=True):
     assigned: tuple[str, ...] = ()  # attributes that the file sets on objects other than `self`
     temporary_patches: tuple[TemporaryPatch, ...] = ()
     lost_uses: tuple[LostUse, ...] = ()
+    defined: frozenset[str] = frozenset()  # the module-level names that something other than an import binds
+    classes: dict[str, ClassFacts] = field(default_factory=dict)  # by dotted name
+    # Few files' summaries are needed in a run, so these two stay encoded until `Codebase` is asked for them.
+    functions: str = "[]"  # each `FunctionSummary`
+    imported_flags: str = "[]"  # each `ImportedFlag`

@@ -1,8 +1,8 @@
 """What a node shows by itself, without its surroundings."""
 
 import ast
+import functools
 import re
-from collections.abc import Iterable
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -58,12 +58,6 @@ def is_none(node: object) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
-def exception_names(caught: Iterable[ast.expr | None]) -> frozenset[str]:
-    """Whatever can't be read stands for BaseException, as a bare `except` does."""
-    nodes = (item for node in caught for item in (node.elts if isinstance(node, ast.Tuple) else [node]))
-    return frozenset(last_name(node) or "BaseException" for node in nodes)
-
-
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
     listed = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
     return [parameter for parameter in listed if parameter]
@@ -99,9 +93,10 @@ def names_in(node: ast.AST) -> set[str]:
     return {dotted_name(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
 
 
-def words_of(text: str) -> set[str]:
+@functools.lru_cache(8192)
+def words_of(text: str) -> frozenset[str]:
     """The lower-case words of snake_case and CamelCase names."""
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
+    return frozenset(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text))
 
 
 def quoted(node: ast.AST) -> str:

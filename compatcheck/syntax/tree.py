@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from compatcheck.syntax.columns import Columns
-from compatcheck.syntax.nodes import DEFINITIONS, LOOPS, SCOPES, binds, bound_name, dotted_name, line_of
+from compatcheck.syntax.nodes import DEFINITIONS, LOOPS, SCOPES, bound_name, dotted_name, line_of
 from compatcheck.syntax.suites import Suite
 
 
@@ -113,34 +113,6 @@ class FileSyntax:
             if (after := self.siblings(child)[1]) or isinstance(parent, LOOPS):
                 return after
         return ()
-
-    def home_of(self, name: str, node: ast.AST) -> ast.AST:
-        """The scope in which `name` lives, if `node` binds it. An attribute of `self` lives in its class."""
-        scope = self.scope_of(node)
-        if name.startswith(("self.", "cls.")):
-            return next((parent for _, parent in self.lineage(node) if isinstance(parent, ast.ClassDef)), scope)
-        if scope is not self.tree and any(isinstance(found, ast.Global) for found in self.spellings(name, scope)):
-            return self.tree
-        return scope
-
-    def occurrences(self, name: str, home: ast.AST) -> list[ast.AST]:
-        """All that reads or binds the `name` that lives in `home`."""
-        spelled = self.spellings(name, home)
-        shared = {self.scope_of(node) for node in spelled if isinstance(node, (ast.Global, ast.Nonlocal))}
-        own = {self.scope_of(node) for node in spelled if binds(node) and "." not in name} - shared - {home}
-        return [node for node in spelled if not (own and self._is_shadowed(node, own, home))]
-
-    def stores(self, name: str, home: ast.AST) -> list[ast.AST]:
-        """All that binds the `name` that lives in `home`."""
-        return [node for node in self.occurrences(name, home) if binds(node)]
-
-    def _is_shadowed(self, node: ast.AST, own: set[ast.AST], home: ast.AST) -> bool:
-        scope = innermost = self.scope_of(node)
-        while scope is not home and scope is not self.tree:
-            if scope in own and (scope is innermost or not isinstance(scope, ast.ClassDef)):
-                return True
-            scope = self.scope_of(scope)
-        return False
 
     def spellings(self, name: str, within: ast.AST) -> list[ast.AST]:
         """All that reads or binds any `name` in this scope or those inside it."""

@@ -127,3 +127,18 @@ def test_flags_that_import_each_other_end(pinned):
     first = "import kit\nfrom second import B_VERSION\nA_VERSION = B_VERSION\nif A_VERSION: kit.launch\n"
     run = pinned.write({"first.py": first, "second.py": "from first import A_VERSION\nB_VERSION = A_VERSION\n"}).check()
     assert (run.places, list(run.unverified)) == ([], ["kit.launch"])
+
+
+def test_a_handler_is_spared_however_its_errors_are_spelled(pinned):
+    app = """
+        from builtins import ImportError as Missing
+
+        def load():
+            try:
+                from kit import start
+            except LATER:
+                from kit import launch as start
+
+        LATER = (Missing, *(AttributeError,))
+    """
+    pinned.write({"app.py": app}).assert_as_marked()

@@ -6,8 +6,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compatcheck.source.semantic.file import file_facts
-from compatcheck.source.text import UnreadableSourceError, decode_source, parse
+from compatcheck.source.file_facts import read_file
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
@@ -66,13 +65,18 @@ statements = st.recursive(
 )
 
 
-def read(path, content):
-    try:
-        source = decode_source(path, content)
-        return file_facts(source.text, parse(source.text), source.cell_starts)[0]
-    except UnreadableSourceError as error:
-        assert error.reason and error.line >= 1
+class NoMemo:
+    def get(self, kind, key):
         return None
+
+    def put(self, kind, key, value):
+        pass
+
+
+def read(path, content):
+    facts, _ = read_file(path, content, NoMemo())
+    assert facts.unreadable is None or (facts.unreadable.reason and facts.unreadable.line >= 1)
+    return facts
 
 
 @seeded
@@ -85,7 +89,7 @@ def test_any_bytes_are_read_or_refused(content, path):
 @given(st.lists(statements, min_size=1, max_size=4))
 def test_every_slice_is_python(blocks):
     text = "import kit, sys\n" + "\n".join(blocks) + "\n"
-    facts = file_facts(text, ast.parse(text))[0]
+    facts = read("a.py", text.encode())
     for code in [*facts.tests, *dict(facts.definitions).values()]:
         if code.value:
             ast.parse(code.statements + code.value)

@@ -9,9 +9,9 @@ from compatcheck.model.guards import Flag, StandIn
 from compatcheck.source.guards.losses import optional_imports
 from compatcheck.source.guards.statement import Statement
 from compatcheck.source.guards.values import result_of, stand_in
-from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, TRIES, bound_name, dotted_name, last_name, line_of, names_in
+from compatcheck.source.semantic.bound_tree import BoundTree
+from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, TRIES, bound_name, dotted_name, line_of, names_in
 from compatcheck.syntax.suites import Suite, assignments, flattened
-from compatcheck.syntax.tree import FileSyntax
 
 
 def bound_in(suite: Suite) -> dict[str, ast.AST]:
@@ -39,7 +39,7 @@ def flag_of_source(name: str, source: ast.AST, wanted: ast.AST | None) -> Flag:
 class BindingsOnFailure:
     """`wanted` is what the `skipped` code would have bound, `given` what the handler binds, and `kept` the rest."""
 
-    def __init__(self, guard: Statement, skipped: Suite, handler: Suite, syntax: FileSyntax) -> None:
+    def __init__(self, guard: Statement, skipped: Suite, handler: Suite, syntax: BoundTree) -> None:
         self._guard = guard
         self._syntax = syntax
         standard = {bound_name(alias) for inner in skipped if isinstance(inner, IMPORTS) for alias in inner.names}
@@ -85,10 +85,8 @@ class BindingsOnFailure:
         return Flag(name, StandIn.UNBOUND, is_api=True)
 
     def is_last_word(self, name: str) -> bool:
-        """Whether the guard runs, and nothing after it binds the name."""
-        tests = (getattr(parent, "test", parent) for _, parent in self._syntax.lineage(self._guard))
-        runs = all(last_name(test) != "TYPE_CHECKING" for test in tests)
-        return runs and all(line_of(store) < self._guard.lineno for store in self._stores(name))
+        """Whether nothing after the guard binds the name."""
+        return all(line_of(store) < self._guard.lineno for store in self._stores(name))
 
     def later(self, name: str) -> Iterator[ast.AST]:
         """Whatever gives the name a real value later on, or from another function."""
@@ -136,5 +134,4 @@ class BindingsOnFailure:
         return modules[0] == modules[1] and (first.name == second.name or not (first.asname or second.asname))
 
     def _follows_star_import(self) -> bool:
-        earlier = (statement for statement in self._syntax.tree.body if statement.lineno < self._guard.lineno)
-        return any(isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*" for statement in earlier)
+        return any(star.node.lineno < self._guard.lineno for star in self._syntax.index.stars)

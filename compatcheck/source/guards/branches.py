@@ -7,10 +7,10 @@ from compatcheck.source.guards.gates import gate_among, gate_within, gates_aroun
 from compatcheck.source.guards.losses import LossEstimator, does_something, tests_type
 from compatcheck.source.guards.messages import speaks
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, stand_in
+from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.support.records import Record
 from compatcheck.syntax.nodes import dotted_name, named_parameters, names_in
 from compatcheck.syntax.suites import Suite, leaves
-from compatcheck.syntax.tree import FileSyntax
 
 
 class FlagTest(Record, frozen=True):
@@ -22,7 +22,7 @@ class FlagTest(Record, frozen=True):
     others: tuple[tuple[ast.expr, bool], ...]  # what else must hold for the flag to matter
 
 
-def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> FlagTest | None:
+def test_around(use: ast.expr, value: StandIn, syntax: BoundTree) -> FlagTest | None:
     """None where the value's truth is unknown. A use that is no part of a condition is its own `whole`."""
     truth, parent = TRUTH.get(value), syntax.parent(use)
     if isinstance(parent, ast.Compare) and parent.left is use:
@@ -46,19 +46,20 @@ def test_around(use: ast.expr, value: StandIn, syntax: FileSyntax) -> FlagTest |
 class Branches:
     """Judges the tests of one guard's flags. `flags` holds all their names, and those of its placeholders."""
 
-    def __init__(self, syntax: FileSyntax, flags: set[str], libraries: set[str]) -> None:
+    def __init__(self, syntax: BoundTree, flags: set[str], libraries: set[str], related: set[str]) -> None:
         self._syntax = syntax
         self._flags = flags
         self._libraries = libraries
+        self._related = related
 
     def effect_of(self, test: FlagTest) -> Effect:
         line, user = test.whole.lineno, self._syntax.parent(test.whole)
         others = [(part, outcome) for part, outcome in test.others if self._flags.isdisjoint(names_in(part))]
-        joined = gate_among(others, self._syntax)
+        joined = gate_among(others, self._syntax.scope_at(test.whole))
         if isinstance(user, ast.Assert):
             kind = EffectKind.CHECK if test.leaning else EffectKind.LOUD
             return Effect(kind, line, joined or self.gate_around(user))
-        if tests_type(test.whole, self._flags):
+        if tests_type(test.whole, self._flags | self._related):
             return Effect(EffectKind.CHECK, line)
         if isinstance(user, ast.If):
             return self._effect_of_if(user, test, joined)
@@ -80,9 +81,9 @@ class Branches:
         if self._complains(fallback, joined) and not (has_other_way and _only_backs_out(present)):
             is_its_gate = around and (is_switch(around) or self._is_alone(statement))
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
-        if gate := switched_off(missing, self._syntax):
+        if gate := switched_off(missing, self._syntax.scope_at(statement)):
             return Effect(EffectKind.OVERRULES, line, gate)
-        work = LossEstimator(self._flags).weigh(attempt, for_library=True)
+        work = LossEstimator(self._flags | self._related).weigh(attempt, for_library=True)
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
             return Effect(EffectKind.OVERRULES, line, joined, work)
         is_lost = not does_something(missing) and work.level not in (LossLevel.NOTHING, LossLevel.COSMETIC)
@@ -95,7 +96,7 @@ class Branches:
     def _overruled_nearby(self, statement: ast.If, attempt: Suite, is_lost: bool, has_other_way: bool) -> str | None:
         """The option whose test stands just around or within that of the flag."""
         around = self.gate_around(statement)
-        if around and is_switch(around) and is_about(around, self._flags | self._libraries):
+        if around and is_switch(around) and is_about(around, self._flags | self._libraries | self._related):
             return around
         if not is_lost:
             return None
@@ -103,7 +104,7 @@ class Branches:
         is_same_as_off = not (has_other_way and self._syntax.siblings(statement)[1])
         if around and is_same_as_off and self._is_alone(statement):
             return around
-        return gate_within(attempt, self._syntax)
+        return gate_within(attempt, self._syntax.scope_at(statement))
 
     def _complains(self, suite: Suite, gate: str | None) -> bool:
         """A raise deep within another implementation is about something else."""
@@ -119,7 +120,8 @@ class Branches:
         return False
 
     def _names_gate(self, test: ast.expr, gate: str | None) -> bool:
-        found = {gate_among([part], self._syntax) for outcome in (True, False) for part in conjuncts(test, outcome)}
+        scope = self._syntax.scope_at(test)
+        found = {gate_among([part], scope) for outcome in (True, False) for part in conjuncts(test, outcome)}
         return gate in found if gate else found != {None}
 
     def _tests_again(self, suite: Suite, gate: str) -> bool:

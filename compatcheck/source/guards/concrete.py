@@ -3,7 +3,8 @@
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
-from compatcheck.source.guards.statement import UNKNOWN, GuardStatement
+from compatcheck.source.guards.statement import GuardStatement
+from compatcheck.source.semantic.exceptions import ANY_EXCEPTION
 
 
 def read_statement(code: str) -> GuardStatement | None:
@@ -30,7 +31,7 @@ def read_statement(code: str) -> GuardStatement | None:
 def _classes(expression: cst.BaseExpression | None) -> tuple[str, ...]:
     if isinstance(expression, cst.Tuple):
         return tuple(name for element in expression.elements for name in _classes(element.value))
-    return (_name(expression) if isinstance(expression, (cst.Name, cst.Attribute)) else UNKNOWN,)
+    return (_name(expression) if isinstance(expression, (cst.Name, cst.Attribute)) else ANY_EXCEPTION,)
 
 
 def _name(node: cst.CSTNode | None) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from compatcheck.cache.store import Store
 from compatcheck.model.guards import (
     AS_IF_OFF,
     Effect,
@@ -13,29 +12,16 @@ from compatcheck.model.guards import (
     HandlerSummary,
     Loss,
     LossLevel,
-    StandIn,
 )
-from compatcheck.source.guards.importers import FlagExports, GuardKey, effects_elsewhere
-from compatcheck.source.project.codebase import Codebase, ImportOrigin
+from compatcheck.source.guards.flag_links import GuardKey, flag_effects
+from compatcheck.source.project.codebase import Codebase
 
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 
 
-def judge_fallbacks(codebase: Codebase, store: Store) -> dict[GuardKey, Fallback]:
+def judge_fallbacks(codebase: Codebase) -> dict[GuardKey, Fallback]:
     guards = {(path, guard.site.id): guard for path, facts in codebase.facts.items() for guard in facts.guards}
-    lenders = [
-        _lender(key, guard, codebase)
-        for key, guard in guards.items()
-        if guard.summary.flag_uses.exports and not (guard.is_probe and guard.summary.replaced)
-    ]
-    elsewhere = effects_elsewhere(lenders, codebase, store)
-    effects = {
-        key: [
-            *((key[0], effect) for effect in guard.summary.flag_uses.effects),
-            *sorted(elsewhere.get(key, ()), key=_spot),
-        ]
-        for key, guard in guards.items()
-    }
+    effects = flag_effects(guards, codebase)
     checked: dict[str, set[str]] = {}
     for key, guard in guards.items():
         for library in guard.libraries:
@@ -44,14 +30,6 @@ def judge_fallbacks(codebase: Codebase, store: Store) -> dict[GuardKey, Fallback
         key: _judge(key[0], guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
         for key, guard in guards.items()
     }
-
-
-def _lender(key: GuardKey, guard: Guard, codebase: Codebase) -> FlagExports:
-    """A file that takes a name of the project's own optional module is, as a rule, optional in the same way."""
-    exports = guard.summary.flag_uses.exports
-    if not any(codebase.origin(key[0], library) is ImportOrigin.LIBRARY for library in guard.libraries):
-        exports = tuple(binding._replace(is_api=False) for binding in exports if binding.value is not StandIn.UNBOUND)
-    return FlagExports(key, guard.libraries, key[0], exports)
 
 
 def _checked_options(summary: HandlerSummary, effects: Effects) -> list[str]:

@@ -3,37 +3,39 @@
 import ast
 from collections.abc import Iterable
 
-from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, StandIn
+from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, Risk, StandIn
 from compatcheck.source.guards.branches import Branches, FlagTest, test_around
-from compatcheck.source.guards.crashes import Checks, fails
+from compatcheck.source.guards.crashes import fails
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
+from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, quoted, reads
 from compatcheck.syntax.suites import assignments
-from compatcheck.syntax.tree import FileSyntax
 
-_MOST_BINDINGS = 60  # flags made from flags, for one guard in one file
+_MOST_FLAGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
 
 
 class FlagTracker:
     """Give it the names and values that a guard leaves, then ask for their `flag_uses`."""
 
-    def __init__(self, syntax: FileSyntax, libraries: Iterable[str], guard: ast.AST | None = None) -> None:
+    def __init__(
+        self, syntax: BoundTree, libraries: Iterable[str], guard: ast.AST | None = None, related: Iterable[str] = ()
+    ) -> None:
+        """`related` names may be placeholders of the same guard, where that is in another file."""
         self._syntax = syntax
         self._guard = guard
         self._flags: set[str] = set()
-        self._branches = Branches(syntax, self._flags, set(libraries))
-        self._checks = Checks(syntax, self._flags, set(libraries), guard)
-        self._bindings: list[tuple[Flag, ast.AST]] = []
+        self._branches = Branches(syntax, self._flags, set(libraries), set(related))
+        self._homes: list[tuple[Flag, ast.AST]] = []
         self._tests: list[FlagTest] = []
-        self._risks: list[tuple[ast.expr | ast.alias, Flag]] = []
+        self._risks: list[Risk] = []
         self._effects: list[Effect] = []
 
-    def bind(self, binding: Flag, home: ast.AST) -> None:
-        is_new = all((known.name, scope) != (binding.name, home) for known, scope in self._bindings)
-        if is_new and len(self._bindings) < _MOST_BINDINGS:
-            self._bindings.append((binding, home))
-            self._flags.add(binding.name)
+    def bind(self, flag: Flag, home: ast.AST) -> None:
+        is_new = all((known.name, scope) != (flag.name, home) for known, scope in self._homes)
+        if is_new and len(self._homes) < _MOST_FLAGS:
+            self._homes.append((flag, home))
+            self._flags.add(flag.name)
 
     def bind_result(self, node: ast.AST, value: StandIn) -> None:
         """Make a helper, like `is_available()`, of the function that holds `node`."""
@@ -65,41 +67,35 @@ class FlagTracker:
         if isinstance(user, ast.NamedExpr):
             self.follow(user, outcome)
 
-    def risk(self, use: ast.expr | ast.alias, binding: Flag) -> None:
-        """Note a use that fails unless a check keeps it from running."""
-        self._risks.append((use, binding))
-
     def flag_uses(self) -> FlagUses:
-        for binding, home in self._bindings:  # which grows on the way
-            for node in self._syntax.occurrences(binding.name, home):
+        for flag, home in self._homes:  # which grows on the way
+            for node in self._syntax.occurrences(flag.name, home):
                 if isinstance(node, ast.expr) and reads(node) and self._comes_after_guard(node):
-                    self._follow_name(node, binding)
+                    self._follow_name(node, flag)
         self._effects += map(self._branches.effect_of, self._tests)
-        crash = next((risk for risk in self._risks if not self._checks.cover(risk[0])), None)
-        if crash:
-            use, binding = crash
-            self._effects.append(Effect(EffectKind.CRASH, use.lineno, self._branches.gate_around(use), _crash(binding)))
         firsts = {(e.kind, e.gate, e.work.level): e for e in sorted(self._effects, key=lambda e: -e.line)}
-        exports = (binding for binding, home in self._bindings if home is self._syntax.tree and "." not in binding.name)
+        exports = (flag for flag, home in self._homes if home is self._syntax.tree and "." not in flag.name)
         effects = (e._replace(gate_at=self._syntax.nearest(e.gate, e.line)) if e.gate else e for e in firsts.values())
-        return FlagUses(tuple(sorted(effects, key=lambda effect: effect.line)), tuple(exports))
+        lines = (self._guard.lineno, self._guard.end_lineno or 0) if isinstance(self._guard, ast.stmt) else None
+        in_order = tuple(sorted(effects, key=lambda effect: effect.line))
+        return FlagUses(in_order, tuple(exports), tuple(self._risks), tuple(sorted(self._flags)), lines)
 
-    def _follow_name(self, use: ast.expr, binding: Flag) -> None:
-        if fails(use, binding, self._syntax):
-            self.risk(use, binding)
-        elif not binding.called:
-            self.follow(use, binding.value)
+    def _follow_name(self, use: ast.expr, flag: Flag) -> None:
+        if fails(use, flag, self._syntax):
+            self._risks.append(Risk((use.lineno, use.col_offset), flag))
+        elif not flag.called:
+            self.follow(use, flag.value)
         elif isinstance(call := self._syntax.parent(use), ast.Call) and call.func is use:
-            self._follow_call(call, binding)
+            self._follow_call(call, flag)
 
-    def _follow_call(self, call: ast.Call, binding: Flag) -> None:
-        if binding.value is StandIn.RAISES:
+    def _follow_call(self, call: ast.Call, flag: Flag) -> None:
+        if flag.value is StandIn.RAISES:
             self._effects.append(Effect(EffectKind.LOUD, call.lineno, self._branches.gate_around(call)))
-        elif binding.is_api and isinstance(self._syntax.parent(call), ast.Expr):
+        elif flag.is_api and isinstance(self._syntax.parent(call), ast.Expr):
             gate, work = self._branches.gate_around(call), Loss(LossLevel.WORK, f"{quoted(call)} does nothing")
             self._effects.append(Effect(EffectKind.OVERRULES if gate else EffectKind.SKIPS, call.lineno, gate, work))
         else:
-            self.follow(call, binding.value)
+            self.follow(call, flag.value)
 
     def _bind_early_exit(self, statement: ast.If) -> None:
         if isinstance(statement.body[-1], ast.Raise):
@@ -119,8 +115,3 @@ class FlagTracker:
         if use.lineno < self._guard.lineno:
             return self._syntax.scope_of(use) is not self._syntax.scope_of(self._guard)
         return use.lineno > (self._guard.end_lineno or 0)
-
-
-def _crash(binding: Flag) -> Loss:
-    state = "unbound" if binding.value is StandIn.UNBOUND else "None"
-    return Loss(LossLevel.WORK, f"`{binding.name}` is left {state}")

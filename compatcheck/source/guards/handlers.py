@@ -20,9 +20,9 @@ from compatcheck.source.guards.losses import (
 from compatcheck.source.guards.messages import is_loud, speaks
 from compatcheck.source.guards.statement import Statement
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once, stand_in
+from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import IMPORTS, dotted_name, line_of, named_parameters, names_in
 from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
-from compatcheck.syntax.tree import FileSyntax
 
 
 @dataclass
@@ -31,7 +31,7 @@ class HandlerReader:
     clause: ast.ExceptHandler | None  # None for `suppress`
     libraries: Sequence[str]
     others: Mapping[ast.AST, GuardId]  # the file's guards that hold an import
-    syntax: FileSyntax
+    syntax: BoundTree
 
     def summary(self) -> HandlerSummary:
         gate, gating = next(gates_around(self.statement, self.syntax), (None, None))
@@ -48,13 +48,14 @@ class HandlerReader:
         return self._with_loss(summary._replace(flag_uses=self._flag_uses(self._names.missing)), gating)
 
     def _with_loss(self, summary: HandlerSummary, gating: ast.If | None) -> HandlerSummary:
-        work, overwritten = self._work(), switched_off(self._handler, self.syntax)
+        scope = self.syntax.scope_at(self.statement)
+        work, overwritten = self._work(), switched_off(self._handler, scope)
         is_probe = self._answers_question() or (not work.level and self._tests_types(self._skipped))
         if overwritten or (self._is_all_behind(gating) and not is_probe):
             lost = work if work.level > LossLevel.VALUE else Loss(LossLevel.WORK, work.words or AS_IF_OFF)
             return summary._replace(gate=overwritten or summary.gate, asked=True, work=lost)
         if summary.gate is None:
-            inner = gate_within(self._skipped, self.syntax) if work.level > LossLevel.COSMETIC else None
+            inner = gate_within(self._skipped, scope) if work.level > LossLevel.COSMETIC else None
             return summary._replace(gate=inner, asked=inner is not None, work=work)
         # The gate switches on more than this guard, so a small loss counts only if their names are alike.
         is_related = is_about(summary.gate, [*self.libraries, *self._names.wanted])

@@ -9,11 +9,11 @@ from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.values import TRUTH, result_of, stand_in
+from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import DEFINITIONS, dotted_name
-from compatcheck.syntax.tree import FileSyntax
 
 
-def probe_summary(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> HandlerSummary:
+def probe_summary(call: ast.Call, form: GuardForm, syntax: BoundTree) -> HandlerSummary:
     gate = next((gate for gate, _ in gates_around(call, syntax)), None)
     if form is GuardForm.IMPORTORSKIP:
         return HandlerSummary(loud=True, gate=gate)
@@ -29,12 +29,13 @@ def probe_summary(call: ast.Call, form: GuardForm, syntax: FileSyntax) -> Handle
     )
 
 
-def _is_operand(call: ast.Call, flag_uses: FlagUses, syntax: FileSyntax) -> bool:
+def _is_operand(call: ast.Call, flag_uses: FlagUses, syntax: BoundTree) -> bool:
     """An empty default that is neither tested, called nor returned is a value like any other."""
     user = syntax.parent(call)
     if isinstance(user, ast.Compare):
         return stand_in(user.comparators[0]) not in TRUTH
-    return flag_uses == FlagUses() and not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
+    is_followed = flag_uses.effects or flag_uses.exports or flag_uses.risks
+    return not is_followed and not isinstance(user, ast.Return) and getattr(user, "func", None) is not call
 
 
 def _answer(call: ast.Call, form: GuardForm) -> StandIn:
@@ -55,13 +56,13 @@ def probed(call: ast.Call) -> tuple[str, ...]:
     return (str(name),) if name else ()
 
 
-def _is_default_of_getattr(call: ast.Call, syntax: FileSyntax) -> bool:
+def _is_default_of_getattr(call: ast.Call, syntax: BoundTree) -> bool:
     """As in `getattr(lib, "new", getattr(lib, "old", None))`, where only one of the names need be there."""
     outer = syntax.parent(call)
     return isinstance(outer, ast.Call) and dotted_name(outer.func) == "getattr" and call in outer.args[2:]
 
 
-def _prepares_default(call: ast.Call, answer: StandIn, syntax: FileSyntax) -> bool:
+def _prepares_default(call: ast.Call, answer: StandIn, syntax: BoundTree) -> bool:
     """Whether the probe is one of several, defines what is missing, or only improves on an earlier binding."""
     test = test_around(call, answer, syntax)
     user = test and syntax.parent(test.whole)

@@ -18,17 +18,18 @@ from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.handlers import HandlerReader
 from compatcheck.source.guards.losses import is_optional
 from compatcheck.source.guards.probes import probe_summary, probed
-from compatcheck.source.guards.statement import Statement, StatementMemo, bare_statement, really_caught, statement_of
+from compatcheck.source.guards.statement import Statement, StatementMemo, bare_statement, statement_of
+from compatcheck.source.semantic.bound_tree import BoundTree
+from compatcheck.source.semantic.exceptions import resolved_classes
 from compatcheck.support import codec
 from compatcheck.syntax.nodes import TRIES
-from compatcheck.syntax.tree import FileSyntax
 
 _PROBES_ABSORB = {GuardForm.HASATTR: ("AttributeError",), GuardForm.GETATTR: ("AttributeError",)}
 _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|legacy|deprecated)\b|\d\.\d", re.I)
 _UNREAD = HandlerSummary(replaced=True)  # of a guard that can't be judged, no fault is claimed
 
 
-def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: StatementMemo) -> tuple[Guard, ...]:
+def read_guards(syntax: BoundTree, sites: Sequence[GuardSite], memo: StatementMemo) -> tuple[Guard, ...]:
     """One guard for each site, in their order."""
     if not sites:
         return ()
@@ -42,7 +43,7 @@ def read_guards(syntax: FileSyntax, sites: Sequence[GuardSite], memo: StatementM
 
 
 def _read(
-    site: GuardSite, node: ast.AST | None, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: StatementMemo
+    site: GuardSite, node: ast.AST | None, importing: Mapping[ast.AST, GuardId], syntax: BoundTree, memo: StatementMemo
 ) -> Guard:
     try:
         if isinstance(node, ast.Call):
@@ -62,14 +63,14 @@ def _read(
 
 
 def _read_statement(
-    site: GuardSite, statement: Statement, importing: Mapping[ast.AST, GuardId], syntax: FileSyntax, memo: StatementMemo
+    site: GuardSite, statement: Statement, importing: Mapping[ast.AST, GuardId], syntax: BoundTree, memo: StatementMemo
 ) -> Guard:
     parts = statement_of(statement, syntax, memo) if site.has_import else bare_statement(statement)
     clauses: Sequence[ast.ExceptHandler | None] = statement.handlers if isinstance(statement, TRIES) else [None]
     handlers = tuple(
         Handler(
             *syntax.first_line_of(clause or statement),
-            really_caught(spelled, statement, syntax),
+            resolved_classes(spelled, syntax.scope_at(statement)),
             syntax.first_line_of(clause.body[0]) if clause else None,
         )
         for clause, spelled in zip(clauses, parts.caught, strict=True)
@@ -86,7 +87,7 @@ def _read_statement(
     return Guard(site, handlers, shape, imports, summary._replace(handler=position, explained=explained))
 
 
-def _with_gate_placed(summary: HandlerSummary, guard: Statement | ast.Call, syntax: FileSyntax) -> HandlerSummary:
+def _with_gate_placed(summary: HandlerSummary, guard: Statement | ast.Call, syntax: BoundTree) -> HandlerSummary:
     if summary.gate is None:
         return summary
     tests = (syntax.first_line_of(gating.test) for gate, gating in gates_around(guard, syntax) if gate == summary.gate)

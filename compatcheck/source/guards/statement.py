@@ -1,19 +1,17 @@
 """The parts of a `try` or `suppress`: what it imports, what its handlers catch, and its comments."""
 
 import ast
-import re
 from typing import NamedTuple, Protocol
 
+from compatcheck.source.semantic.exceptions import spelled_classes
 from compatcheck.support import codec
-from compatcheck.syntax.nodes import IMPORTS, TRIES, dotted_name, last_name, line_of
-from compatcheck.syntax.suites import assignments, flattened, inner_suites
+from compatcheck.syntax.nodes import IMPORTS, TRIES, last_name, line_of
+from compatcheck.syntax.suites import flattened, inner_suites
 from compatcheck.syntax.tree import FileSyntax
 
 Statement = ast.Try | ast.TryStar | ast.With | ast.AsyncWith  # of a guard
 
-UNKNOWN = "BaseException"  # what a bare handler catches, and what one is taken to whose classes can't be told
 _MOST_KEPT_CHARACTERS = 200  # of a statement that is no import: libcst is slow, and crashes on deep nesting
-_MOST_HOPS = 4
 
 
 class StatementMemo(Protocol):
@@ -44,37 +42,12 @@ def statement_of(statement: Statement, syntax: FileSyntax, memo: StatementMemo) 
 def bare_statement(statement: Statement) -> GuardStatement:
     """Only the handlers, without libcst: a `try` that imports nothing is common, and almost never a guard."""
     if isinstance(statement, TRIES):
-        return GuardStatement(tuple(_spelled(handler.type) for handler in statement.handlers))
+        return GuardStatement(tuple(spelled_classes(handler.type) for handler in statement.handlers))
     calls = [item.context_expr for item in statement.items if isinstance(item.context_expr, ast.Call)]
     calls = [call for call in calls if last_name(call) == "suppress"] or calls
-    return GuardStatement((tuple(name for call in calls for argument in call.args for name in _spelled(argument)),))
-
-
-def _spelled(classes: ast.expr | None) -> tuple[str, ...]:
-    if isinstance(classes, (ast.Tuple, ast.List)):
-        return tuple(name for element in classes.elts for name in _spelled(element))
-    if isinstance(classes, ast.BinOp):
-        return _spelled(classes.left) + _spelled(classes.right)
-    return _spelled(classes.value) if isinstance(classes, ast.Starred) else (dotted_name(classes) or UNKNOWN,)
-
-
-def really_caught(spelled: tuple[str, ...], at: ast.AST, syntax: FileSyntax, hops: int = 0) -> tuple[str, ...]:
-    """The names of the classes behind aliases and tuples that the file defines."""
-    return tuple(dict.fromkeys(name for each in spelled for name in _behind(each, at, syntax, hops)))
-
-
-def _behind(spelled: str, at: ast.AST, syntax: FileSyntax, hops: int) -> tuple[str, ...]:
-    name = spelled.rpartition(".")[2]
-    if spelled in ("Exception", "ImportError", "ModuleNotFoundError", "AttributeError", UNKNOWN):
-        return (spelled,)
-    for scope in (syntax.scope_of(at), syntax.tree):
-        stores = syntax.stores(spelled, scope)
-        values = [value for store in stores for _, value in assignments(syntax.parent(store))]
-        if values and hops < _MOST_HOPS:
-            return really_caught(tuple(each for value in values for each in _spelled(value)), at, syntax, hops + 1)
-        name = next((store.name for store in stores if isinstance(store, ast.alias)), name)
-    is_class = re.fullmatch(r"_*[A-Z]\w*[a-z]\w*|error|timeout", name) and not name.endswith(("Errors", "Exceptions"))
-    return (name if is_class else UNKNOWN,)
+    return GuardStatement(
+        (tuple(name for call in calls for argument in call.args for name in spelled_classes(argument)),)
+    )
 
 
 def _abridged(statement: Statement, syntax: FileSyntax) -> str:

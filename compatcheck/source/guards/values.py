@@ -57,7 +57,7 @@ def result_of(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef 
         return result_of(definition.body) if isinstance(definition.body, ast.Lambda) else _returned(definition.body)
     if isinstance(definition, ast.ClassDef):
         return _class_stand_in(definition)
-    body = [statement for statement in definition.body if not _is_idle(statement)]
+    body = [statement for statement in definition.body if not is_idle(statement)]
     if not body:
         return StandIn.RAISES if any(map(speaks, definition.body)) else StandIn.NONE
     if isinstance(body[0], ast.Raise):
@@ -84,7 +84,7 @@ def _class_stand_in(definition: ast.ClassDef) -> StandIn:
     return StandIn.REAL if StandIn.REAL in results or has_fields or has_base else StandIn.DUMMY
 
 
-def _is_idle(statement: ast.stmt) -> bool:
+def is_idle(statement: ast.stmt) -> bool:
     if call := call_of(statement):
         return is_message(call)
     if isinstance(statement, ast.Expr):
@@ -119,7 +119,7 @@ def compared(comparison: ast.Compare, value: StandIn) -> bool | None:
 
 def returned_at_once(suite: Suite) -> StandIn | None:
     """What a suite returns, if it does nothing else."""
-    rest = [statement for statement in suite if not _is_idle(statement)]
+    rest = [statement for statement in suite if not is_idle(statement)]
     return _returned(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None
 
 

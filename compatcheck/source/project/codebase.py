@@ -7,11 +7,15 @@ from enum import StrEnum
 from msgspec.structs import replace
 
 from compatcheck.model.findings import Place
+from compatcheck.model.guards import ImportedFlag
 from compatcheck.model.queries import RESULT, Query
 from compatcheck.source.facts import FileFacts, LostUse, TemporaryPatch, Use
-from compatcheck.source.project.linking import Linker
 from compatcheck.source.project.own_imports import OwnImport, Splitter
+from compatcheck.source.project.programs import ProgramLinker
 from compatcheck.source.project.standard_library import is_standard
+from compatcheck.source.project.symbols import SymbolTable
+from compatcheck.source.summaries.model import FunctionSummary
+from compatcheck.support import codec
 
 LAZY_ANNOTATIONS = (3, 14)
 
@@ -39,7 +43,9 @@ class Codebase:
         self._unlinked = facts
         self._splitter = splitter
         self._python = python
-        self._linker = Linker(facts, splitter.modules)
+        self.symbols = SymbolTable(facts, splitter.modules)
+        self.functions = functools.cache(self._functions)
+        self._linker = ProgramLinker(facts, splitter.modules, self.symbols)
         self._assigned = frozenset(f".{name}" for file in facts.values() for name in file.assigned)
         self._is_own_attribute = functools.cache(self._reads_own_attribute)
         self.facts = {path: self._link(path, facts[path]) for path in sorted(facts)}
@@ -62,6 +68,15 @@ class Codebase:
     def importers_of(self, path: str) -> Sequence[OwnImport]:
         """The imports in other files that run `path`."""
         return self._importers.get(path, ())
+
+    def imported_flags(self, path: str, words: Iterable[str]) -> Sequence[ImportedFlag]:
+        """The imported names that a file tests. Empty, at no cost, where none holds one of these words."""
+        encoded = self.facts[path].imported_flags
+        is_wanted = any(word in encoded or not word.isascii() for word in words)
+        return codec.loads(tuple[ImportedFlag, ...], encoded.encode()) if is_wanted else ()
+
+    def _functions(self, path: str) -> Sequence[FunctionSummary]:
+        return codec.loads(tuple[FunctionSummary, ...], self.facts[path].functions.encode())
 
     def place(self, path: str, line: int, column: int = 1, end_column: int | None = None) -> Place:
         line, cell = self.line_and_cell(path, line)
@@ -103,7 +118,7 @@ class Codebase:
         return Codebase(self.root, facts, self.digests, self._splitter, self._python)
 
     def _in_libraries(self, path: str, names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(filter(None, (self._linker.library_name(path, name) for name in names)))
+        return tuple(filter(None, (self.symbols.library_name(path, name) for name in names)))
 
     @functools.cached_property
     def _importers(self) -> dict[str, list[OwnImport]]:

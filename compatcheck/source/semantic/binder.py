@@ -2,6 +2,7 @@
 
 import ast
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -23,6 +24,7 @@ from compatcheck.source.semantic.blocks import (
     end_of,
     start_of,
 )
+from compatcheck.source.semantic.exceptions import caught_by
 from compatcheck.source.semantic.expressions import ExpressionBinder
 from compatcheck.source.semantic.index import RETURN, ImportedName, SemanticIndex
 from compatcheck.source.semantic.vocabulary import (
@@ -32,7 +34,7 @@ from compatcheck.source.semantic.vocabulary import (
     MISSING_API_ERRORS,
     SKIPS_WHEN,
 )
-from compatcheck.syntax.nodes import exception_names, last_name, parameters_of, string_of
+from compatcheck.syntax.nodes import last_name, parameters_of, string_of
 from compatcheck.syntax.suites import is_exit
 
 
@@ -43,6 +45,7 @@ def bind_module(text: str, tree: ast.Module, cell_lines: Sequence[int]) -> Seman
     # A notebook goes on after a cell that raises.
     for _, cell in groupby(tree.body, lambda statement: bisect_right(cell_lines, statement.lineno)):
         index.end = binder.suite(list(cell), index.end) or index.end
+    binder.bind_functions()
     index.settle_declared_names()
     return index
 
@@ -51,12 +54,20 @@ class _Binder(ExpressionBinder):
     def __init__(self, text: str, index: SemanticIndex) -> None:
         super().__init__(text, index)
         self._evaluates_annotations = True
+        self._waiting: deque[tuple[Sequence[ast.stmt], Block]] = deque()
+
+    def bind_functions(self) -> None:
+        """A function runs after the code around it, so its body is read when all outer names are bound."""
+        while self._waiting:
+            self.suite(*self._waiting.popleft())
 
     def suite(self, statements: Sequence[ast.stmt], block: Block | None) -> Block | None:
         for statement in statements:
             if block is None:
                 break
             self.index.blocks[statement] = block
+            if type(statement) is ast.If:
+                self.index.suite_ends[statement] = end_of(statements[-1])
             block = _VISITS.get(type(statement), _Binder._nothing)(self, statement, block)
         return block
 
@@ -160,7 +171,11 @@ class _Binder(ExpressionBinder):
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, block: Block, inner: Block) -> Block:
         self.index.wrapped.update(dict.fromkeys(node.decorator_list, node))
-        self.suite(node.body, self._marked(node.decorator_list, block, inner))
+        start = self._marked(node.decorator_list, block, inner)
+        if isinstance(node, ast.ClassDef):
+            self.suite(node.body, start)
+        else:
+            self._waiting.append((node.body, start))
         self.bind(node.name, Binding(block, node, end_of(node), inner.scope))
         return block
 
@@ -225,10 +240,10 @@ class _Binder(ExpressionBinder):
                 suppressed += manager.args
             elif isinstance(manager, ast.Call) and self.called(manager) in EXPECTS_FAILURE:
                 inner = inner.child(
-                    Demand(manager, block) if exception_names(manager.args[:1]) & MISSING_API_ERRORS else None
+                    Demand(manager, block) if caught_by(manager.args[:1], block.scope) & MISSING_API_ERRORS else None
                 )
         if suppressed:
-            inner = self._attempt(Attempt(node, GuardForm.SUPPRESS, block, exception_names(suppressed)), inner)
+            inner = self._attempt(Attempt(node, GuardForm.SUPPRESS, block, caught_by(suppressed, block.scope)), inner)
         end = self.suite(node.body, inner)
         return end if end and inner is block else block
 
@@ -243,7 +258,9 @@ class _Binder(ExpressionBinder):
         return end if self.suite(node.finalbody, block.child()) else None
 
     def _try_and_handlers(self, node: ast.Try | ast.TryStar, block: Block) -> Block | None:
-        attempt = Attempt(node, GuardForm.TRY, block, exception_names(handler.type for handler in node.handlers))
+        attempt = Attempt(
+            node, GuardForm.TRY, block, caught_by((handler.type for handler in node.handlers), block.scope)
+        )
         inner = self._attempt(attempt, block)
         body_end = self.suite(node.body, inner)
         # A test in the attempt that raises, such as an `assert` on a version, leads to the handlers too.
@@ -253,7 +270,7 @@ class _Binder(ExpressionBinder):
         for handler in node.handlers:
             self.scan(block, handler.type)
             start = block.child(raised)
-            if exception_names([handler.type]) & MISSING_API_ERRORS:
+            if caught_by([handler.type], block.scope) & MISSING_API_ERRORS:
                 start = start.child(AttemptOutcome(attempt, False))
             if handler.name:
                 self.bind(handler.name, Binding(start, handler, start_of(handler.body[0])))

@@ -34,6 +34,21 @@ class Scope:
             yield scope
             scope = scope.parent
 
+    def owner_of(self, name: str) -> "Scope | None":
+        """The scope that binds the `name` which is read here. None for a built-in or a name from a star import."""
+        scope: Scope | None = self
+        while scope:
+            if name in scope.bindings and (scope is self or scope.kind is not ScopeKind.CLASS):
+                return scope
+            is_global = scope.parent and scope.declared.get(name) is ast.Global
+            scope = list(scope.outwards())[-1] if is_global else scope.parent
+        return None
+
+    @property
+    def body(self) -> "Scope":
+        """The nearest scope that holds statements, which a lambda or a comprehension doesn't."""
+        return self.parent.body if self.parent and isinstance(self.node, ast.expr) else self
+
 
 @dataclass(eq=False, slots=True)
 class Attempt:

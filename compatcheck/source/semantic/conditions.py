@@ -94,7 +94,7 @@ class Conditions:
         outer = scope.parent.kind if scope.parent else None
         is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION
         mentions = self._index.mentions.get("." * (outer is ScopeKind.CLASS) + node.name, ())
-        callers = [block for block in mentions if scope not in block.scope.outwards()]
+        callers = [block for _, block in mentions if scope not in block.scope.outwards()]
         if (is_public and outer is ScopeKind.CLASS) or not 0 < len(callers) <= MOST_CALLERS:
             return ALWAYS
         if all(any(attempt.catches & IMPORT_ERRORS for attempt in block.attempts) for block in callers):

@@ -10,7 +10,7 @@ from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.syntax.nodes import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-_FUNCTION_NAME = re.compile(r"def (\w+)")
+_FUNCTION_NAME = re.compile(r"(?:def|class) (\w+)")
 _NOT_EXPRESSIONS = {"ctx", "op", "ops", "conversion", "kind", "str"}
 _CHILD_FIELDS = {
     kind: tuple(name for name in kind._fields if name not in _NOT_EXPRESSIONS) for kind in ast.expr.__subclasses__()
@@ -31,13 +31,17 @@ class ExpressionBinder:
             kind = type(node)
             if kind is ast.Name:
                 if node.id in self._function_names:
-                    self.index.mentions[node.id].append(block)
+                    self.index.mentions[node.id].append((node, block))
             elif kind is ast.Attribute or kind is ast.Call:
                 self._reference(node, block, pending)
             elif kind is ast.Constant or node is None:
                 pass
             elif kind is list:
                 pending += node
+            elif kind is ast.Subscript:
+                pending += (node.value, node.slice)
+                if type(node.value) is ast.Name:
+                    self.index.subscripted.append((node.value, block))
             elif kind in _BRANCHING:
                 _BRANCHING[kind](self, node, block)
             else:
@@ -49,7 +53,7 @@ class ExpressionBinder:
         while True:
             if type(node) is ast.Attribute:
                 if node.attr in self._function_names:
-                    self.index.mentions["." + node.attr].append(block)
+                    self.index.mentions["." + node.attr].append((node, block))
                 node = node.value
             elif type(node) is ast.Call:
                 pending += node.args
@@ -134,9 +138,11 @@ class ExpressionBinder:
         return block
 
     def _bool_op(self, node: ast.BoolOp, block: Block) -> None:
+        self.index.choices.append((node, block))
         self._scan_while(node.values, block, isinstance(node.op, ast.And))
 
     def _ternary(self, node: ast.IfExp, block: Block) -> None:
+        self.index.choices.append((node, block))
         self.scan(block, node.test)
         for value, wanted in (node.body, True), (node.orelse, False):
             if inner := self.branch(node.test, block, wanted):
@@ -152,6 +158,7 @@ class ExpressionBinder:
 
     def _comprehension(self, node: _Comprehension, block: Block) -> None:
         inner = self.enter(block, ScopeKind.COMPREHENSION, node)
+        self.index.choices.append((node, inner))
         for clause in node.generators:
             around = block if clause is node.generators[0] else inner
             self.scan(around, clause.iter)

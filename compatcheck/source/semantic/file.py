@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.model.guards import GuardSite
 from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, Import, Slice, Use
-from compatcheck.source.semantic.binder import bind_module
 from compatcheck.source.semantic.blocks import Attempt, Binding, Block, Imported, Precondition, Scope
+from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.source.semantic.chains import ChainResolver
+from compatcheck.source.semantic.classes import class_table
 from compatcheck.source.semantic.clauses import Literal
 from compatcheck.source.semantic.conditions import Conditions
 from compatcheck.source.semantic.ignores import ignore_comments
@@ -22,12 +23,9 @@ from compatcheck.source.semantic.vocabulary import names_a_version, names_an_env
 from compatcheck.syntax.columns import Columns
 
 
-def file_facts(
-    text: str, tree: ast.Module, cell_starts: tuple[tuple[int, int], ...] = ()
-) -> tuple[FileFacts, list[GuardSite]]:
-    """The facts but for the guards, and where those stand."""
-    columns = Columns(text)
-    index = bind_module(text, tree, [line for _, line in cell_starts])
+def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
+    """The facts but for the guards and the summaries, and where the guards stand."""
+    index, columns = syntax.index, syntax.columns
     chains = ChainResolver(index)
     patches = PatchFinder(index, chains)
     found = UseFinder(index, chains, columns)
@@ -42,16 +40,20 @@ def file_facts(
         uses=uses,
         contexts=tuple(contexts.numbers),
         patches=tuple(sorted(patches.lasting.names)),
-        ignores=ignore_comments(text, tree),
-        cell_starts=cell_starts,
+        ignores=ignore_comments(syntax.text, syntax.tree),
         imports=imports,
         tests=tuple(contexts.tests),
         definitions=tuple(_definitions(index, chains, conditions)),
         assigned=tuple(sorted(patches.lasting.attributes)),
         temporary_patches=tuple(patches.temporary),
         lost_uses=lost_uses(found.unfollowed, index, chains),
+        defined=frozenset(
+            name
+            for name, bindings in index.top.scope.bindings.items()
+            if not all(isinstance(binding.value, Imported) for binding in bindings)
+        ),
+        classes=class_table(index),
     )
-    index.dismantle()
     return facts, _sites([*index.attempts, *found.probes.values()], columns)
 
 

@@ -32,8 +32,11 @@ class SemanticIndex:
     wrapped: dict[ast.expr, ast.stmt] = field(default_factory=dict)
     # Assignments to attributes and items.
     stores: list[tuple[ast.Attribute | ast.Subscript, Binding]] = field(default_factory=list)
-    # Where each function's name is read; with a dot before it, where it is read as an attribute.
-    mentions: defaultdict[str, list[Block]] = field(default_factory=lambda: defaultdict(list))
+    # Where the name of each function and class is read; with a dot before it, where it is read as an attribute.
+    mentions: defaultdict[str, list[tuple[ast.expr, Block]]] = field(default_factory=lambda: defaultdict(list))
+    choices: list[tuple[ast.expr, Block]] = field(default_factory=list)  # `and`, `or`, `if ... else`, comprehensions
+    subscripted: list[tuple[ast.expr, Block]] = field(default_factory=list)  # the names before a `[`
+    suite_ends: dict[ast.If, Position] = field(default_factory=dict)  # where the statements beside each `if` end
     scopes: list[Scope] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     blocks: dict[ast.AST, Block] = field(default_factory=dict)  # of each statement that can run

@@ -52,3 +52,31 @@ def test_an_edit_of_the_importing_file_reaches_a_cached_judgement(optional):
     optional.write({"compat.py": flag, "app.py": "from compat import kit\nprint(kit is None)\n"}).assert_as_marked()
     optional.write({"app.py": "from compat import kit\nif args.use_kit and kit:\n    kit.start()\n"})
     assert optional.check().places == ["compat.py:3 silent-fallback"]
+
+
+def test_a_placeholder_is_followed_to_its_use_in_another_file(optional):
+    guard = "try:\n    from kit import Tensor\nexcept ImportError:{}\n    Tensor = None\n"
+    optional.write(
+        {
+            "bare.py": guard.format("  # unbound-fallback"),
+            "user.py": "import bare\nclass Mine(bare.Tensor): ...\n",
+            "tested.py": guard.format(""),
+            "careful.py": "from tested import Tensor\ndef make():\n    return Tensor() if Tensor else None\n",
+            "replaced.py": guard.format(""),
+            "other_source.py": "from replaced import Tensor\nTensor = list\nTensor()\n",
+        }
+    ).assert_as_marked()
+
+
+def test_a_helper_that_raises_in_another_file_makes_the_fallback_loud(optional):
+    compat = """
+        try:
+            import kit
+        except ImportError:
+            kit = None
+        def need_kit():
+            if kit is None:
+                raise RuntimeError("install kit")
+    """
+    app = "from compat import kit, need_kit\ndef run():\n    need_kit()\n    kit.start()\n"
+    optional.write({"compat.py": compat, "app.py": app}).assert_as_marked()

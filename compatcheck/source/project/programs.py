@@ -1,14 +1,14 @@
 """Tests become programs that stand alone, with what they take from other files of the project put in."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, ImportedValue, Slice
 from compatcheck.source.project.modules import OwnModules
+from compatcheck.source.project.symbols import Symbol, SymbolTable
 
 MOST_PROGRAM_CHARACTERS = 20_000
-MOST_REEXPORTS = 100
 # Nothing binds this name, so the program has no value.
 UNDECIDABLE = Condition(ConditionKind.TEST, program="undecidable")
 
@@ -24,17 +24,12 @@ class _Program(NamedTuple):
         return f"def {name}():\n" + textwrap.indent(f"{self.statements}return {self.value}\n", "    ")
 
 
-class _Definition(NamedTuple):
-    path: str
-    name: str
-    attributes: tuple[str, ...]
-
-
 _OPAQUE = _Program("", environmental=False)
 
 
-class Linker:
-    def __init__(self, facts: dict[str, FileFacts], modules: OwnModules) -> None:
+class ProgramLinker:
+    def __init__(self, facts: dict[str, FileFacts], modules: OwnModules, symbols: SymbolTable) -> None:
+        self._symbols = symbols
         self._facts = facts
         self._modules = modules
         self._linked: dict[tuple[str, str], _Program] = {}
@@ -51,19 +46,6 @@ class Linker:
             return context._replace(conditions=(*context.conditions, *dict.fromkeys(added)), tests=())
 
         return tuple(linked(context) if context.tests else context for context in file.contexts)
-
-    def library_name(self, path: str, dotted: str) -> str | None:
-        """What a dotted name in `path` stands for in a library, through the project's re-exports."""
-        module, *attributes = dotted.lstrip(".").split(".")
-        dots = dotted[: len(dotted) - len(dotted.lstrip("."))]
-        found = self._locate(path, ImportedValue(dots + module, None, tuple(attributes)), set())
-        if found is None and dots:
-            found = self._locate(path, ImportedValue(dots, module, tuple(attributes)), set())
-        return (
-            ".".join(filter(None, [found.module, found.name, *found.attributes]))
-            if isinstance(found, ImportedValue)
-            else None
-        )
 
     def _condition(self, alternatives: Sequence[tuple[_Program, bool]]) -> Condition | None:
         if not all(program.environmental for program, _ in alternatives):
@@ -94,7 +76,7 @@ class Linker:
         return _Program(code.value, environmental, statements, libraries.union(*(p.libraries for p in needed)))
 
     def _supply(self, path: str, need: ImportedValue) -> _Program:
-        found = self._locate(path, need, set())
+        found = next(filter(self._is_source, self._symbols.trace(path, need)), None)
         if found is None:
             return _OPAQUE
         if isinstance(found, ImportedValue):
@@ -108,38 +90,7 @@ class Linker:
         program = self._linked[key]
         return program._replace(value=".".join([program.value, *found.attributes])) if program.value else program
 
-    def _locate(self, path: str, need: ImportedValue, seen: set[tuple[str, str]]) -> _Definition | ImportedValue | None:
-        """Where a value comes from: a definition in the project, or a library."""
-        if not need.module:
-            return self._reexported(path, need.name or "", need.attributes, seen)
-        module, names = need.module, tuple(filter(None, [need.name, *need.attributes]))
-        files = self._modules.find(path, module)
-        while names and (inner := self._modules.find(path, module, names[0])) != files:
-            module, names, files = module + "." * (module[-1] != ".") + names[0], names[1:], inner
-        if files is None:
-            return need
-        if not files or not names or files[-1] not in self._facts:
-            return None
-        target, name, attributes = files[-1], names[0], names[1:]
-        if any(defined == name for defined, _ in self._facts[target].definitions):
-            return _Definition(target, name, attributes)
-        return self._reexported(target, name, attributes, seen)
-
-    def _reexported(
-        self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]
-    ) -> _Definition | ImportedValue | None:
-        if (path, name) in seen or len(seen) > MOST_REEXPORTS:
-            return None
-        seen.add((path, name))
-        return next(
-            filter(None, (self._locate(path, need, seen) for need in self._sources(path, name, attributes))), None
+    def _is_source(self, found: Symbol | ImportedValue) -> bool:
+        return isinstance(found, ImportedValue) or any(
+            name == found.name for name, _ in self._facts[found.path].definitions
         )
-
-    def _sources(self, path: str, name: str, attributes: tuple[str, ...]) -> Iterator[ImportedValue]:
-        file = self._facts[path]
-        for module, imported, bound, context, *_ in reversed(file.imports):
-            if bound == name and not file.contexts[context].scope:
-                binds_top = imported is None and bound == module.partition(".")[0]
-                yield ImportedValue(bound if binds_top else module, imported, attributes)
-            elif imported == "*" and self._modules.find(path, module):
-                yield ImportedValue(module, name, attributes)

@@ -1,0 +1,102 @@
+"""Follows an imported name through the project's modules, re-exports and star imports."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from compatcheck.source.facts import FileFacts, Import, ImportedValue
+from compatcheck.source.project.modules import OwnModules
+
+MOST_REEXPORTS = 100
+
+
+class Symbol(NamedTuple):
+    """A module-level name of a file of the project, and the attributes that are taken from it."""
+
+    path: str
+    name: str
+    attributes: tuple[str, ...] = ()
+
+
+class SymbolTable:
+    def __init__(self, facts: Mapping[str, FileFacts], modules: OwnModules) -> None:
+        self._facts = facts
+        self._modules = modules
+        self._imports = functools.cache(self._imports_by_name)
+        self._names: dict[str, set[str]] = {}
+
+    def trace(self, path: str, value: ImportedValue) -> Iterator[Symbol | ImportedValue]:
+        """Each name of the project through which `path` gets the value, and then the library that it comes from."""
+        return self._trace(path, value, set())
+
+    def trace_spelled(self, path: str, dotted: str) -> Iterator[Symbol | ImportedValue]:
+        """The same for a name as the code spells it, whether the module or one of its functions imports it."""
+        root, *attributes = dotted.split(".")
+        imports = [each for each in self._facts[path].imports if each.bound == root]
+        values = [_value_of(each, tuple(attributes)) for each in imports] or [ImportedValue("", root, (*attributes,))]
+        return (found for value in dict.fromkeys(values) for found in self.trace(path, value))
+
+    def library_name(self, path: str, dotted: str) -> str | None:
+        """What a module's dotted name with attributes stands for in a library, through the project's re-exports."""
+        module, *attributes = dotted.lstrip(".").split(".")
+        dots = dotted[: len(dotted) - len(dotted.lstrip("."))]
+        values = [ImportedValue(dots + module, None, tuple(attributes))]
+        values += [ImportedValue(dots, module, tuple(attributes))] if dots else []
+        for found in (found for value in values for found in self.trace(path, value)):
+            if isinstance(found, ImportedValue):
+                return ".".join(filter(None, [found.module, found.name, *found.attributes]))
+        return None
+
+    def names_in(self, path: str) -> set[str]:
+        """The names that a module binds, with those that it takes by `*` from others of the project."""
+        if path not in self._names:
+            self._names[path] = names = {*self._facts[path].defined, *self._imports(path)}
+            for _, target in self._stars(path):
+                names |= self.names_in(target)
+        return self._names[path]
+
+    def _trace(self, path: str, value: ImportedValue, seen: set[tuple[str, str]]) -> Iterator[Symbol | ImportedValue]:
+        if not value.module:
+            yield from self._imported(path, value.name or "", value.attributes, seen)
+            return
+        module, names = value.module, tuple(filter(None, [value.name, *value.attributes]))
+        files = self._modules.find(path, module)
+        while names and (inner := self._modules.find(path, module, names[0])) != files:
+            module, names, files = module + "." * (module[-1] != ".") + names[0], names[1:], inner
+        if files is None:
+            yield value
+        elif files and names and files[-1] in self._facts:
+            yield Symbol(files[-1], names[0], names[1:])
+            yield from self._imported(files[-1], names[0], names[1:], seen)
+
+    def _imported(
+        self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]
+    ) -> Iterator[Symbol | ImportedValue]:
+        if (path, name) in seen or len(seen) > MOST_REEXPORTS:
+            return
+        seen.add((path, name))
+        sources = [(each.line, _value_of(each, attributes)) for each in self._imports(path).get(name, ())]
+        for star, target in self._stars(path):
+            if name in self.names_in(target):
+                sources.append((star.line, ImportedValue(star.module, name, attributes)))
+        for _, value in sorted(sources, key=lambda source: -source[0]):
+            yield from self._trace(path, value, seen)
+
+    def _stars(self, path: str) -> Iterator[tuple[Import, str]]:
+        for star in self._imports(path).get("*", ()):
+            files = self._modules.find(path, star.module)
+            if files and files[-1] in self._facts:
+                yield star, files[-1]
+
+    def _imports_by_name(self, path: str) -> dict[str, list[Import]]:
+        """Those at module level, by the name that they bind, or by `*`."""
+        file, found = self._facts[path], dict[str, list[Import]]()
+        for each in file.imports:
+            if not file.contexts[each.context].scope:
+                found.setdefault("*" if each.name == "*" else each.bound, []).append(each)
+        return found
+
+
+def _value_of(imported: Import, attributes: tuple[str, ...]) -> ImportedValue:
+    binds_top = imported.name is None and imported.bound == imported.module.partition(".")[0]
+    return ImportedValue(imported.bound if binds_top else imported.module, imported.name, attributes)
