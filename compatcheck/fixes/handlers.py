@@ -1,7 +1,6 @@
 """Makes one silent handler speak, and leaves every other byte of its file alone."""
 
 import ast
-import codecs
 import re
 
 from compatcheck.fixes.names import error_name, warnings_name
@@ -13,13 +12,6 @@ from compatcheck.source.text import UnreadableSourceError, decode_source, parse,
 from compatcheck.syntax.nodes import TRIES
 from compatcheck.syntax.tree import FileSyntax
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _TAKES_RUNTIME_ERROR = frozenset({"RuntimeError", "Exception", "BaseException"})
 
@@ -32,7 +24,7 @@ def mend_handler(content: bytes, line: int, fix: HandlerFix, *, may_raise: bool)
     node = next((node for node in nodes if node.lineno == line), None)
     if node is None:
         raise NoSafeFixError("the handler is no longer on that line")
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), source_encoding(content))
+    encoding = source_encoding(content).removesuffix("-sig")
     lines = _LINE.findall(content.decode(encoding))
     if "".join(lines).encode(encoding) != content:
         raise NoSafeFixError(f"writing the file as {encoding} would change other bytes")

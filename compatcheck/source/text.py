@@ -1,7 +1,8 @@
 """A source file's bytes to text, and text to a syntax tree."""
 
 import ast
-import codecs
+import importlib.util
+import io
 import tokenize
 import warnings
 
@@ -12,12 +13,6 @@ from compatcheck.support.records import Record
 
 MOST_SOURCE_CHARACTERS = 4 << 20  # a tree takes about a hundred times the text's memory
 
-_WIDE_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _DEPTH_MESSAGES = ("too many nested", "too many levels", "too complex")
 
 
@@ -27,17 +22,11 @@ class SourceText(Record, frozen=True):
 
 
 def source_encoding(content: bytes) -> str:
-    """The codec that a byte order mark or a coding line names, else UTF-8."""
-    for mark, encoding in _WIDE_BOMS.items():
-        if content.startswith(mark):
-            return encoding
-    first_lines = content[:4096].splitlines(keepends=True)[:2]
+    """The codec with which Python reads the file, for writing it back."""
     try:
-        return tokenize.detect_encoding(iter([*first_lines, b""]).__next__)[0]
+        return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
     except SyntaxError as error:
-        if error.msg.startswith("invalid or missing"):
-            return "utf-8"  # decoding will name the byte
-        raise UnreadableSourceError(f"its coding line is wrong ({error.msg})") from error
+        raise UnreadableSourceError(f"Python can't decode it: {error.msg}") from error
 
 
 def decode_source(path: str, content: bytes) -> SourceText:
@@ -45,15 +34,13 @@ def decode_source(path: str, content: bytes) -> SourceText:
 
 
 def _decode(content: bytes) -> str:
-    encoding = source_encoding(content)
     try:
-        text = content.decode(encoding)
+        return importlib.util.decode_source(content)
     except UnicodeDecodeError as error:
-        reason = f"byte {error.object[error.start]:#04x} is not valid {encoding}, and no coding line says otherwise"
+        reason = f"byte {error.object[error.start]:#04x} is not valid {error.encoding}, and no coding line allows it"
         raise UnreadableSourceError(reason, content.count(b"\n", 0, error.start) + 1) from error
-    except (LookupError, UnicodeError) as error:
-        raise UnreadableSourceError(f"it can't be decoded as {encoding}") from error
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise UnreadableSourceError(f"Python can't decode it ({error}): save it as UTF-8") from error
 
 
 def parse(text: str) -> ast.Module:

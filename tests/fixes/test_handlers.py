@@ -119,7 +119,6 @@ def test_every_other_byte_stays(project, app):
             "cr.py": (spaced + text).replace("\n", "\r").encode(),
             "mixed.py": spaced.encode() + text.replace("\n", "\r\n").encode() + b"y = 2\n",
             "bom.py": codecs.BOM_UTF8 + (text + spaced).encode(),
-            "wide.py": codecs.BOM_UTF16_BE + (spaced + text).encode("utf-16-be"),
             "latin.py": ("# coding: latin-1\n" + spaced + text).encode("latin-1"),
         }
 

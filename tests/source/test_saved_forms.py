@@ -7,7 +7,6 @@ FORMS = {
     "crlf": APP.replace("\n", "\r\n").encode(),
     "cr": APP.replace("\n", "\r").encode(),
     "bom": APP.encode("utf-8-sig"),
-    "utf16": APP.encode("utf-16"),
     "latin1": APP.replace("import kit\n", "# coding: latin-1\nimport kit;").encode("latin-1"),
     "separators": APP.replace("kit\n", "kit; '\u2028\x0c\x1c\\d'\n", 1).encode(),
 }
@@ -30,6 +29,7 @@ UNREADABLE = {
     "python2.py": (b"\nprint 'hello'\n", 2, "can't be parsed"),
     "binary.py": (b"x = 1\n\x00", 2, "null byte"),
     "latin1.py": (b"\n\n# caf\xe9\n", 3, "0xe9"),
+    "utf16.py": (APP.encode("utf-16"), 1, "UTF-8"),
     "cookie.py": (b"# coding: klingon\n", 1, "klingon"),
     "brackets.py": (b"x = " + b"(" * 50_000 + b")" * 50_000, 1, "nested"),
     "chain.py": (b"x = " + b"1+" * 50_000 + b"1", 1, "nested"),
