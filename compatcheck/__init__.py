@@ -8,31 +8,54 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from compatcheck.api import check
-    from compatcheck.model.evidence import CheckedGuard, CheckedVersion, Evidence, FailingUse, Handling, LibraryUse
-    from compatcheck.model.findings import Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
-    from compatcheck.model.guards import FallbackKind
-    from compatcheck.model.queries import FailureKind, Verdict
+    from compatcheck.model.evidence import (
+        Catcher,
+        CheckedGuard,
+        CheckedVersion,
+        Evidence,
+        FailingUse,
+        Handling,
+        LibraryUse,
+        NearestRelease,
+        Outcome,
+        Problem,
+        Role,
+        UndeclaredLibrary,
+    )
+    from compatcheck.model.findings import FeatureState, Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
+    from compatcheck.model.guards import Fallback, FallbackKind
+    from compatcheck.model.queries import Failure, FailureKind, Link, Verdict
     from compatcheck.model.rule import Rule, page_beside
     from compatcheck.support.errors import CompatcheckError
 
 __all__ = [
+    "Catcher",
     "CheckedGuard",
     "CheckedVersion",
     "CompatcheckError",
     "Evidence",
     "FailingUse",
+    "Failure",
     "FailureKind",
+    "Fallback",
     "FallbackKind",
+    "FeatureState",
     "Finding",
     "FloorFix",
     "HandlerFix",
     "Handling",
     "Label",
     "LibraryUse",
+    "Link",
+    "NearestRelease",
+    "Outcome",
     "Place",
+    "Problem",
     "Result",
+    "Role",
     "Rule",
     "Severity",
+    "UndeclaredLibrary",
     "Verdict",
     "check",
     "page_beside",

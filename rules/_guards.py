@@ -11,15 +11,7 @@ def subject(checked: CheckedGuard) -> LibraryUse | None:
 
 def api_of(checked: CheckedGuard) -> str:
     use = subject(checked)
-    return use.api if use else next(iter(checked.guard.imports), "the import").lstrip(".")
-
-
-def takes_import_errors(checked: CheckedGuard) -> bool:
-    """Whether this is a `try` or `suppress` around something that may be absent, and absorbs its failure."""
-    guard, position = checked.guard, checked.fallback.handler
-    if guard.is_probe or position is None or not guard.imports:
-        return False
-    return guard.handlers[position].takes("ModuleNotFoundError", "ImportError")
+    return use.api if use else next(iter(checked.imports), "the import").lstrip(".")
 
 
 def guard_finding(checked: CheckedGuard, rule: str, severity: Severity, message: str) -> Finding:
@@ -35,5 +27,5 @@ def guard_finding(checked: CheckedGuard, rule: str, severity: Severity, message:
         distribution=use.distribution if use else None,
         version=use.checked.version if use and use.checked else None,
         declared_at=use.declared_at if use else None,
-        scope=checked.guard.site.scope,
+        scope=checked.scope,
     )

@@ -2,7 +2,18 @@
 
 import re
 
-from compatcheck import CheckedVersion, FailingUse, FailureKind, FallbackKind, Finding, Handling, Label, Place, Severity
+from compatcheck import (
+    CheckedVersion,
+    FailingUse,
+    FailureKind,
+    FallbackKind,
+    Finding,
+    Handling,
+    Label,
+    Place,
+    Role,
+    Severity,
+)
 
 LONGEST_QUOTE = 300
 MOST_HOMES = 3
@@ -27,7 +38,7 @@ def declaration(checked: CheckedVersion) -> str:
     alternative = f" ({checked.alternative})" if checked.alternative not in (None, checked.declared_at.path) else ""
     if checked.chosen:
         return f"{who} allows {declared}{alternative}, and a fresh install gets {checked.version}"
-    verb = "pins" if checked.role == "runs" else "allows"
+    verb = "pins" if checked.role is Role.RUNS else "allows"
     return f"{who} {verb} {declared}{alternative}"
 
 
@@ -114,7 +125,7 @@ def finding_for(
 ) -> Finding:
     """A finding that tells what is pinned, what the wheel offers, and which release would work."""
     checked, failure = use.worst.checked, use.failure
-    pinned = checked.role == "runs" and not checked.chosen
+    pinned = checked.role is Role.RUNS and not checked.chosen
     absent = "rejected by" if failure.kind is FailureKind.CALL else "not in"
     return Finding(
         rule,

@@ -12,8 +12,8 @@ MOST_PLACES = 5
 def check(evidence: Evidence) -> Iterator[Finding]:
     by_shape: dict[str, list[CheckedGuard]] = {}
     for checked in evidence.guards:
-        if checked.guard.shape and checked.uses:
-            by_shape.setdefault(checked.guard.shape, []).append(checked)
+        if checked.shape and checked.uses:
+            by_shape.setdefault(checked.shape, []).append(checked)
     for shape, copies in by_shape.items():
         for checked in copies if len(copies) > 1 else ():
             others = [str(other.place) for other in copies[: MOST_PLACES + 1] if other is not checked][:MOST_PLACES]

@@ -10,6 +10,7 @@ from compatcheck import (
     Finding,
     FloorFix,
     Handling,
+    Role,
     Rule,
     Severity,
     Verdict,
@@ -36,7 +37,7 @@ def _is_gap(use: FailingUse) -> bool:
     if use.fails_where_it_runs or use.handling is Handling.CAUGHT or use.escapes_guard:
         return False
     # Where the version that runs doesn't reach it, it is a branch for old versions that fails on them.
-    return all(outcome.verdict is Verdict.PRESENT for outcome in use.outcomes if outcome.checked.role == "runs")
+    return all(outcome.verdict is Verdict.PRESENT for outcome in use.outcomes if outcome.checked.role is Role.RUNS)
 
 
 def _what_all_need(uses: Sequence[FailingUse]) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFix, Label, Rule, Severity, page_beside
 
-from ._guards import api_of, guard_finding, subject, takes_import_errors
+from ._guards import api_of, guard_finding, subject
 from ._wording import declarer
 
 NAME = "silent-fallback"
@@ -16,9 +16,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         fallback = checked.fallback
         if fallback.kind is not FallbackKind.SILENT or fallback.crashes or checked.covered:
             continue
-        if takes_import_errors(checked):
+        if checked.takes_import_errors:
             yield _handler_finding(checked)
-        elif checked.guard.is_probe and fallback.asked:
+        elif checked.is_probe and fallback.asked:
             yield _finding(checked, Severity.NOTE, "where this test fails with the option on, warn or raise")
 
 
@@ -64,7 +64,7 @@ def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
     elif use and use.outright and use.declared_at:
         evidence.append(f"{declarer(use.declared_at)} requires {use.distribution}, so a failure here is a fault")
     finding = guard_finding(checked, NAME, severity, message)
-    label = "" if checked.guard.is_probe else "hides the failure"
+    label = "" if checked.is_probe else "hides the failure"
     gate_at = fallback.gate_at if fallback.asked else None
     labels = (Label(gate_at, "asks for it"),) if gate_at and gate_at.path == checked.path else ()
     return replace(finding, label=label, labels=labels, evidence=tuple(evidence), help=(way,))

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from compatcheck import Evidence, FallbackKind, Finding, Rule, Severity, page_beside
 
-from ._guards import api_of, guard_finding, takes_import_errors
+from ._guards import api_of, guard_finding
 
 NAME = "unbound-fallback"
 
@@ -11,7 +11,7 @@ NAME = "unbound-fallback"
 def check(evidence: Evidence) -> Iterator[Finding]:
     for checked in evidence.guards:
         fallback = checked.fallback
-        if not fallback.crashes or checked.covered or not takes_import_errors(checked):
+        if not fallback.crashes or checked.covered or not checked.takes_import_errors:
             continue
         # After a handler that speaks, the crash is no mystery.
         severity = Severity.NOTE if fallback.kind is FallbackKind.LOUD else Severity.WARNING

@@ -13,7 +13,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             Severity.WARNING,
             problem.place,
             f"this file was not checked: {problem.message}",
-            help=("mend it, or leave it out with `exclude`",),
+            help=("fix it, or leave it out with `exclude`",),
             rank=1,
         )
 

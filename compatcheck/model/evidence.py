@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from compatcheck.model.findings import FeatureState, Place
-from compatcheck.model.guards import Fallback, FallbackKind, Guard
+from compatcheck.model.guards import IMPORT_ERRORS, Fallback, FallbackKind, Guard
 from compatcheck.model.queries import Failure, FailureKind, Verdict
 
 
@@ -155,6 +155,33 @@ class CheckedGuard:
     is_needed: bool  # a floor is proven to lack what it attempts
     covered: bool  # a proven failure is reported for it, so it gets no warning as well
 
+    @property
+    def scope(self) -> str:
+        """The dotted name of the enclosing function or class."""
+        return self.guard.site.scope
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """What the attempt imports from outside the standard library, or what the probe asks."""
+        return self.guard.imports
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether it is a call such as `hasattr`, which has no handler."""
+        return self.guard.is_probe
+
+    @property
+    def shape(self) -> str:
+        """The same for copies of a guard, whatever their layout. Empty where it imports nothing."""
+        return self.guard.shape
+
+    @property
+    def takes_import_errors(self) -> bool:
+        """Whether it is a `try` or `suppress` around something that may be absent, and absorbs its failure."""
+        if self.is_probe or self.fallback.handler is None or not self.imports:
+            return False
+        return self.guard.handlers[self.fallback.handler].takes(*IMPORT_ERRORS)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -164,7 +191,7 @@ class Problem:
     message: str
     help: str = ""
     distribution: str | None = None
-    cause: str | None = None  # the same for those that one setting may mend
+    cause: str | None = None  # the same for those that one setting may fix
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ def test_check_refuses_an_unknown_option(project):
 
 def test_every_exported_name_loads_and_no_other_does():
     assert [name for name in compatcheck.__all__ if getattr(compatcheck, name).__name__ != name] == []
-    assert not hasattr(compatcheck, "Catcher")
+    assert not hasattr(compatcheck, "HandlerSummary")
 
 
 def test_a_public_record_behaves_as_a_frozen_dataclass():
