@@ -7,6 +7,7 @@ from typing import TextIO
 
 from compatcheck.report.plain import printable, without_credentials
 from compatcheck.support.atomic import write_atomically
+from compatcheck.support.console import enable_ansi_codes
 from compatcheck.support.errors import CompatcheckError
 
 
@@ -31,7 +32,7 @@ def emit(report: str, output_file: str | None = None, encoding: str | None = "ut
 
 
 def is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb" and enable_ansi_codes(stream)
 
 
 def wants_color(choice: str, to_file: bool = False) -> bool:

@@ -2,6 +2,9 @@
 
 import os
 import re
+from pathlib import Path
+
+from compatcheck.support.paths import path_of_url
 
 # Up to the last `@` of the authority, since people leave one unescaped in a password.
 _USERINFO = re.compile(r"(?<=://)[^/]*@")
@@ -27,15 +30,10 @@ def shown(address: str) -> str:
 
 def local_path(address: str) -> str | None:
     """The path that a `file:` URL or a plain path names, or None for any other URL."""
-    if address[:5].lower() != "file:":
-        return None if "://" in address else address
-    from urllib.parse import unquote, urlsplit
-
-    path = unquote(urlsplit(address).path)
-    return os.path.normpath(path[1:] if os.name == "nt" and re.match(r"/\w:", path) else path)
+    if address[:5].lower() == "file:":
+        return path_of_url(address)
+    return None if "://" in address else address
 
 
 def file_url(path: str) -> str:
-    from pathlib import Path
-
     return Path(os.path.abspath(path)).as_uri()

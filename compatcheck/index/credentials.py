@@ -6,13 +6,10 @@ import itertools
 import os
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from netrc import NetrcParseError, netrc
 from urllib.parse import unquote, urlsplit
 
 from compatcheck.index.addresses import without_login
-
-if TYPE_CHECKING:
-    from netrc import netrc
 
 Login = tuple[str, str | None]
 Origin = tuple[str, str, int]
@@ -63,8 +60,12 @@ class Credentials:
                 self._from_keyring[origin] = next(filter(None, found), None)
 
     def _in_address(self, url: str) -> Login | None:
-        known = self._given.get(origin_of(url), {})
-        return next(filter(None, map(known.get, self._nearest_first(url))), None)
+        scheme, host, port = origin_of(url)
+        known = self._given.get((scheme, host, port), {})
+        login = next(filter(None, map(known.get, self._nearest_first(url))), None)
+        if login is None and (scheme, port) == ("https", 443) and ("http", host, 80) in self._given:
+            return self._in_address(f"http://{host}{urlsplit(url).path}")  # as in pip, an upgrade keeps the login
+        return login
 
     def _nearest_first(self, url: str) -> list[str]:
         """One host may hold several indexes, each with its own login."""
@@ -77,9 +78,7 @@ class Credentials:
         return (entry[0] or entry[1] or "", entry[2]) if entry else None
 
     @functools.cached_property
-    def _netrc(self) -> "netrc | None":
-        from netrc import NetrcParseError, netrc
-
+    def _netrc(self) -> netrc | None:
         for path in (os.environ["NETRC"],) if os.environ.get("NETRC") else ("~/.netrc", "~/_netrc"):
             try:
                 return netrc(os.path.expanduser(path))

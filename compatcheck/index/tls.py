@@ -1,4 +1,4 @@
-"""Whose certificates are trusted, and which one we show."""
+"""The certificate authorities that are trusted, and the client's own certificate."""
 
 import os
 import ssl
@@ -12,16 +12,16 @@ from compatcheck.support.errors import CompatcheckError
 
 
 def tls_context(config: IndexConfig, verify: bool) -> ssl.SSLContext:
-    """pip and uv are told of an authority in different ways, so all that are named count. With none, the system's."""
+    """OpenSSL's variables replace the system's authorities. pip's `cert` adds to them, as it does in pip."""
     folders = filter(os.path.isdir, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep))
-    named = [path for path in (config.ca_bundle, os.environ.get("SSL_CERT_FILE"), *folders) if path]
-    if not (verify and named):
-        context = httpx2.create_ssl_context(verify=verify, trust_env=False)
-    else:
+    replacements = [path for path in (os.environ.get("SSL_CERT_FILE"), *folders) if path]
+    if verify and replacements:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        for path in dict.fromkeys(named):
-            with _loading(path):
-                context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path, None)))
+    else:
+        context = httpx2.create_ssl_context(verify=verify, trust_env=False)
+    for path in dict.fromkeys(filter(None, (config.ca_bundle, *replacements))) if verify else ():
+        with _loading(path):
+            context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path, None)))
     if config.client_cert:
         with _loading(config.client_cert):
             context.load_cert_chain(config.client_cert, password="")  # never a prompt

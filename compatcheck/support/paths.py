@@ -1,6 +1,8 @@
 """Comparing paths, on Windows too, where two drives have no path in common."""
 
 import os
+import re
+from urllib.parse import unquote
 
 _VERSION_CONTROL_FOLDERS = {".git", ".hg", ".jj", ".svn"}
 
@@ -18,6 +20,14 @@ def relative_path(path: str, start: str = os.curdir) -> str:
     except ValueError:
         path = os.path.abspath(path)
     return path.replace(os.path.sep, "/")
+
+
+def path_of_url(file_url: str) -> str:
+    """The path that a `file:` URL names. On Windows, `file://server/share` is a network path."""
+    path = unquote(re.sub(r"^file:(?://localhost(?=/)|//(?=/))?|[?#].*", "", file_url, flags=re.IGNORECASE))
+    if os.path.sep == "\\":
+        return os.path.normpath(re.sub(r"^/+(?=[A-Za-z]:)", "", path))
+    return os.path.normpath(re.sub(r"^//[^/]*", "", path))
 
 
 def is_outside(path: str, root: str) -> bool:
