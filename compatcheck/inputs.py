@@ -36,7 +36,7 @@ class Inputs(Record, frozen=True):
     def key(self) -> str:
         """The same for two runs only if they give the same result from the same sources and index pages."""
         settings, declarations = self.settings, self.declarations
-        indexes = [index_config(settings, scope.indexes).key for scope in declarations.scopes]
+        indexes = [index_config(settings, scope).key for scope in declarations.scopes]
         committed = files_key(os.path.join(settings.root, name) for name in (BASELINE_FILE, SNAPSHOT_FILE))
         project = (settings, self.files, self.target, declarations, committed, self.notices)
         return codec.digest(project, indexes, wheel_sources(declarations.pins), installation_key())
@@ -64,7 +64,9 @@ def _for_python(
     overruled = (
         _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
     )
-    return Inputs(settings, files, target, declarations, usable, (*overruled, *unread, *left_out))
+    return Inputs(
+        settings, files, target, declarations, usable, (*overruled, *unread, *left_out, *declarations.notices)
+    )
 
 
 def _overruled_python(settings: Settings, files: list[str], target: Target, snapshot: "Snapshot") -> tuple[str, ...]:

@@ -117,7 +117,9 @@ class Client:
 
     def _follow(self, url: str, headers: Mapping[str, str]) -> httpx2.Response:
         """Redirects are followed here, so that each host gets its own login and no other."""
-        address = url
+        # Storage buckets read a bare `+` as a space, so pip escapes it too.
+        folder, slash, name = (path := url.partition("?")[0]).rpartition("/")
+        address = f"{folder}{slash}{name.replace('+', '%2B')}{url.removeprefix(path)}"
         for _ in range(_MOST_REDIRECTS):
             response = self._send(address, headers)
             if not response.has_redirect_location:

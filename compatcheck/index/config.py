@@ -1,117 +1,107 @@
-"""Where wheels come from: the command line, then the declarations, then pip's and uv's own settings."""
+"""Where one scope's wheels come from: our own settings, over those of the project's installer."""
 
 import functools
 import hashlib
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from compatcheck.index.addresses import local_path, without_login
-from compatcheck.index.installer_settings import InstallerLayer, named_index_logins, pip_layers, uv_layers
 from compatcheck.index.local import find_links_digests
 from compatcheck.index.site_folders import site_folders
+from compatcheck.pins.index_options import EVERY_NAME, IndexOptions, NamedIndex
+from compatcheck.pins.installers.values import with_login
+from compatcheck.pins.model import DeclarationScope
 from compatcheck.settings.model import Settings
-
-T = TypeVar("T")
 
 TIMEOUT_SECONDS = 12.0
 RETRIES = 3
 
-
-class Declared(Protocol):
-    """Index options from the project's declarations."""
-
-    @property
-    def index_url(self) -> str | None: ...
-    @property
-    def extra_index_urls(self) -> tuple[str, ...]: ...
-    @property
-    def find_links(self) -> tuple[str, ...]: ...
-    @property
-    def trusted_hosts(self) -> tuple[str, ...]: ...
-    @property
-    def no_index(self) -> bool: ...
-    @property
-    def prereleases(self) -> bool: ...
+# These can't change which wheel is found.
+_NOT_IN_THE_KEY = (
+    *("logins", "trusted_hosts", "ca_bundle", "client_cert", "proxy", "timeout", "retries"),
+    *("offline", "refresh", "cache_dir"),
+)
 
 
-@dataclass(frozen=True)
-class IndexConfig:
-    """Its addresses may hold credentials, so store or show only `key`."""
+class IndexConfig(IndexOptions, frozen=True, dict=True):
+    """All the options together. Its addresses may hold credentials, so store or show only `key`."""
 
-    index_url: str | None = field(default=None, repr=False)  # None for the client library's default
-    extra_index_urls: tuple[str, ...] = field(default=(), repr=False)
-    find_links: tuple[str, ...] = field(default=(), repr=False)
-    no_index: bool = False
-    prereleases: bool = False
+    timeout: float = TIMEOUT_SECONDS
+    retries: int = RETRIES
+    mirror: str | None = None  # the user's main index, which stands in for the public one
+    python: tuple[int, int, int] | None = None  # where the scope runs on another Python than the root
     offline: bool = False
     refresh: bool = False
     exclude_newer: str | None = None
     site_folders: tuple[str, ...] = ()  # those of the `--python` environment
-    logins: tuple[str, ...] = field(default=(), repr=False)  # other URLs whose credentials may be used on their host
-    trusted_hosts: tuple[str, ...] = ()
-    ca_bundle: str | None = None
-    client_cert: str | None = None
-    proxy: str | None = field(default=None, repr=False)
-    timeout: float = TIMEOUT_SECONDS
-    retries: int = RETRIES
     cache_dir: str | None = None  # where the digests of local wheels are remembered
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """Every index and page that the settings name."""
+        listed = (self.index_url, self.mirror, *self.extra_index_urls, *self.find_links, *self.supplemental)
+        return tuple(dict.fromkeys(filter(None, (*listed, *(index.url for index in self.named)))))
 
     @functools.cached_property
     def key(self) -> str:
         """Changes with all that can change which wheels are found, but for the content of index pages."""
-        groups = ((self.index_url or "",), self.extra_index_urls, self.find_links)
-        addresses = [[without_login(address) for address in group] for group in groups]
-        local = [find_links_digests(path, self.cache_dir) for path in map(local_path, self.find_links) if path]
-        folders = (local, [_installed(folder) for folder in self.site_folders])
-        facts = (addresses, folders, self.site_folders, self.no_index, self.prereleases, self.exclude_newer)
+        options = [_without_logins(value) for name, value in asdict(self).items() if name not in _NOT_IN_THE_KEY]
+        flat = (*self.find_links, *(index.url for index in self.named if index.flat))
+        local = [find_links_digests(path, self.cache_dir) for path in map(local_path, flat) if path]
+        facts = (options, local, [_installed(folder) for folder in self.site_folders])
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:40]
 
+    def cutoff_of(self, name: str) -> str | None:
+        """The installer's cut-off for this name, else its general one."""
+        return next((cutoff for key in (name, EVERY_NAME) for each, cutoff in self.cutoffs if each == key), None)
 
-def index_config(settings: Settings, declared: Declared) -> IndexConfig:
+    def beside(self, own: IndexOptions) -> "IndexConfig":
+        """For the pins of a side file or a command with options of its own. Its main index replaces all others."""
+        weaker = self.without_extra_indexes() if own.index_url else self
+        return replace(self, **asdict(own.over(weaker)))
+
+
+def index_config(settings: Settings, scope: DeclarationScope) -> IndexConfig:
     """The first layer that has a single value decides it, and lists are joined."""
-    layers = [
-        InstallerLayer(settings.index_url, settings.extra_index_urls, settings.find_links, settings.no_index),
-        InstallerLayer(
-            declared.index_url,
-            declared.extra_index_urls,
-            declared.find_links,
-            declared.no_index,
-            declared.prereleases,
-            declared.trusted_hosts,
-        ),
-    ]
-    (pip_variables, pip_files), (uv_variables, *uv_files) = pip_layers(), uv_layers(settings.root)
-    layers += [pip_variables, uv_variables, pip_files, *uv_files]
+    ours = IndexOptions(settings.index_url, settings.extra_index_urls, settings.find_links, no_index=settings.no_index)
+    layers = [ours.of_the_user(), *scope.options]
+    options = functools.reduce(IndexOptions.over, layers)
     overruled = tuple(layer.index_url for layer in layers if layer.index_url)
+    decided: dict[str, Any] = {
+        "no_index": next((layer.no_index for layer in layers if layer.no_index or layer.index_url), False),
+        "logins": (*overruled, *options.logins, *(url for index in options.named for url in _named_logins(index))),
+        "timeout": options.timeout or TIMEOUT_SECONDS,
+        "retries": RETRIES if options.retries is None else options.retries,
+    }
     return IndexConfig(
-        index_url=_first((layer.index_url for layer in layers), None),
-        extra_index_urls=_joined(layer.extra_index_urls for layer in layers),
-        find_links=_joined(layer.find_links for layer in layers),
-        no_index=next((layer.no_index for layer in layers if layer.no_index or layer.index_url), False),
-        prereleases=any(layer.prereleases for layer in layers),
+        **asdict(options) | decided,
+        mirror=next((layer.index_url for layer in layers if layer.index_url and not layer.from_repository), None),
+        python=scope.python,
         offline=settings.offline,
         refresh=settings.refresh,
         exclude_newer=settings.exclude_newer,
         site_folders=site_folders(settings.python) if settings.python else (),
-        logins=(*overruled, *_joined(layer.logins for layer in layers), *named_index_logins(settings.root)),
-        trusted_hosts=_joined(layer.trusted_hosts for layer in layers),
-        ca_bundle=_first((layer.ca_bundle for layer in layers), None),
-        client_cert=_first((layer.client_cert for layer in layers), None),
-        proxy=_first((layer.proxy for layer in layers), None),
-        timeout=_first((layer.timeout or None for layer in layers), TIMEOUT_SECONDS),
-        retries=int(_first((layer.retries for layer in layers), RETRIES)),
         cache_dir=settings.cache_dir,
     )
 
 
-def _first(values: Iterable[T | None], default: T) -> T:
-    return next((value for value in values if value is not None), default)
+def _named_logins(index: NamedIndex) -> Iterator[str]:
+    """The index's URL with each login that uv's or Poetry's variables hold for its name."""
+    for prefix in ("UV_INDEX", "POETRY_HTTP_BASIC") if index.name else ():
+        stem = f"{prefix}_{re.sub(r'[^A-Z0-9]', '_', index.name.upper())}"
+        yield from with_login(index.url, *(os.environ.get(f"{stem}_{part}", "") for part in ("USERNAME", "PASSWORD")))
 
 
-def _joined(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item for group in groups for item in group))
+def _without_logins(value: object) -> object:
+    if isinstance(value, NamedIndex):
+        return replace(value, url=without_login(value.url))
+    if isinstance(value, tuple):
+        return [_without_logins(item) for item in value]
+    return without_login(value) if isinstance(value, str) else value
 
 
 def _installed(folder: str) -> list[tuple[str, int, int]]:

@@ -12,6 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from compatcheck.index.tags import rank_of
 from compatcheck.model.target import Target
+from compatcheck.pins.versions import floor_of
 
 HASH_PREFIX = 12
 _SDIST = re.compile(r"(.+)\.(?:tar\.gz|zip|tar\.bz2|tgz|tar\.xz|tar)", re.IGNORECASE)
@@ -45,13 +46,13 @@ class FileLink(NamedTuple):
     siblings: str = ""  # how the hashes of the files that were dropped in favour of this one begin
 
 
-def reduced(name: str, links: Iterable[FileLink], target: Target) -> list[FileLink]:
+def reduced(name: str, links: Iterable[FileLink], target: Target, ignores_caps: bool = False) -> list[FileLink]:
     """Every wheel of `name` that could be read, and of its other files one for each version and reason."""
     readable: list[FileLink] = []
     others: dict[tuple[str, int], list[FileLink]] = {}
     first_word = name.partition("-")[0]  # a quick test, since a flat page is gone through once for each name
     likely = (link for link in links if link.filename.lower().startswith(first_word))
-    for link in filter(None, (_judged(name, link, target) for link in likely)):
+    for link in filter(None, (_judged(name, link, target, ignores_caps) for link in likely)):
         if link.fit <= Fit.STAND_IN:
             readable.append(link)
         else:
@@ -71,15 +72,17 @@ def wheel_name(filename: str) -> str | None:
 
 
 @functools.cache
-def admits_python(requires_python: str | None, target: Target) -> bool:
-    """As in pip, a Requires-Python that can't be read rules nothing out."""
+def admits_python(requires_python: str | None, python: tuple[int, ...], ignores_caps: bool = False) -> bool:
+    """As in pip, a Requires-Python that can't be read rules nothing out. uv heeds only its lower bound."""
+    version = Version(".".join(map(str, python)))
     try:
-        return SpecifierSet(requires_python or "").contains(".".join(map(str, target.python)))
+        allowed = SpecifierSet(requires_python or "")
+        return allowed.contains(version) or (ignores_caps and version > floor_of(str(allowed)))
     except InvalidSpecifier:
         return True
 
 
-def _judged(name: str, link: FileLink, target: Target) -> FileLink | None:
+def _judged(name: str, link: FileLink, target: Target, ignores_caps: bool) -> FileLink | None:
     rank: tuple[int, ...] = ()
     if wheel := _WHEEL.fullmatch(link.filename):
         version, fit = _version(name, wheel[1], wheel[2].replace("_", "-")), Fit.OTHER_TAGS
@@ -90,7 +93,7 @@ def _judged(name: str, link: FileLink, target: Target) -> FileLink | None:
         version, fit = next(filter(None, (_version(name, *split) for split in splits)), None), Fit.SDIST
     else:
         return None
-    if not admits_python(link.requires_python, target):
+    if not admits_python(link.requires_python, target.python, ignores_caps):
         fit = Fit.OTHER_PYTHON
     return link._replace(version=version, fit=int(fit), rank=rank) if version else None
 

@@ -1,6 +1,7 @@
 """The versions of one distribution, and which of them an installer would consider."""
 
 import functools
+import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
@@ -44,8 +45,9 @@ class Listing(Record, frozen=True, dict=True):
 
     name: str
     offers: tuple[Offer, ...]  # oldest first
-    too_new: tuple[Version, ...]  # left out by `--exclude-newer`
+    too_new: tuple[Version, ...]  # left out by `--exclude-newer` or the installer's cut-off
     places: tuple[str, ...]  # where we looked, without credentials
+    cutoff: str | None = None  # what `too_new` came after
 
     @functools.cached_property
     def releases(self) -> tuple[Release, ...]:
@@ -81,6 +83,13 @@ def offers_of(links: Iterable[FileLink], release_of: Callable[[FileLink], Releas
         ordered = sorted(by_version[version], key=lambda link: (link.fit > Fit.SDIST, link.yanked, link.fit, link.rank))
         offers.append(Offer(version, tuple(ordered), release_of(ordered[0]) if ordered[0].url else None))
     return tuple(offers)
+
+
+def cutoff_moment(cutoff: str) -> datetime | None:
+    """A cut-off is a time, or an age in seconds."""
+    if not cutoff.isdecimal():
+        return moment_of(cutoff)
+    return datetime.fromtimestamp(max(0, int(time.time()) - int(cutoff)), UTC)
 
 
 def moment_of(text: str | None) -> datetime | None:

@@ -11,6 +11,7 @@ from compatcheck.index.failures import MalformedError, OfflineError, OutageError
 from compatcheck.index.generation import PAGES, doubted_since, put_page
 from compatcheck.index.links import FileLink, reduced
 from compatcheck.index.page_formats import ACCEPT, link_to, parse_page
+from compatcheck.index.search_order import PageSource
 from compatcheck.index.session import FRESH_SECONDS, IndexSession, is_fresh
 from compatcheck.model.target import Target
 from compatcheck.support import codec
@@ -21,15 +22,6 @@ if TYPE_CHECKING:
     from compatcheck.index.client import Response
 
 PAGE_LIMIT = 64 << 20
-
-
-class PageSource(NamedTuple):
-    address: str
-    flat: bool  # a `--find-links` place, which lists all its names together
-
-    def page_of(self, name: str) -> str:
-        base, mark, query = self.address.partition("?")
-        return self.address if self.flat else f"{base.rstrip('/')}/{name}/{mark}{query}"
 
 
 class Page(NamedTuple):
@@ -44,6 +36,7 @@ class Pages:
 
     def __init__(self, session: IndexSession, target: Target) -> None:
         self._session, self._target = session, target
+        self._ignores_caps = session.config.ignores_python_caps
         self._stored: Memo[Page | None] = Memo()
         self._renewed: Memo[Page] = Memo()
         self._whole: Memo[list[FileLink]] = Memo()
@@ -51,24 +44,11 @@ class Pages:
         self._default: Memo[str] = Memo()
         self._open_to_us: Memo[bool] = Memo()
 
-    def sources(self, index: str | None) -> list[PageSource]:
-        """Where to look, given the one index that a declaration names, if it names one."""
-        config = self._session.config
-        flat = [PageSource(address, flat=True) for address in config.find_links]
-        if config.no_index:
-            return flat
-        # A lock names the default index for everything, and the user's mirror of it must still be used.
-        if index and _bare(index) != _bare(self._default_index()):
-            self._session.admit(index)
-            is_flat = _bare(index) in map(_bare, config.find_links)
-            return [PageSource(index, is_flat)]
-        indexes = {_bare(url): url for url in (config.index_url or self._default_index(), *config.extra_index_urls)}
-        return [*flat, *(PageSource(url, flat=False) for url in indexes.values())]
-
     def page(self, source: PageSource, name: str, *, renew: bool = False) -> Page:
         if (path := local_path(source.address)) is not None:
             return self._renewed.get((source, name), lambda: self._read_local(source, path, name))
-        key = codec.digest(without_login(source.page_of(name)), name, self._target)
+        self._session.admit(source.address)
+        key = codec.digest(without_login(source.page_of(name)), name, self._target, self._ignores_caps)
         page = self._stored.get(key, lambda: self._load(key, name))
         if page is None or renew or self._session.config.refresh or not is_fresh(page.fetched, time.time()):
             stored = page
@@ -76,7 +56,7 @@ class Pages:
         self._session.expires(0 if page.failure else page.fetched + FRESH_SECONDS)
         return page
 
-    def _default_index(self) -> str:
+    def public_index(self) -> str:
         def look_up() -> str:
             if known := self._session.store.get(PAGES, "default"):
                 return known.decode()
@@ -101,7 +81,7 @@ class Pages:
 
     def _renew(self, source: PageSource, name: str, key: str, stored: Page | None) -> Page:
         try:
-            found = reduced(name, self._fetch(source, name), self._target)
+            found = reduced(name, self._fetch(source, name), self._target, self._ignores_caps)
         except (OutageError, OfflineError) as failure:
             if stored is None:
                 raise
@@ -128,7 +108,9 @@ class Pages:
         try:
             return self._download(url, name)
         except RefusalError as refusal:
-            if refusal.status in (404, 410) or (refusal.status == 403 and self._hides_unknown_names(source)):
+            if refusal.status in (404, 410, *source.ignored_statuses):
+                return []
+            if refusal.status == 403 and self._hides_unknown_names(source):
                 return []
             raise
 
@@ -145,11 +127,11 @@ class Pages:
 
         def probe() -> bool:
             try:
-                return self._session.get(source.address, "the index", {"Accept": ACCEPT}, lambda _: True)
+                return self._session.get(source.front_page, "the index", {"Accept": ACCEPT}, lambda _: True)
             except RefusalError:
                 return False
 
-        return len(self.sources(None)) > 1 and self._open_to_us.get(source, probe)
+        return self._open_to_us.get(source, probe)
 
     def _read_local(self, source: PageSource, path: str, name: str) -> Page:
         if not (source.flat and self._plain_folders.get(path, lambda: _is_plain_folder(path))):
@@ -165,7 +147,7 @@ class Pages:
             links = []
         except OSError as error:
             raise CompatcheckError(f"can't read {error.filename or path}: {error.strerror}") from None
-        return Page(reduced(name, links, self._target), time.time(), current=True)
+        return Page(reduced(name, links, self._target, self._ignores_caps), time.time(), current=True)
 
 
 def _is_plain_folder(path: str) -> bool:
@@ -191,7 +173,3 @@ def _parsed(content: bytes, content_type: str, url: str) -> list[FileLink]:
         return parse_page(content, content_type, url)
     except MalformedError as error:
         raise CompatcheckError(f"{shown(url)} is not an index page: {error}") from None
-
-
-def _bare(url: str) -> str:
-    return without_login(url).rstrip("/")

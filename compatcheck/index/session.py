@@ -35,7 +35,7 @@ class IndexSession:
         self._connect = Job(self._new_client)
         self._client: Client | None = None
         self._closed = False
-        for url in (config.index_url or "", *config.extra_index_urls, *config.find_links, *config.logins):
+        for url in (*config.addresses, *config.logins):
             self.admit(url)
 
     def admit(self, url: str) -> None:

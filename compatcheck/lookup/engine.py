@@ -1,5 +1,6 @@
 """Answers questions from indexes and wheels. It is loaded only on the first cache miss."""
 
+import dataclasses
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.cache.store import Store
+from compatcheck.index.failures import RefusalError
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
 from compatcheck.lookup.namespaces import another_release_has, may_supply
@@ -47,8 +49,8 @@ CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
 CHILDREN = Table("children", Children)
 
 
-def wheel_key(release: Release) -> str:
-    return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}"
+def wheel_key(release: Release, request: InstallRequest) -> str:
+    return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}{request.python_suffix}"
 
 
 class QueryEngine:
@@ -81,7 +83,7 @@ class QueryEngine:
         outright = _outright(request, installed)
         identities = [(name, release.identity) for name, release in installed.releases.items()]
         return ResolvedVersions(
-            key=f"set {codec.digest(identities, outright)[:12]}",
+            key=f"set {codec.digest(identities, outright)[:12]}{request.python_suffix}",
             versions={name: release.version for name, release in installed.releases.items()},
             outright=outright,
             missing=installed.missing,
@@ -98,13 +100,19 @@ class QueryEngine:
             specifier, requirement.specifier, requirement.declared_range, wheel_sources([requirement.decided_by])
         )
         releases = self._results.get_or_compute(CANDIDATES, requirement.name, [key], compute, request.source)[key]
-        self._releases.update((wheel_key(release), release) for release in releases)
+        self._releases.update((wheel_key(release, request), release) for release in releases)
         return releases
 
     def range_end(self, request: InstallRequest, requirement: EffectiveRequirement, position: int) -> RangeEnd:
         """The oldest (position 0) or the newest (position -1) release in the declared range."""
         releases = self.candidates(request, requirement, requirement.declared_range)
-        return RangeEnd(releases[position].version, wheel_key(releases[position])) if releases else RangeEnd()
+        if not releases:
+            return RangeEnd()
+        try:
+            self._catalog(request).top_levels(releases[position])
+        except RefusalError as refusal:  # a mirror may block an old release that nobody installs
+            return RangeEnd(releases[position].version, refusal=str(refusal))
+        return RangeEnd(releases[position].version, wheel_key(releases[position], request))
 
     def claims(self, wheels: Environment, name: str) -> PackageOwners:
         """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
@@ -187,10 +195,13 @@ class QueryEngine:
 
         return Homes(self._home_finder[1].homes_of(query, failure, works))
 
+    def _target_of(self, request: InstallRequest) -> Target:
+        return dataclasses.replace(self._target, python=request.config.python or self._target.python)
+
     def _catalog(self, request: InstallRequest) -> Catalog:
         key = request.config.key
         if key not in self._catalogs:
-            self._catalogs[key] = Catalog(request.config, self._target, self._store, self._progress)
+            self._catalogs[key] = Catalog(request.config, self._target_of(request), self._store, self._progress)
         # A stored release has no credentials in its address, so the catalog needs those of the declarations.
         self._catalogs[key].admit(request.urls)
         return self._catalogs[key]
@@ -199,7 +210,13 @@ class QueryEngine:
         """The releases that an installer would choose, and what each requires."""
 
         def compute(_: list[str]) -> dict[str, Install]:
-            installed = install(request.requirements, request.limits, self._catalog(request), skip=request.skip)
+            installed = install(
+                request.requirements,
+                request.limits,
+                self._catalog(request),
+                skip=request.skip,
+                overrides=request.overrides,
+            )
             # Needed next in any case, and here it overlaps with the parsing of the project.
             self._catalog(request).top_levels_of(list(installed.releases.values()))
             return {request.key: installed}
@@ -225,7 +242,7 @@ class QueryEngine:
     def _surface(self, wheels: Wheels) -> "Surface":
         from compatcheck.surface.surface import Surface
 
-        return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target))
+        return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target_of(wheels.request)))
 
     def _without_a_surface(
         self, wheels: Wheels, query: Query, owner: str, packages: Mapping[str, Children]
@@ -263,7 +280,9 @@ class QueryEngine:
 
     def _assignment(self, wheels: Wheels) -> Assignment:
         request = wheels.request
-        return Assignment(self._members(wheels), request.config, request.urls, self._target, self._store.folder)
+        return Assignment(
+            self._members(wheels), request.config, request.urls, self._target_of(request), self._store.folder
+        )
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
         if isinstance(wheels, SingleRelease):

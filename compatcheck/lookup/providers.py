@@ -62,7 +62,7 @@ class Providers:
             self._requirements.setdefault(requirement.name, []).append(requirement)
         self._unchecked = {canonicalize_name(name) for name in settings.unchecked}
         self._declared = self._requirements.keys() | self._unchecked | set(scope.own_distributions)
-        self._config = index_config(settings, scope.indexes)
+        self._config = index_config(settings, scope)
         self._requests: dict[str | None, InstallRequest] = {}
         self._claims: dict[str, PackageOwners] = {}
         self._providers: dict[tuple[str, tuple[str, ...]], Provider] = {}
@@ -179,19 +179,7 @@ class Providers:
 
     def _request(self, alternative: str | None) -> InstallRequest:
         if alternative not in self._requests:
-            requirements = tuple(
-                next(
-                    (
-                        requirement
-                        for requirement in requirements
-                        if alternative and requirement.alternative == alternative
-                    ),
-                    requirements[0],
-                )
-                for requirements in self._requirements.values()
-            )
-            skip = tuple(sorted(self._unchecked | set(self._scope.own_distributions)))
-            self._requests[alternative] = InstallRequest(requirements, self._scope.limits, skip, self._config)
+            self._requests[alternative] = InstallRequest.of(self._scope, alternative, self._unchecked, self._config)
         return self._requests[alternative]
 
 

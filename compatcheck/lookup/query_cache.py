@@ -20,6 +20,7 @@ class QueryCache:
     def __init__(self, results: ResultStore, engine: Callable[[], "QueryEngine"]) -> None:
         self._results, self._engine = results, engine
         self.notices: list[str] = []
+        self.unread_bounds: set[str] = set()  # the distributions whose floor or newest release was refused
 
     def resolved(self, request: InstallRequest) -> ResolvedVersions:
         return self._one(
@@ -77,7 +78,12 @@ class QueryCache:
         def compute() -> RangeEnd:
             return self._engine().range_end(request, requirement, position)
 
-        bound = self._one(table, "", f"{requirement.name}{requirement.declared_range}", compute, request.source)
+        key = f"{requirement.name}{requirement.declared_range}{request.python_suffix}"
+        bound = self._one(table, "", key, compute, request.source)
+        if bound.refusal:
+            self.unread_bounds.add(requirement.name)
+            self.notices.append(f"{requirement.name} {bound.version} was not checked, as {bound.refusal}")
+            return None
         return SingleRelease(bound.key, request, requirement, bound.version) if bound.version else None
 
     def _one(self, table: Table[T], section: str, key: str, compute: Callable[[], T], source: str = "") -> T:

@@ -30,6 +30,7 @@ class RangeEnd:
 
     version: str | None = None
     key: str = ""  # the same for the same wheel
+    refusal: str = ""  # why the index won't hand it out
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,12 @@ class DeclarationFiles:
     def __init__(self, root: str, files: Sequence[str], target: Target) -> None:
         self.root = root
         self._files = files
-        self._target = target
+        self.target = target
         self._manifests: dict[str, ParsedFile] = {}
         self._shown: list[ParsedFile] = []
 
     def new_file(self, folder: str, project: str) -> ParsedFile:
-        return ParsedFile(self.root, self._target, folder, project)
+        return ParsedFile(self.root, self.target, folder, project)
 
     def manifest(self, folder: str) -> ParsedFile:
         """The manifest in a folder that was surveyed, of which some files may be excluded."""
@@ -77,6 +77,9 @@ class DeclarationFiles:
             for problem in parsed.problems if parsed.problems and self._governs_source(parsed.folder) else ():
                 by_file.setdefault(problem.place.path, {}).setdefault(problem.place.line, problem)
         return tuple(problem for path in sorted(by_file) for problem in _folded(by_file[path]))
+
+    def notices(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(notice for parsed in self._shown for notice in parsed.notices))
 
     def _governs_source(self, folder: str) -> bool:
         sources = (path for path in self._files if path.startswith(f"{folder}/") and path.endswith((".py", ".ipynb")))

@@ -29,6 +29,7 @@ def read_declarations(settings: Settings, files: Sequence[str], target: Target) 
         pins=tree.pins() + tuple(given),
         problems=tree.problems(),
         scopes=tuple(_overridden(scope, overrides) for scope in scopes),
+        notices=tree.notices(),
     )
 
 
@@ -58,17 +59,19 @@ def _overridden(scope: DeclarationScope, overrides: dict[str, Pin]) -> Declarati
         scope,
         requirements=tuple(sorted(requirements, key=lambda requirement: requirement.name)),
         limits=tuple(limit for limit in scope.limits if limit.name not in overrides),
+        overrides=tuple(each for each in scope.overrides if each.name not in overrides or each.specifier is not None),
         own_distributions=tuple(name for name in scope.own_distributions if name not in overrides),
     )
 
 
 def _override(pin: Pin, replaced: list[EffectiveRequirement]) -> EffectiveRequirement:
     """Only the version changes: the library stays as optional as it was, with its extras and its index."""
-    indexes = {requirement.decided_by.index for requirement in replaced}
+    places = {(requirement.decided_by.index, requirement.decided_by.indexes) for requirement in replaced}
+    index, options = places.pop() if len(places) == 1 else (None, None)
     return EffectiveRequirement(
         name=pin.name,
         specifier=pin.specifier,
-        decided_by=replace(pin, index=indexes.pop() if len(indexes) == 1 else None),
+        decided_by=replace(pin, index=index, indexes=options),
         outright=not replaced or any(requirement.outright for requirement in replaced),
         extras=tuple(sorted({*pin.extras, *(extra for requirement in replaced for extra in requirement.extras)})),
     )

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from compatcheck.model.findings import Place
+from compatcheck.pins.index_options import IndexOptions
 from compatcheck.support.records import Record
 
 
@@ -19,15 +20,13 @@ class PinKind(StrEnum):
 LIMIT_KINDS = (PinKind.CONSTRAINT, PinKind.LOCK)  # they narrow a version, and install nothing
 
 
-class IndexOptions(Record, frozen=True):
-    """Index options from requirements files and the manifest's tables. Folders are absolute."""
-
-    index_url: str | None = None
-    extra_index_urls: tuple[str, ...] = ()
-    find_links: tuple[str, ...] = ()
-    trusted_hosts: tuple[str, ...] = ()
-    no_index: bool = False
-    prereleases: bool = False
+class Installer(StrEnum):
+    PIP = "pip"
+    UV = "uv"
+    POETRY = "Poetry"
+    PDM = "PDM"
+    PIPENV = "Pipenv"
+    PIXI = "pixi"
 
 
 class Pin(Record, frozen=True):
@@ -45,6 +44,8 @@ class Pin(Record, frozen=True):
     url: str | None = None  # a direct reference: an absolute `file:` URL, or any other; may hold a credential
     index: str | None = None  # the address of the one index that it must come from
     hashes: tuple[str, ...] = ()  # sha256, in hex
+    files: tuple[str, ...] = ()  # the addresses of its wheels, where a lock gives those and no index
+    overrides: str | None = None  # whose requirements on it are replaced: one distribution's, or `EVERY_NAME`
     indexes: IndexOptions | None = None  # the options of its side file or command, which apply to it alone
     ignores: tuple[str, ...] = ()  # the rules that a `# compatcheck: ignore[...]` on its line names
 
@@ -76,6 +77,14 @@ class EffectiveRequirement(Record, frozen=True):
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
 
+class DependencyOverride(Record, frozen=True):
+    """Replaces what other distributions require of one distribution."""
+
+    name: str
+    parent: str  # whose requirement is replaced, or `EVERY_NAME`
+    specifier: str | None  # None where the requirement is dropped
+
+
 class DeclarationScope(Record, frozen=True):
     """The declarations that govern a folder, or a single script with a PEP 723 header."""
 
@@ -87,7 +96,10 @@ class DeclarationScope(Record, frozen=True):
     ] = ()  # constraints and lock entries on distributions that nothing here asks for
     import_roots: tuple[str, ...] = (".",)  # the folders that hold the project's own top-level modules
     own_distributions: tuple[str, ...] = ()  # built from this tree, so never fetched
-    indexes: IndexOptions = IndexOptions()
+    installer: Installer = Installer.PIP
+    options: tuple[IndexOptions, ...] = ()  # from each source of the installer's settings, the strongest first
+    overrides: tuple[DependencyOverride, ...] = ()
+    python: tuple[int, int, int] | None = None  # where it is not the root's
 
 
 class Declarations(Record, frozen=True):
@@ -96,6 +108,7 @@ class Declarations(Record, frozen=True):
     pins: tuple[Pin, ...]  # those whose marker is false on the target too
     problems: tuple[PinProblem, ...]
     scopes: tuple[DeclarationScope, ...]  # the root's comes first
+    notices: tuple[str, ...] = ()  # of settings that could not be followed
 
     def scope_of(self, path: str) -> DeclarationScope:
         """The scope nearest above the source file at `path`."""

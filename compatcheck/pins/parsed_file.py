@@ -13,8 +13,9 @@ from packaging.utils import canonicalize_name
 from compatcheck.model.findings import Place
 from compatcheck.model.target import Target
 from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
+from compatcheck.pins.index_options import EVERY_NAME, IndexOptions
 from compatcheck.pins.markers import all_of, extras_named
-from compatcheck.pins.model import IndexOptions, Pin, PinKind, PinProblem
+from compatcheck.pins.model import Installer, Pin, PinKind, PinProblem
 from compatcheck.pins.requirement import (
     ParsedRequirement,
     absolute_url,
@@ -22,6 +23,7 @@ from compatcheck.pins.requirement import (
     parse_requirement,
     path_of,
 )
+from compatcheck.support.records import Record
 
 _MAX_QUOTED = 100
 _SECRETS = re.compile(r"(?<=//)\S*(?=@)|(?<=\?)\S+|[^\s/:]+:[^\s/]+(?=@)")
@@ -32,11 +34,22 @@ class FileRole(NamedTuple):
 
     kind: PinKind
     group: str | None = None
+    overrides: str | None = None
+
+
+class PackageSource(Record, frozen=True):
+    """Where uv's `sources` table says that a distribution comes from."""
+
+    url: str | None
+    index: str | None
+    marker: str | None
+    only_for: str | None  # an extra or a group
 
 
 REQUIRED = FileRole(PinKind.REQUIRED)
 FILE = FileRole(PinKind.FILE)
 CONSTRAINT = FileRole(PinKind.CONSTRAINT)
+OVERRIDE = FileRole(PinKind.CONSTRAINT, overrides=EVERY_NAME)
 LOCK = FileRole(PinKind.LOCK)
 COMMAND = FileRole(PinKind.COMMAND)
 
@@ -51,7 +64,9 @@ class ParsedFile:
     project: str
     pins: list[Pin] = field(default_factory=list)
     problems: list[PinProblem] = field(default_factory=list)
-    indexes: IndexOptions = field(default_factory=IndexOptions)
+    notices: list[str] = field(default_factory=list)
+    indexes: IndexOptions = field(default_factory=IndexOptions)  # in pip's format, which every installer takes
+    tool_options: dict[Installer, list[IndexOptions]] = field(default_factory=dict)  # in one installer's own table
     named_indexes: dict[str, str] = field(default_factory=dict)
     constraint_files: set[str] = field(default_factory=set)
     beside_manifest: bool = False
@@ -61,6 +76,7 @@ class ParsedFile:
     name: str | None = None
     requires_python: str | None = None
     package_folders: list[str] = field(default_factory=list)
+    sources: dict[str, list[PackageSource]] = field(default_factory=dict)
     workspace_members: list[str] = field(default_factory=list)
 
     def absolute(self, *parts: str) -> str:
@@ -97,6 +113,10 @@ class ParsedFile:
         if requirement := self.parse(text, site):
             self.add(requirement._replace(marker=all_of(requirement.marker, marker)), site, role)
 
+    def exclude(self, name: str, site: Position) -> None:
+        """A distribution that is never installed is overridden by a requirement that never applies."""
+        self.declare(name, site, OVERRIDE, 'python_version < "0"')
+
     def parse(self, text: str, site: Position) -> ParsedRequirement | None:
         # pip takes a path from the working folder, which may be any of these.
         folders = dict.fromkeys((self.folder, os.path.dirname(site.path) or ".", self.project))
@@ -122,7 +142,7 @@ class ParsedFile:
             self.report(site, f"there is no project to install at {quoted(self.relative(folder))}", advice)
             return
         extras = extras_named(requirement.marker) if role == REQUIRED else []
-        for kind, group in [FileRole(PinKind.EXTRA, extra) for extra in extras] or [role]:
+        for kind, group, overrides in [FileRole(PinKind.EXTRA, extra) for extra in extras] or [role]:
             self.pins.append(
                 Pin(
                     name=requirement.name,
@@ -137,6 +157,7 @@ class ParsedFile:
                     url=requirement.url,
                     index=index,
                     hashes=hashes,
+                    overrides=overrides,
                     ignores=site.ignores,
                 )
             )
@@ -159,31 +180,19 @@ class ParsedFile:
         if isinstance(package, str) and isinstance(folder, str):
             self.add_package_folder(folder.rstrip("/").removesuffix(package.replace(".", "/")))
 
-    def add_index(self, url: str, *, default: bool = False) -> None:
-        self.use_indexes(IndexOptions(index_url=url) if default else IndexOptions(extra_index_urls=(url,)))
-
     def add_find_links(self, location: str, folder: str) -> None:
         url = absolute_url(location, (self.absolute(folder), self.absolute(self.folder)))
         self.use_indexes(IndexOptions(find_links=(path_of(url) if url.startswith("file:") else url,)))
 
     def use_indexes(self, more: IndexOptions) -> None:
-        self.indexes = merged_indexes(self.indexes, more)
+        self.indexes = self.indexes.then(more)
+
+    def address_of(self, location: str) -> str:
+        """An index's URL, or the absolute path of a local one."""
+        return path_of(url) if (url := self.url_of(location)).startswith("file:") else url
 
     def url_of(self, location: str) -> str:
         return absolute_url(location, (self.absolute(self.folder),))
-
-
-def merged_indexes(first: IndexOptions, second: IndexOptions) -> IndexOptions:
-    """As when pip reads `second` after `first`."""
-    return replace(
-        first,
-        index_url=second.index_url or first.index_url,
-        extra_index_urls=tuple(dict.fromkeys(first.extra_index_urls + second.extra_index_urls)),
-        find_links=tuple(dict.fromkeys(first.find_links + second.find_links)),
-        trusted_hosts=tuple(dict.fromkeys(first.trusted_hosts + second.trusted_hosts)),
-        no_index=first.no_index or second.no_index,
-        prereleases=first.prereleases or second.prereleases,
-    )
 
 
 def quoted(text: str) -> str:

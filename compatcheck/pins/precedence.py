@@ -68,11 +68,16 @@ def decide(pins: Sequence[Pin], *, outright: bool = False, alternative: str | No
         locked = specifier != declared_range and (
             floor_of(specifier) > floor_of(declared_range) or not agree(specifier, declared_range) or not range_pin
         )
-    index = decided_by.index or index or next((pin.index for pin in pins if agree(pin.specifier, specifier)), None)
+    index = (
+        decided_by.index
+        or index
+        or next((pin.index for pin in pins if pin.index and agree(pin.specifier, specifier)), None)
+    )
+    options = next((pin.indexes for pin in required if pin.indexes), None)
     return EffectiveRequirement(
         name=decided_by.name,
         specifier=specifier,
-        decided_by=replace(decided_by, index=index) if index != decided_by.index else decided_by,
+        decided_by=replace(decided_by, index=index, indexes=decided_by.indexes or options),
         outright=outright,
         range_pin=range_pin,
         declared_range=declared_range,
@@ -139,8 +144,14 @@ def _narrowed_by_extras(
     return found
 
 
+def _place(requirement: EffectiveRequirement) -> str | None:
+    """The index that its pin names, or that its side file or command does."""
+    pin = requirement.decided_by
+    return pin.index or (pin.indexes.index_url if pin.indexes else None)
+
+
 def _same_version(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
-    if (one.decided_by.url, one.decided_by.index) != (other.decided_by.url, other.decided_by.index):
+    if (one.decided_by.url, _place(one)) != (other.decided_by.url, _place(other)):
         return False
     if "===" in one.specifier + other.specifier:
         return one.specifier == other.specifier
@@ -183,6 +194,6 @@ def _may_overrule(entries: list[Pin], asker: Bundle, pins: list[Pin]) -> bool:
 def _merely_narrow(one: EffectiveRequirement, other: EffectiveRequirement) -> bool:
     if is_exact(one.decided_by) and is_exact(other.decided_by):
         return _same_version(one, other)
-    if one.decided_by.url or (other.decided_by.index and one.decided_by.index != other.decided_by.index):
-        return not other.specifier and not other.decided_by.index
+    if one.decided_by.url or (_place(other) and _place(one) != _place(other)):
+        return not other.specifier and not _place(other)
     return narrows(one.specifier, other.specifier) or narrows(other.specifier, one.specifier)

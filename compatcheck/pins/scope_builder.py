@@ -7,9 +7,12 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 from packaging.utils import canonicalize_name
 
+from compatcheck.model.target import Target
+from compatcheck.pins.installers.choice import InstallerEvidence, InstallerSettings
 from compatcheck.pins.markers import holds
-from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, IndexOptions, Pin, PinKind
-from compatcheck.pins.parsed_file import ParsedFile, merged_indexes
+from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, Pin, PinKind
+from compatcheck.pins.overrides import apply_overrides
+from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.precedence import Bundle, choose
 from compatcheck.pins.requirement import path_of
 from compatcheck.pins.versions import agree, is_exact
@@ -21,12 +24,13 @@ class ScopeBuilder:
 
     project: str
     manifest_at: Callable[[str], ParsedFile]
+    installer: InstallerEvidence
     main: Bundle = field(default_factory=Bundle)
     options: list[Bundle] = field(default_factory=list)
     commands: list[Bundle] = field(default_factory=list)
     own: dict[str, ParsedFile] = field(default_factory=dict)  # by distribution name
     import_roots: list[str] = field(default_factory=list)
-    indexes: IndexOptions = field(default_factory=IndexOptions)
+    overrides: list[Pin] = field(default_factory=list)
 
     def add_own(self, manifest: ParsedFile) -> None:
         """Take a project's modules from the tree, and never from an index."""
@@ -38,7 +42,7 @@ class ScopeBuilder:
 
     def add_main(self, parsed: ParsedFile) -> None:
         """A manifest, a main file or a lock. Its extras and groups become options."""
-        self.indexes = merged_indexes(self.indexes, parsed.indexes)
+        self.installer.add(parsed)
         by_option: dict[tuple[PinKind, str | None], list[Pin]] = {}
         for pin in parsed.pins:
             if pin.group is not None:
@@ -49,14 +53,20 @@ class ScopeBuilder:
             self._fill(self.options[-1], parsed, pins)
 
     def add_side(self, parsed: ParsedFile, label: str) -> None:
-        """A side file's index serves its own pins, and takes nothing from the others."""
-        index = parsed.indexes.index_url
-        pins = [structs.replace(pin, index=index) if index and pin.path == label else pin for pin in parsed.pins]
-        self.indexes = merged_indexes(
-            self.indexes, structs.replace(parsed.indexes, index_url=None, no_index=False, prereleases=False)
+        """A side file's index options serve its own pins, and take nothing from the others."""
+        own, main = parsed.indexes, self.installer.declared
+        # It often includes a main file, whose options are in force already.
+        own = structs.replace(own, index_url=None) if own.index_url == main.index_url else own
+        pins = (
+            parsed.pins
+            if main.over(own) == main and not own.index_url
+            else [structs.replace(pin, indexes=pin.indexes or own) for pin in parsed.pins]
         )
         self.options.append(Bundle(label))
         self._fill(self.options[-1], parsed, pins)
+
+    def add_limits(self, parsed: ParsedFile, pins: Iterable[Pin]) -> None:
+        self._fill(self.main, parsed, pins)
 
     def add_commands(self, parsed: ParsedFile, label: str) -> None:
         self.commands.append(Bundle(label))
@@ -72,17 +82,29 @@ class ScopeBuilder:
         for option in parent.options:
             kept = {name: pins for name, pins in option.pins.items() if name not in governed}
             self.options.append(replace(option, pins=kept))
-        self.indexes = merged_indexes(parent.indexes, self.indexes)
+        self.installer.inherit(parent.installer)
+        self.overrides += parent.overrides
         self.commands += parent.commands
 
-    def scope(self, path: str) -> DeclarationScope:
+    def scope(self, path: str, settings: InstallerSettings, target: Target) -> DeclarationScope:
+        for parsed in settings.files:
+            self.add_limits(parsed, parsed.pins)
+        overrides = apply_overrides(self.overrides, self.main, [*self.options, *self.commands], target)
         for bundle in (self.main, *self.options, *self.commands):
             for name in self.own:
                 bundle.pins.pop(name, None)
         requirements, limits = choose(self.main, [*self.options, *self._undeclared_commands()])
         roots = tuple(dict.fromkeys(self.import_roots))
         return DeclarationScope(
-            path, self.project, tuple(requirements), tuple(limits), roots, tuple(sorted(self.own)), self.indexes
+            path,
+            self.project,
+            tuple(requirements),
+            tuple(limits),
+            roots,
+            tuple(sorted(self.own)),
+            settings.installer,
+            tuple(settings.options),
+            overrides,
         )
 
     def _undeclared_commands(self) -> Iterator[Bundle]:
@@ -96,7 +118,9 @@ class ScopeBuilder:
         pending = list(pins)
         followed: set[tuple[str, str | None]] = set()
         for pin in pending:
-            if not holds(pin.marker, parsed.target):
+            if pin.overrides:
+                self.overrides.append(pin)
+            if pin.overrides or not holds(pin.marker, parsed.target):
                 continue
             manifest = self._local_project(pin, parsed)
             if manifest is None:

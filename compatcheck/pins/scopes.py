@@ -1,15 +1,19 @@
 """Projects, subtrees and scripts: which declarations govern which files."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.formats.table import SCRIPT_HEADER, FormatKind, format_of
+from compatcheck.pins.index_options import IndexOptions
+from compatcheck.pins.installers.choice import InstallerEvidence, installer_settings
 from compatcheck.pins.layout import FolderFiles, parent_of, scripts_with_headers, survey
-from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope
+from compatcheck.pins.model import DeclarationScope, Installer
 from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.scope_builder import ScopeBuilder
+from compatcheck.pins.workspaces import add_members, enclosing_workspace, join_workspace, resolve_together
 from compatcheck.support.errors import CompatcheckError
 
 _GOVERNING = (FormatKind.MAIN, FormatKind.LOCK, FormatKind.SIDE, FormatKind.ENVIRONMENT)
@@ -18,21 +22,22 @@ _GOVERNING = (FormatKind.MAIN, FormatKind.LOCK, FormatKind.SIDE, FormatKind.ENVI
 def found_scopes(tree: DeclarationFiles, files: Sequence[str]) -> Iterator[DeclarationScope]:
     """The scopes of the declarations in the tree, the root's first."""
     builders: dict[str, ScopeBuilder] = {}
+    outside = _workspace_above(tree)
     for path, folder in survey(files).items():
         if folder[FormatKind.MANIFEST] or path == ".":
             tree.show(tree.manifest(path))
         if _is_project(tree, path, folder):
-            builders[path] = _project(tree, path, folder, builders)
+            builders[path] = _project(tree, path, folder, outside | builders)
         elif any(folder[kind] for kind in _GOVERNING):
             builders[path] = _subtree(tree, path, folder, _nearest(builders, path))
         for name in folder[FormatKind.COMMANDS]:
             builder = builders.get(path) or _nearest(builders, path)
             builder.add_commands(tree.show(tree.file(name, tree.manifest(builder.project), builder.project)), name)
     for path, builder in builders.items():
-        yield builder.scope(path)
+        yield _scope(tree, builder, path)
     for path in scripts_with_headers(tree.root, files):
         if script := _script(tree, path, _nearest(builders, path), files):
-            yield script.scope(path)
+            yield _scope(tree, script, path)
 
 
 def given_scopes(tree: DeclarationFiles, files: Sequence[str], paths: Sequence[str]) -> Iterator[DeclarationScope]:
@@ -41,11 +46,12 @@ def given_scopes(tree: DeclarationFiles, files: Sequence[str], paths: Sequence[s
     parsed_files = [tree.show(_given(tree, blank.relative(path), blank)) for path in paths]
     for path, folder in survey(files).items():
         if _is_project(tree, path, folder):
-            builder = ScopeBuilder(path, tree.linked_manifest)
+            builder = _builder(tree, path, path)
+            builder.installer.tool_options = _uv_table(tree.manifest(path))
             builder.add_own(tree.manifest(path))
             for parsed in parsed_files:
                 builder.add_main(parsed)
-            yield builder.scope(path)
+            yield _scope(tree, builder, path)
 
 
 def _given(tree: DeclarationFiles, path: str, blank: ParsedFile) -> ParsedFile:
@@ -68,26 +74,49 @@ def _nearest(builders: dict[str, ScopeBuilder], path: str) -> ScopeBuilder:
     return builders[path]
 
 
+def _builder(tree: DeclarationFiles, project: str, folder: str) -> ScopeBuilder:
+    return ScopeBuilder(project, tree.linked_manifest, InstallerEvidence(folder))
+
+
+def _scope(tree: DeclarationFiles, builder: ScopeBuilder, path: str) -> DeclarationScope:
+    settings = installer_settings(builder.installer, lambda: tree.new_file(builder.installer.folder, builder.project))
+    for parsed in settings.files:
+        tree.show(parsed)
+    return builder.scope(path, settings, tree.target)
+
+
+def _workspace_above(tree: DeclarationFiles) -> dict[str, ScopeBuilder]:
+    """A member that is checked by itself still has its workspace's lock, settings and members."""
+    if (path := enclosing_workspace(tree)) is None:
+        return {}
+    locks = [lock for lock in [f"{path}/uv.lock"] if os.path.isfile(os.path.join(tree.root, lock))]
+    return {path: _project(tree, path, defaultdict(list, {FormatKind.LOCK: locks}), {})}
+
+
 def _project(tree: DeclarationFiles, path: str, folder: FolderFiles, above: dict[str, ScopeBuilder]) -> ScopeBuilder:
-    manifest = tree.manifest(path)
-    builder = ScopeBuilder(path, tree.linked_manifest)
+    manifest, builder = tree.manifest(path), _builder(tree, path, path)
     builder.add_own(manifest)
-    projects = (other for other_path, other in above.items() if other.project == other_path)
+    projects = [other for other_path, other in above.items() if other.project == other_path]
     workspace = next((other for other in projects if path in tree.manifest(other.project).workspace_members), None)
-    if workspace is not None:
-        # The members of a workspace share its lock, its constraints and its indexes.
-        builder.main.add(pin for pins in workspace.main.pins.values() for pin in pins if pin.kind in LIMIT_KINDS)
-        builder.indexes = workspace.indexes
-        builder.own |= workspace.own
-    for member in manifest.workspace_members:
-        builder.add_own(tree.linked_manifest(member))
+    builder.own |= workspace.own if workspace else {}
+    add_members(tree, builder, manifest)
     builder.add_main(manifest)
     _add_files(tree, builder, path, folder)
+    resolve_together(tree, builder, manifest)
+    if workspace is not None:
+        join_workspace(builder, workspace)
+    elif path != "." and not builder.installer.tool_options:
+        # uv looks for its settings in the folders above.
+        builder.installer.tool_options = _uv_table(tree.manifest(_nearest(above, path).project))
     return builder
 
 
+def _uv_table(manifest: ParsedFile) -> dict[Installer, list[IndexOptions]]:
+    return {installer: options for installer, options in manifest.tool_options.items() if installer is Installer.UV}
+
+
 def _subtree(tree: DeclarationFiles, path: str, folder: FolderFiles, parent: ScopeBuilder) -> ScopeBuilder:
-    builder = ScopeBuilder(parent.project, tree.linked_manifest)
+    builder = _builder(tree, parent.project, path)
     builder.own |= parent.own
     builder.import_roots += [*parent.import_roots, path]
     if not folder[FormatKind.MAIN] and len(folder[FormatKind.SIDE]) == 1:
@@ -99,6 +128,7 @@ def _subtree(tree: DeclarationFiles, path: str, folder: FolderFiles, parent: Sco
 
 def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder: FolderFiles) -> None:
     manifest = tree.manifest(builder.project)
+    builder.installer.add_locks(folder[FormatKind.LOCK])
     parsed_files = {name: tree.file(name, manifest, path) for kind in _GOVERNING for name in folder[kind]}
     constraint_files = manifest.constraint_files.union(*(parsed.constraint_files for parsed in parsed_files.values()))
     for name in folder[FormatKind.MAIN] + folder[FormatKind.LOCK]:
@@ -124,10 +154,11 @@ def _script(tree: DeclarationFiles, path: str, around: ScopeBuilder, files: Sequ
     SCRIPT_HEADER.read(header, path)
     if not header.is_manifest:
         return None
-    builder = ScopeBuilder(around.project, tree.linked_manifest, import_roots=list(around.import_roots))
+    builder = _builder(tree, around.project, around.installer.folder)
+    builder.import_roots += around.import_roots
     builder.own |= around.own
-    builder.indexes = around.indexes
     builder.add_main(header)
+    builder.installer.around_script(around.installer)
     if f"{path}.lock" in files:
         builder.add_main(tree.show(tree.file(f"{path}.lock", header, header.folder)))
     return builder

@@ -62,6 +62,14 @@ def ceiling_of(specifier: str) -> Version:
     return min(bounds)
 
 
+def oldest_python(requires_python: str) -> str | None:
+    """The lower bound of a range of Pythons, if it has one that can be read."""
+    try:
+        return str(floor) if (floor := floor_of(requires_python)) != _version(_LOWEST) else None
+    except ValueError:
+        return None
+
+
 def bumped(version: Version, position: int) -> Version:
     """The first version that differs from `version` in the number at `position`."""
     *kept, last = version.release[: position % len(version.release) + 1]

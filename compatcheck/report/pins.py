@@ -43,14 +43,14 @@ class _Contest:
 
     def __init__(self, declarations: Declarations) -> None:
         self._declarations = declarations
-        self.winners = {
-            requirement.decided_by
-            for scope in declarations.scopes
-            for requirement in (*scope.requirements, *scope.limits)
-        }
+        requirements = (each for scope in declarations.scopes for each in (*scope.requirements, *scope.limits))
+        self._deciding = {_identity(requirement.decided_by) for requirement in requirements}
+
+    def wins(self, pin: Pin) -> bool:
+        return _identity(pin) in self._deciding
 
     def beaten_by(self, pin: Pin) -> Place | None:
-        if pin in self.winners:
+        if self.wins(pin):
             return None
         scope = self._declarations.scope_of(pin.path)
         requirements = [
@@ -62,16 +62,21 @@ class _Contest:
         return requirements[0].decided_by.place if requirements else None
 
 
+def _identity(pin: Pin) -> tuple[object, ...]:
+    """A deciding pin may have been given the index of another."""
+    return pin.project, pin.place, pin.name, pin.specifier, pin.marker, pin.group
+
+
 def _table(pins: Sequence[Pin], contest: _Contest, view: View) -> list[str]:
     table = [("Requirement", "Kind", "Declared at", "Version decided by")]
     for pin in pins:
         rival = contest.beaten_by(pin)
-        outcome = "this: it wins" if pin in contest.winners else view.place(rival) if rival else "not in effect"
+        outcome = "this: it wins" if contest.wins(pin) else view.place(rival) if rival else "not in effect"
         outcome += f" (only where {pin.marker})" if pin.marker else ""
         table.append((_requirement(pin), f"{pin.kind} {pin.group or ''}".strip(), view.place(pin.place), outcome))
     return aligned(
         table,
-        lambda row, _, cell: view.paint(cell, bold=not row, dim=bool(row) and pins[row - 1] not in contest.winners),
+        lambda row, _, cell: view.paint(cell, bold=not row, dim=bool(row) and not contest.wins(pins[row - 1])),
     )
 
 
@@ -92,7 +97,7 @@ def _pin_object(pin: Pin, contest: _Contest, view: View) -> dict[str, object]:
         "line": pin.line,
         "extras": pin.extras,
         "url": pin.url and _public(pin.url),
-        "wins": pin in contest.winners,
+        "wins": contest.wins(pin),
         "beaten_by": place_object(contest.beaten_by(pin), view),
     }
 

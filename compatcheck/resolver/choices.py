@@ -8,9 +8,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from compatcheck.index.addresses import is_remote, local_path
+from compatcheck.index.config import IndexConfig
 from compatcheck.index.links import Fit, admits_python
 from compatcheck.index.listing import Listing, Offer, as_pip_allows
 from compatcheck.model.wheel import Release
+from compatcheck.pins.index_options import IndexOptions, Resolution, covers
 from compatcheck.pins.model import EffectiveRequirement
 from compatcheck.resolver.missing import names_a_wheel, no_wheel, why
 from compatcheck.resolver.model import Missing
@@ -20,6 +22,7 @@ from compatcheck.wheels.catalog import Catalog
 ANY_VERSION = ">=0.dev0"
 # Where pages don't give Requires-Python, this many releases are opened in search of one that admits the target.
 _MOST_UNFIT = 30
+_LAST: list[tuple[int, tuple[int, ...]]] = [(len(Fit), ())]
 
 
 class Choice(Record, frozen=True):
@@ -32,33 +35,64 @@ class Choice(Record, frozen=True):
 
 
 def choices(
-    name: str, declared: EffectiveRequirement | None, required: SpecifierSet, catalog: Catalog
+    name: str,
+    declared: EffectiveRequirement | None,
+    required: SpecifierSet,
+    catalog: Catalog,
+    inherited: IndexOptions | None = None,
 ) -> Iterator[Choice]:
-    """Those that satisfy the declaration, if there is one, and what other releases require. Newest first."""
+    """Those that satisfy the declaration, if there is one, and what other releases require. The likeliest first.
+
+    `inherited` are the options of the side file or command that the distribution is installed for.
+    """
     specifier = required & ("" if declared is None or declared.decided_by.url else declared.specifier)
-    listing = listing_for(name, declared, catalog)
+    listing = listing_for(name, declared, catalog, inherited)
     if listing is None:
         return
     if declared is None and listing.offers and not listing.has(specifier):
-        listing = catalog.releases(name, wanted=str(specifier), indirect=True)
+        listing = catalog.releases(name, index=inherited, wanted=str(specifier), indirect=True)
     matching, hashes = listing.matching(specifier), declared.decided_by.hashes if declared else ()
     if hashes:  # they tell `1.0` from another index's `1.0+cpu`
         matching = [offer for offer in matching if offer.has_any(hashes)] or matching
-    prereleases = catalog.config.prereleases
+    config = _config_for(declared.decided_by.indexes if declared else inherited, catalog)
+    prereleases = config.allows_prereleases(name)
     offers = as_pip_allows((offer for offer in matching if offer.installable), specifier, prereleases)
     offers = offers or as_pip_allows((offer for offer in matching if offer.release), specifier, prereleases)
-    for offer in _admitting_target(offers, catalog):
+    for offer in _admitting_target(_by_preference(name, offers, declared, config), catalog):
         release = catalog.vouched(name, offer, hashes)
         missing = None if release else no_wheel(name, offer, catalog.target, problem=catalog.problem(offer.release))
         yield Choice(name, offer.version, release, missing)
 
 
-def first_choice(requirement: EffectiveRequirement, catalog: Catalog) -> Choice:
+def _config_for(options: IndexOptions | None, catalog: Catalog) -> IndexConfig:
+    return catalog.config.beside(options) if options else catalog.config
+
+
+def _by_preference(
+    name: str, offers: list[Offer], declared: EffectiveRequirement | None, config: IndexConfig
+) -> list[Offer]:
+    """`offers` come oldest first."""
+    is_direct = declared is not None and (declared.outright or declared.alternative is not None)
+    lowest = config.resolution is Resolution.LOWEST or (config.resolution is Resolution.LOWEST_DIRECT and is_direct)
+    ordered = offers if lowest else offers[::-1]
+    if covers(config.prefer_binary, name):
+        ordered = sorted(ordered, key=lambda offer: offer.best.fit != Fit.NATIVE)
+    # A marker narrows the Pythons that the library has to support.
+    if config.must_support and not (declared and declared.decided_by.marker):
+        oldest = (*Version(config.must_support).release, 0, 0)[:3]
+        ordered = sorted(ordered, key=lambda offer: not admits_python(offer.best.requires_python, oldest))
+    return ordered
+
+
+def first_choice(requirement: EffectiveRequirement, catalog: Catalog, inherited: IndexOptions | None = None) -> Choice:
     """What the declaration alone would get. Where that is no wheel, the `--python` environment may stand in."""
-    choice = next(choices(requirement.name, requirement, SpecifierSet(), catalog), None)
+    choice = next(choices(requirement.name, requirement, SpecifierSet(), catalog, inherited), None)
     if choice is None:
         choice = Choice(
-            requirement.name, None, None, why(requirement, listing_for(requirement.name, requirement, catalog), catalog)
+            requirement.name,
+            None,
+            None,
+            why(requirement, listing_for(requirement.name, requirement, catalog, inherited), catalog),
         )
     if choice.release is None and (installed := installed_choice(requirement.name, requirement, catalog)):
         return installed
@@ -75,13 +109,19 @@ def installed_choice(name: str, declared: EffectiveRequirement | None, catalog: 
     return Choice(name, Version(release.version), release)
 
 
-def listing_for(name: str, declared: EffectiveRequirement | None, catalog: Catalog) -> Listing | None:
+def listing_for(
+    name: str, declared: EffectiveRequirement | None, catalog: Catalog, inherited: IndexOptions | None = None
+) -> Listing | None:
     """None for a direct reference to anything but a wheel that is there."""
     if declared is None:
-        return catalog.releases(name)
-    url = declared.decided_by.url
+        return catalog.releases(name, index=inherited)
+    pin, url = declared.decided_by, declared.decided_by.url
+    if url is None and pin.files and not catalog.config.no_index:
+        listings = (catalog.linked(name, address) for address in pin.files)
+        return min(listings, key=lambda listing: [(each.best.fit, each.best.rank) for each in listing.offers] or _LAST)
     if url is None:
-        return catalog.releases(name, index=declared.decided_by.index, wanted=declared.specifier or ANY_VERSION)
+        wanted = declared.specifier or ANY_VERSION
+        return catalog.releases(name, index=pin.index or pin.indexes or inherited, wanted=wanted)
     if not names_a_wheel(url):
         return None
     listing = catalog.linked(name, url)
@@ -91,11 +131,12 @@ def listing_for(name: str, declared: EffectiveRequirement | None, catalog: Catal
 def candidates(requirement: EffectiveRequirement, specifier: str, catalog: Catalog) -> tuple[Release, ...]:
     """The releases that `specifier` allows and that we can read, oldest first. An empty one allows all."""
     allowed, own = SpecifierSet(specifier), SpecifierSet(requirement.specifier)
-    if requirement.decided_by.url:
+    pin = requirement.decided_by
+    if pin.url or pin.files:
         listing = listing_for(requirement.name, requirement, catalog)
     else:
         listing = catalog.releases(
-            requirement.name, index=requirement.decided_by.index, wanted=specifier or ANY_VERSION, indirect=True
+            requirement.name, index=pin.index or pin.indexes, wanted=specifier or ANY_VERSION, indirect=True
         )
     if listing is None:
         return ()
@@ -108,19 +149,21 @@ def candidates(requirement: EffectiveRequirement, specifier: str, catalog: Catal
     stand_in = not any(offer.best.fit == Fit.NATIVE for offer in listing.matching(own))
     offers = [offer for offer in readable if offer.installable or stand_in] or readable
     prereleases = bool(
-        catalog.config.prereleases or own.prereleases or SpecifierSet(requirement.declared_range).prereleases
+        _config_for(pin.indexes, catalog).allows_prereleases(requirement.name)
+        or own.prereleases
+        or SpecifierSet(requirement.declared_range).prereleases
     )
     offers = as_pip_allows(offers, allowed, prereleases)
-    newest = next(_admitting_target(offers, catalog), None)
+    newest = next(_admitting_target(offers[::-1], catalog), None)
     return tuple(offer.release for offer in offers if offer.release and newest and offer.version <= newest.version)
 
 
 def _admitting_target(offers: list[Offer], catalog: Catalog) -> Iterator[Offer]:
-    """Newest first, less those whose wheel has a Requires-Python that the page didn't mention."""
-    unfit = 0
-    for offer in reversed(offers):
+    """Less those whose wheel has a Requires-Python that the page didn't mention."""
+    unfit, rule = 0, (catalog.target.python, catalog.config.ignores_python_caps)
+    for offer in offers:
         unstated = offer.release if offer.best.requires_python is None else None
-        if unstated is None or admits_python(catalog.metadata(unstated).requires_python, catalog.target):
+        if unstated is None or admits_python(catalog.metadata(unstated).requires_python, *rule):
             yield offer
         elif (unfit := unfit + 1) >= _MOST_UNFIT:
             return

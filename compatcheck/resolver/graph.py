@@ -10,10 +10,14 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from compatcheck.index.failures import OutageError, RefusalError
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import EffectiveRequirement
+from compatcheck.pins.index_options import EVERY_NAME
+from compatcheck.pins.model import DependencyOverride, EffectiveRequirement
 from compatcheck.pins.versions import exact_version
 from compatcheck.resolver.choices import Choice, choices, first_choice, installed_choice
+from compatcheck.resolver.model import Missing, MissingKind
+from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.jobs import Memo
 from compatcheck.wheels.catalog import Catalog
 
@@ -59,8 +63,12 @@ class Graph:
         limits: Collection[EffectiveRequirement],
         catalog: Catalog,
         skip: Collection[str],
+        overrides: Collection[DependencyOverride] = (),
     ) -> None:
         self.catalog, self.skip = catalog, skip
+        self._overrides = {(each.name, each.parent): each.specifier for each in overrides}
+        self._inherited = {each.name: each.decided_by.indexes for each in requirements}
+        self._is_optional = False  # whether the installer could do without all that this stage adds
         self.requirements = {
             requirement.name: requirement
             for requirement in sorted(requirements, key=lambda requirement: requirement.name)
@@ -77,6 +85,7 @@ class Graph:
         """Build on an earlier selection, in which the versions of `keeping` may not change."""
         self.preferred = {name: choice for name, choice in earlier.chosen.items() if choice.release or choice.missing}
         self.fixed = {name: choice for name, choice in self.preferred.items() if name in keeping}
+        self._is_optional = True
         return self
 
     def settled(self, name: str) -> Choice | None:
@@ -102,7 +111,11 @@ class Graph:
         allowed = required & (declared.specifier if declared else "")
         if preferred and preferred.version and satisfies(preferred, allowed):
             yield preferred
-        yield from (choice for choice in choices(name, declared, required, self.catalog) if choice != preferred)
+        try:
+            for choice in choices(name, declared, required, self.catalog, self._inherited.get(name)):
+                yield from [self._opened(choice)] if choice != preferred else []
+        except (RefusalError, OutageError) as error:
+            yield self._blocked(name, error)
 
     def best(self, name: str, required: SpecifierSet) -> Choice:
         """Never fails: a declaration outweighs what others require, and for the rest there may be nothing."""
@@ -123,7 +136,11 @@ class Graph:
             return []
         if (release.identity, extra) not in self._edges:
             lines = (line for line in self.catalog.requires(release) if extra or not _ONLY_WITH_AN_EXTRA.search(line))
-            self._edges[release.identity, extra] = [edge for line in lines if (edge := self._edge(line, extra))]
+            stated = filter(None, (self._edge(line, extra) for line in lines))
+            edges = list(filter(None, (self._overridden(edge, release.name) for edge in stated)))
+            for edge in edges:
+                self._inherited.setdefault(edge.name, self._inherited.get(release.name))
+            self._edges[release.identity, extra] = edges
         return self._edges[release.identity, extra]
 
     def is_followed(self, edge: Edge) -> bool:
@@ -161,7 +178,35 @@ class Graph:
         return choice
 
     def _first_choice(self, name: str) -> Choice:
-        return self._first.get(name, lambda: first_choice(self.declared[name], self.catalog))
+        def choose() -> Choice:
+            try:
+                return self._opened(first_choice(self.declared[name], self.catalog, self._inherited.get(name)))
+            except (RefusalError, OutageError) as error:
+                return self._blocked(name, error)
+
+        return self._first.get(name, choose)
+
+    def _opened(self, choice: Choice) -> Choice:
+        """An optional wheel is opened at once, so that a refusal comes here and not later."""
+        if self._is_optional and choice.release:
+            self.catalog.metadata(choice.release)
+            self.catalog.top_levels(choice.release)
+        return choice
+
+    def _blocked(self, name: str, error: CompatcheckError) -> Choice:
+        """An outage of the main indexes ends the run, since then nothing says that the rest is complete."""
+        if not self._is_optional or (isinstance(error, OutageError) and not self._inherited.get(name)):
+            raise error
+        self.catalog.retry_next_time()
+        advice = f"make it available, or leave it unverified with --unchecked {name}"
+        return Choice(name, None, None, Missing(MissingKind.BLOCKED, f"{name} can't be read: {error}", advice))
+
+    def _overridden(self, edge: Edge, parent: str) -> Edge | None:
+        for key in ((edge.name, parent), (edge.name, EVERY_NAME)):
+            if key in self._overrides:
+                specifier = self._overrides[key]
+                return None if specifier is None else Edge(edge.name, SpecifierSet(specifier), edge.extras)
+        return edge
 
     def _edge(self, line: str, extra: str) -> Edge | None:
         requirement = _parsed(line)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import EffectiveRequirement, PinKind
+from compatcheck.pins.model import DependencyOverride, EffectiveRequirement, PinKind
 from compatcheck.resolver.choices import Choice
 from compatcheck.resolver.graph import ANY, Graph, Selection, satisfies
 from compatcheck.resolver.model import Install
@@ -18,6 +18,7 @@ def install(
     catalog: Catalog,
     *,
     skip: Collection[str],
+    overrides: Collection[DependencyOverride] = (),
 ) -> Install:
     """`requirements` has at most one entry a name. Names in `skip` are never fetched."""
     catalog.admit(
@@ -27,19 +28,19 @@ def install(
     )
     main = [requirement for requirement in requirements if requirement.outright]
     with_extras = [requirement for requirement in requirements if requirement.outright or _is_of_an_extra(requirement)]
-    graph = Graph(main, limits, catalog, skip)
+    graph = Graph(main, limits, catalog, skip, overrides)
     selection = _select(graph)
     of_main = set(selection.chosen)
     if len(with_extras) > len(main):
         before = selection
-        graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=of_main)
+        graph = Graph(with_extras, limits, catalog, skip, overrides).after(before, keeping=of_main)
         selection = _select(graph)
         if _is_strained(graph, selection):
-            graph = Graph(with_extras, limits, catalog, skip).after(before, keeping=())
+            graph = Graph(with_extras, limits, catalog, skip, overrides).after(before, keeping=())
             selection = _select(graph)
     if len(requirements) > len(with_extras):
         # A side file adds libraries, and never changes one that the main declarations install.
-        graph = Graph(requirements, limits, catalog, skip).after(selection, keeping=of_main)
+        graph = Graph(requirements, limits, catalog, skip, overrides).after(selection, keeping=of_main)
         selection = _select(graph)
     return _summary(graph, selection)
 

@@ -42,7 +42,7 @@ def why(requirement: EffectiveRequirement, listing: Listing | None, catalog: Cat
         message = f"every version of {name}{requirement.specifier} is yanked"
         return Missing(MissingKind.VERSION, message, "allow a version that is not, or pin a yanked one exactly")
     if listing.has(specifier):
-        message = f"every version of {name}{requirement.specifier} was uploaded after {catalog.config.exclude_newer}"
+        message = f"every version of {name}{requirement.specifier} was uploaded after {listing.cutoff}"
         return Missing(MissingKind.VERSION, message, "give a later date to --exclude-newer")
     message = f"the index has no version of {name} that matches {requirement.specifier}{_nearest(listing, specifier)}"
     return Missing(MissingKind.VERSION, message, f"correct the pin, {_ELSEWHERE}, or {_unchecked(name)}")

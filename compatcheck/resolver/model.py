@@ -11,8 +11,9 @@ class MissingKind(StrEnum):
     NAME = "name"  # no index knows the distribution
     VERSION = "version"  # no release satisfies the declaration
     WHEEL = "wheel"  # the release has wheels, and none that we can read for the target
-    SDIST = "sdist"  # the release has only a source distribution, which its user can't mend
+    SDIST = "sdist"  # the release has only a source distribution, which its user can't fix
     DIRECT = "direct"  # a git URL, a folder or an archive that would have to be built
+    BLOCKED = "blocked"  # the index refused or failed us, for a library that the main declarations don't install
 
 
 @dataclass(frozen=True)

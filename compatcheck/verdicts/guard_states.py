@@ -94,6 +94,8 @@ def _always_works(path: str, uses: Sequence[Use], lookups: Lookups) -> bool:
     for use in uses:
         lookup = lookups.table(path)[use.query]
         views = lookup.provider.views
+        if lookup.provider.distribution in lookups.query_cache.unread_bounds:
+            return False
         if not views or not all(lookups.answer(lookup, view).exists and covers_its_range(view) for view in views):
             return False
         if use.first_step == AT_IMPORT and not lookup.provider.outright:

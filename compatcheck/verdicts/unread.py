@@ -6,7 +6,7 @@ from compatcheck.resolver.model import MissingKind
 from compatcheck.verdicts.lookups import Lookups
 
 # The user of an sdist or a git URL can't mend it, so those are merely unverified.
-MENDABLE = (MissingKind.NAME, MissingKind.VERSION, MissingKind.WHEEL)
+MENDABLE = (MissingKind.NAME, MissingKind.VERSION, MissingKind.WHEEL, MissingKind.BLOCKED)
 CAUSES = {MissingKind.NAME: "an index is missing"}
 MOST_NAMED = 8
 

@@ -9,6 +9,7 @@ from compatcheck.cache.store import Store
 from compatcheck.index.addresses import is_remote, local_path, shown
 from compatcheck.index.config import IndexConfig
 from compatcheck.index.failures import RefusalError
+from compatcheck.index.search_order import PinnedPlace
 from compatcheck.index.session import IndexSession
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release, UnreadableMemberError, Wheel
@@ -77,6 +78,10 @@ class Catalog:
         for url in filter(None, urls):
             self._session.admit(url)
 
+    def retry_next_time(self) -> None:
+        """Something was refused, so this run's result must not be reused."""
+        self._session.expires(0)
+
     def side_by_side(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """`work` on each item, with the waits for the network overlapped."""
         return self._session.background.map(work, items)
@@ -85,7 +90,7 @@ class Catalog:
         """Start `work` for the sake of what it caches."""
         self._session.background.start(work)
 
-    def releases(self, name: str, *, index: str | None = None, wanted: str = "", indirect: bool = False) -> "Listing":
+    def releases(self, name: str, *, index: PinnedPlace = None, wanted: str = "", indirect: bool = False) -> "Listing":
         """A stored page that lacks the specifier `wanted` is fetched again: for an `indirect` need, once a day."""
         return self._finder.result().listing(name, index, wanted, indirect)
 

@@ -57,7 +57,7 @@ def test_any_module_gives_verdicts_with_reasons(program):
 
 
 @fuzzed(programs, st.sampled_from(KEYWORDS), expressions, examples=80)
-def test_any_setup_script_gives_pins_or_problems(tmp_path, program, keyword, value):
+def test_any_setup_script_gives_pins_or_problems(tmp_path, isolated, program, keyword, value):
     usual = "extras_require=y" if keyword == "install_requires=" else "install_requires=x"
     files = {"needs.txt": "kit\n", "setup.py": f"import setuptools\n{PRELUDE}{program}\n"}
     files["setup.py"] += f"setuptools.setup({usual}, {keyword}{value})\n"
@@ -66,4 +66,4 @@ def test_any_setup_script_gives_pins_or_problems(tmp_path, program, keyword, val
     found = read_declarations(Settings(str(tmp_path), ""), list(files), TARGET)
     for place in [entry.place for entry in found.pins + found.problems]:
         assert 1 <= place.line <= files[place.path].count("\n")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+    assert {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()} == files

@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import strategies as st
 
 from compatcheck.pins.declarations import read_declarations
@@ -11,6 +12,8 @@ from compatcheck.pins.python_version import choose_target
 from compatcheck.settings.model import Settings
 from tests.support.fuzzing import damaged, fuzzed, one_of, strung
 from tests.support.surfaces import TARGET
+
+pytestmark = pytest.mark.usefixtures("isolated")  # from the pip settings of this machine
 
 INDEX = {"name": "own", "url": "https://example.test/simple"}
 ENTRY = {"version": "==1.0", "python": "^3.8", "markers": "os_name == 'posix'", "extras": ["a"], "source": "own"}

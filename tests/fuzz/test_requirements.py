@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -17,6 +18,8 @@ from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import PinKind
 from compatcheck.settings.model import Settings
 from tests.support.fuzzing import fuzzed, one_of
+
+pytestmark = pytest.mark.usefixtures("isolated")  # from the pip settings of this machine
 
 requirements = st.tuples(
     one_of("", "  ", "\t"),

@@ -3,9 +3,10 @@
 import pytest
 
 from compatcheck.index.config import index_config
-from compatcheck.pins.model import IndexOptions
+from compatcheck.pins.declarations import read_declarations
 from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
+from tests.support.catalogs import LINUX
 from tests.support.kit import OLD
 
 ONE, TWO, THREE = (f"https://{name}.example.test/simple" for name in ("one", "two", "three"))
@@ -13,17 +14,20 @@ ONE, TWO, THREE = (f"https://{name}.example.test/simple" for name in ("one", "tw
 
 @pytest.fixture
 def configure(project, isolated, monkeypatch):
-    def create(variables=(), declared=None, **settings):
+    def create(variables=(), declared="", **given):
+        """`declared` is the text of requirements.txt."""
+        project.write({"requirements.txt": declared})
+        settings = Settings(str(project.root), "", **given)
         with monkeypatch.context() as patch:
             for name, value in dict(variables).items():
                 patch.setenv(name, value)
-            return index_config(Settings(str(project.root), "", **settings), declared or IndexOptions())
+            return index_config(settings, read_declarations(settings, ["requirements.txt"], LINUX).scopes[0])
 
     return create
 
 
 def test_the_command_line_beats_declarations_which_beat_variables(configure):
-    variables, declared = {"PIP_INDEX_URL": THREE}, IndexOptions(index_url=TWO)
+    variables, declared = {"PIP_INDEX_URL": THREE}, f"-i {TWO}"
     assert configure().index_url is None
     assert configure(variables).index_url == THREE
     assert configure(variables, declared).index_url == TWO
@@ -31,7 +35,7 @@ def test_the_command_line_beats_declarations_which_beat_variables(configure):
 
 
 def test_extra_indexes_are_joined(configure):
-    config = configure({"UV_INDEX": f"corp={THREE}"}, IndexOptions(extra_index_urls=(TWO,)), extra_index_urls=(ONE,))
+    config = configure({"PIP_EXTRA_INDEX_URL": THREE}, f"--extra-index-url {TWO}", extra_index_urls=(ONE,))
     assert config.extra_index_urls == (ONE, TWO, THREE)
 
 

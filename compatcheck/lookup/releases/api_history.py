@@ -32,5 +32,5 @@ def spans_of(
         undeclared_requirement(name),
     )
     requirement = replace(declared, specifier=specifier)
-    request = InstallRequest((requirement,), (), (), index_config(settings, scope.indexes))
+    request = InstallRequest((requirement,), (), (), index_config(settings, scope))
     return Releases(session.engine(), session.results, request, requirement).spans(specifier, dotted_name)

@@ -29,7 +29,7 @@ class Releases:
     def __init__(
         self, engine: QueryEngine, results: ResultStore, request: InstallRequest, requirement: EffectiveRequirement
     ) -> None:
-        self._engine, self._results, self._request, self._need = engine, results, request, requirement
+        self._engine, self._results, self._request, self._requirement = engine, results, request, requirement
 
     def nearest(self, search: Search, texts: Sequence[str], notify: Callable[[str], None]) -> dict[str, Nearest]:
         """The searches for all `texts` advance together, so that each release is read once."""
@@ -51,13 +51,13 @@ class Releases:
                         known[text][position] = answer.verdict
         except CompatcheckError as error:
             # The absence is proven already; only the advice is lost.
-            notify(f"could not search the other releases of {self._need.name}: {error}")
+            notify(f"could not search the other releases of {self._requirement.name}: {error}")
         return found
 
     def spans(self, specifier: str, dotted_name: str) -> tuple[ReleaseSpan, ...]:
-        releases = self._engine.candidates(self._request, self._need, specifier)
+        releases = self._engine.candidates(self._request, self._requirement, specifier)
         if not releases:
-            raise CompatcheckError(f"no release of {self._need.name}{specifier} has a wheel that we can read")
+            raise CompatcheckError(f"no release of {self._requirement.name}{specifier} has a wheel that we can read")
         answers: dict[int, Answer] = {}
         verdicts: dict[int, Verdict] = {}
         while (position := next_for_history(verdicts, len(releases), SAMPLES)) is not None:
@@ -86,13 +86,13 @@ class Releases:
     def _around(self, search: Search) -> tuple[list[Release | None], int]:
         """The releases to search, with a gap for the start, which may be yanked or from elsewhere."""
         start = Version(search.start)
-        others = [(Version(r.version), r) for r in self._engine.candidates(self._request, self._need, "")]
+        others = [(Version(r.version), r) for r in self._engine.candidates(self._request, self._requirement, "")]
         newer = [r for version, r in others if start < version and (not search.end or version <= Version(search.end))]
         older = [r for version, r in others if version < start and not search.end]
         return [*older, None, *newer], len(older)
 
     def _vetted(self, release: Release, text: str) -> Answer:
-        wheels = SingleRelease(wheel_key(release), self._request, self._need, release.version)
+        wheels = SingleRelease(wheel_key(release, self._request), self._request, self._requirement, release.version)
 
         def compute(_: list[str]) -> dict[str, Answer]:
             answers = self._engine.vetted(wheels, dict(self._answers(release, [text])))
@@ -103,7 +103,7 @@ class Releases:
 
     def _answers(self, release: Release | None, texts: Sequence[str]) -> Mapping[str, Answer]:
         assert release is not None
-        wheels = SingleRelease(wheel_key(release), self._request, self._need, release.version)
+        wheels = SingleRelease(wheel_key(release, self._request), self._request, self._requirement, release.version)
 
         def compute(unknown: list[str]) -> dict[str, Answer]:
             answers = self._engine.probes(wheels, dict.fromkeys(unknown, release.name))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+_VARIABLE = re.compile(r"\$\{([A-Za-z0-9_]+)\}")
 _FIRST_OPTION = re.compile(r"(?:^| )-")
 
 _SHORT = {
@@ -62,9 +62,14 @@ def without_comment(line: str) -> str:
     return _COMMENT.sub("", line).strip()
 
 
-def expand_variables(line: str) -> str:
+def expand_variables(line: str, *, any_case: bool = False) -> str:
     """An unset or empty variable stays as it is written."""
-    return _VARIABLE.sub(lambda match: os.environ.get(match[1]) or match[0], line)
+
+    def value(match: re.Match[str]) -> str:
+        is_variable = any_case or match[1] == match[1].upper()
+        return (is_variable and os.environ.get(match[1])) or match[0]
+
+    return _VARIABLE.sub(value, line)
 
 
 def split_options(line: str) -> tuple[str, dict[str, list[str]]]:

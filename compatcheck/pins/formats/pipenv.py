@@ -6,11 +6,11 @@ import re
 from packaging.utils import canonicalize_name
 
 from compatcheck.pins.documents import Position, UnreadableFileError
-from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
+from compatcheck.pins.installers.pipenv import read_sources
 from compatcheck.pins.markers import all_of
-from compatcheck.pins.model import IndexOptions, PinKind
+from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import FILE, LOCK, REQUIRED, FileRole, ParsedFile
 
 _SETTINGS = ("source", "requires", "pipenv", "scripts")
@@ -19,8 +19,7 @@ _SETTINGS = ("source", "requires", "pipenv", "scripts")
 def read_pipfile(parsed: ParsedFile, path: str) -> None:
     role = FILE if parsed.beside_manifest else REQUIRED
     top = parse_toml(parsed.read(path))
-    _read_sources(parsed, top["source"])
-    parsed.use_indexes(IndexOptions(prereleases=top["pipenv"]["allow_prereleases"].value is True))
+    read_sources(parsed, top["source"], top["pipenv"])
     for category, table in top.entries():
         group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():
@@ -33,22 +32,12 @@ def read_pipfile_lock(parsed: ParsedFile, path: str) -> None:
         top = Node(json.loads(document.text))
     except (ValueError, RecursionError) as error:
         raise UnreadableFileError(f"it is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
-    _read_sources(parsed, top["_meta"]["sources"])
+    read_sources(parsed, top["_meta"]["sources"], Node(None))
     offset = 0
     for category, table in top.entries():
         for name, entry in table.entries() if category != "_meta" else ():
             offset = max(document.text.find(f'"{name}":', offset), offset)
             _declare(parsed, name, entry, Position(path, document.line_at(offset)), LOCK)
-
-
-def _read_sources(parsed: ParsedFile, sources: Node) -> None:
-    """The first source is the default, and a package must name any other."""
-    for number, source in enumerate(sources.items()):
-        url = expand_variables(source["url"].text or "")
-        if url and number == 0:
-            parsed.add_index(url, default=True)
-        elif url:
-            parsed.named_indexes[source["name"].text or url] = url
 
 
 def _declare(parsed: ParsedFile, name: str, entry: Node, site: Position, role: FileRole) -> None:

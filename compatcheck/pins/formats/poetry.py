@@ -10,6 +10,8 @@ from packaging.utils import canonicalize_name
 from compatcheck.pins.formats.poetry_versions import alternatives_of, to_specifier
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
+from compatcheck.pins.index_options import IndexOptions
+from compatcheck.pins.installers.poetry import read_sources
 from compatcheck.pins.markers import all_of, any_of, extras_named
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import CONSTRAINT, REQUIRED, FileRole, ParsedFile, quoted
@@ -22,7 +24,7 @@ _UNLISTED = FileRole(PinKind.GROUP, "optional")
 def read_poetry(parsed: ParsedFile, top: Node) -> None:
     poetry = top["tool"]["poetry"]
     parsed.set_name(poetry["name"].text)
-    _read_sources(parsed, poetry["source"])
+    read_sources(parsed, poetry)
     for package in poetry["packages"].items():
         parsed.add_package_folder(package["from"].text)
     for name, node in poetry["dependencies"].entries():
@@ -54,18 +56,6 @@ def _python_test(specifier: str) -> str:
     return f'{variable} {clause.operator} "{clause.version}"'
 
 
-def _read_sources(parsed: ParsedFile, sources: Node) -> None:
-    """A primary source takes the place of the default index, unless that is listed too, which it is without a URL."""
-    replaces_default = all(source["url"] for source in sources.items())
-    for source in sources.items():
-        url, priority = source["url"].text, source["priority"].text
-        if url:
-            parsed.named_indexes[source["name"].text or url] = url
-        if url and priority != "explicit":
-            primary = priority in ("primary", "default") or source["default"].value is True
-            parsed.add_index(url, default=primary and replaces_default and parsed.indexes.index_url is None)
-
-
 def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
     listing = [
         FileRole(PinKind.EXTRA, extra)
@@ -82,14 +72,20 @@ def _roles(name: str, entry: Node, extras: Node) -> list[FileRole]:
 def _enrich(parsed: ParsedFile, name: str, node: Node) -> None:
     """Beside `project.dependencies`, Poetry's table only narrows those and says where they come from."""
     for entry in node.items():
+        _allow_prereleases(parsed, name, entry)
         url, index = source_url(parsed, entry), parsed.named_indexes.get(entry["source"].text or "")
-        if entry.text or entry["version"] or entry["markers"]:
+        if entry.text or any(entry[key] for key in ("version", "markers", "platform", "python")):
             _declare(parsed, name, entry, [CONSTRAINT])
         else:
             named = canonicalize_name(name)
             parsed.pins[:] = [
                 replace(pin, url=url or pin.url, index=index) if pin.name == named else pin for pin in parsed.pins
             ]
+
+
+def _allow_prereleases(parsed: ParsedFile, name: str, entry: Node) -> None:
+    if True in (entry["allow-prereleases"].value, entry["allows-prereleases"].value):
+        parsed.use_indexes(IndexOptions(prereleases_of=(canonicalize_name(name),)))
 
 
 def _declare(parsed: ParsedFile, name: str, entry: Node, roles: list[FileRole]) -> None:
@@ -110,5 +106,6 @@ def _declare(parsed: ParsedFile, name: str, entry: Node, roles: list[FileRole]) 
     except ValueError:
         parsed.report(site, f"the constraint on {quoted(name)} can't be read", 'write it such as `"^1.2"`')
         return
+    _allow_prereleases(parsed, name, entry)
     for role in roles:
         parsed.add(requirement, site, role, index=parsed.named_indexes.get(entry["source"].text or ""))

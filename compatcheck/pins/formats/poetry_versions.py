@@ -40,6 +40,11 @@ def _clause(operator: str, written: str) -> str:
     written = re.sub(r"(\.[*xX])+$", ".*", written)
     if written in ("*", "*.*"):
         return ""
+    if operator == "~=" and written.isdecimal():
+        operator = "~"
+    if "+" in written and operator in ("<", "<=", ">", ">=", "~="):
+        # PEP 440 allows no build in a bound, and a build sorts just after its release.
+        operator, written = {"<": "<=", ">": ">="}.get(operator, operator), written.partition("+")[0]
     if operator in ("^", "~"):
         version = Version(written.removesuffix(".*"))
         last = len(version.release) - 1

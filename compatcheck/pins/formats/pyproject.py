@@ -3,16 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatch
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from compatcheck.pins.formats.pip_syntax import expand_variables
 from compatcheck.pins.formats.poetry import read_poetry
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.formats.toml import Node, parse_toml
-from compatcheck.pins.formats.uv import read_uv_settings
+from compatcheck.pins.installers import pdm, uv
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
@@ -40,8 +38,8 @@ def read_pyproject(parsed: ParsedFile, path: str) -> None:
         _flatten_own_extras(parsed)
     if tool["poetry"]:
         read_poetry(parsed, top)
-    read_uv_settings(parsed, tool["uv"])
-    _read_pdm_sources(parsed, tool["pdm"]["source"])
+    uv.read_tool_table(parsed, tool["uv"])
+    pdm.read_tool_table(parsed, tool["pdm"])
     _read_package_folders(parsed, tool)
     parsed.settled = {kind for kind, key in _FIELDS.items() if project[key]}
     _read_hooks(parsed, top)
@@ -106,21 +104,6 @@ def _flatten_own_extras(parsed: ParsedFile) -> None:
                     reached.extend(other for other in pin.extras if other not in reached)
                 else:
                     parsed.pins.append(replace(pin, group=reference.group, marker=all_of(pin.marker, reference.marker)))
-
-
-def _read_pdm_sources(parsed: ParsedFile, sources: Node) -> None:
-    for source in sources.items():
-        url = source["url"].text
-        if url and source["type"].text == "find_links":
-            parsed.add_find_links(url, parsed.folder)
-        elif url:
-            url = expand_variables(url)
-            parsed.add_index(url, default=source["name"].text == "pypi")
-            patterns = source["include_packages"].texts()
-            parsed.pins[:] = [
-                replace(pin, index=url) if any(fnmatch(pin.name, pattern) for pattern in patterns) else pin
-                for pin in parsed.pins
-            ]
 
 
 def _read_package_folders(parsed: ParsedFile, tool: Node) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from compatcheck.model.findings import Place
 from compatcheck.pins.documents import Position
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
-from compatcheck.pins.model import IndexOptions
-from compatcheck.pins.parsed_file import CONSTRAINT, FILE, FileRole, ParsedFile, quoted
+from compatcheck.pins.index_options import EVERY_NAME, IndexOptions, names
+from compatcheck.pins.parsed_file import CONSTRAINT, FILE, OVERRIDE, FileRole, ParsedFile, quoted
 from compatcheck.pins.requirement import path_of
 
 MAX_INCLUDE_DEPTH = 50
@@ -24,6 +24,27 @@ def read_constraints(parsed: ParsedFile, path: str) -> None:
 
 def read_requirements_file(parsed: ParsedFile, path: str, role: FileRole, named_at: Position | None = None) -> None:
     RequirementsReader(parsed, role).read_file(path, role, named_at)
+
+
+def read_named_files(parsed: ParsedFile, listed: str, setting: str, *, overrides: bool = False) -> None:
+    """The constraints or overrides in the files that an installer's `setting` lists."""
+    for name in listed.split():
+        path = os.path.expanduser(path_of(name) if name.startswith("file:") else name)
+        # The installer takes a path from its working folder, which may be ours or the root.
+        if found := next(filter(os.path.isfile, (os.path.abspath(path), parsed.absolute(path))), None):
+            read_requirements_file(parsed, parsed.relative(found), OVERRIDE if overrides else CONSTRAINT)
+        else:
+            parsed.notices.append(f"{setting} names {quoted(name)}, which is not a local file, so it was ignored")
+
+
+def selection_options(options: dict[str, list[str]]) -> IndexOptions:
+    """pip's options that say which releases may be chosen."""
+    return IndexOptions(
+        prereleases="--pre" in options,
+        prereleases_of=names(*options.get("--all-releases", ())),
+        only_binary=names(*options.get("--only-binary", ())),
+        prefer_binary=(EVERY_NAME,) if "--prefer-binary" in options else (),
+    )
 
 
 @dataclass
@@ -91,14 +112,15 @@ class RequirementsReader:
             self.read_file(path, role, site)
 
     def _use_index_options(self, options: dict[str, list[str]], site: Position) -> None:
-        self.parsed.use_indexes(
-            IndexOptions(
-                index_url=options.get("--index-url", [""])[-1] or None,
-                extra_index_urls=tuple(options.get("--extra-index-url", ())),
-                trusted_hosts=tuple(options.get("--trusted-host", ())),
-                no_index="--no-index" in options,
-                prereleases="--pre" in options or ":all:" in options.get("--all-releases", ()),
-            )
+        index_url = options.get("--index-url", [""])[-1] or None
+        if index_url:  # pip forgets the indexes that it had so far
+            self.parsed.indexes = self.parsed.indexes.without_extra_indexes()
+        places = IndexOptions(
+            index_url=index_url,
+            extra_index_urls=tuple(options.get("--extra-index-url", ())),
+            trusted_hosts=tuple(options.get("--trusted-host", ())),
+            no_index="--no-index" in options,
         )
+        self.parsed.use_indexes(places.over(selection_options(options)))
         for location in options.get("--find-links", ()):
             self.parsed.add_find_links(location, os.path.dirname(site.path))

@@ -5,7 +5,7 @@ import re
 from compatcheck.pins.documents import Document
 from compatcheck.pins.formats.pyproject import declare_list
 from compatcheck.pins.formats.toml import parse_toml
-from compatcheck.pins.formats.uv import read_uv_settings
+from compatcheck.pins.installers import uv
 from compatcheck.pins.parsed_file import FILE, ParsedFile
 
 _HEADER = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*)# ///[ \t]*$", re.MULTILINE)
@@ -20,8 +20,9 @@ def read_script_header(parsed: ParsedFile, path: str) -> None:
     # Blank lines stand in for what comes before, so that line numbers are the script's.
     padding = "\n" * document.line_at(header.start())
     top = parse_toml(Document(path, padding + re.sub(r"(?m)^# ?", "", header[1])))
+    parsed.requires_python = top["requires-python"].text
     declare_list(parsed, top["dependencies"], FILE)
-    read_uv_settings(parsed, top["tool"]["uv"])
+    uv.read_tool_table(parsed, top["tool"]["uv"])
     parsed.is_manifest = True
 
 
