@@ -7,3 +7,6 @@
   pass_filenames: false
   always_run: true
   require_serial: true
+  # Without this, the hook also runs for the commit message and after the commit, wherever those hooks are installed.
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -21,6 +21,7 @@ _OPTIONS = [
     click.Argument(["paths"], nargs=-1, metavar="[PATH]..."),
     *grouped(
         "What to report",
+        single("--since", "REVISION", "Report only what is new since the merge base of this revision and HEAD."),
         repeated("--select", "RULES", "Report only these rules, separated by commas."),
         repeated("--ignore", "RULES", "Never report these rules."),
         repeated("--ignore-api", "NAMES", "Accept every finding about these APIs. A trailing .* covers what is below."),
@@ -44,14 +45,16 @@ _OPTIONS = [
 
 
 @click.command("check", cls=GroupedCommand, params=_OPTIONS)
-def command(paths: tuple[str, ...], write_baseline: bool | None, **options: object) -> int:
+def command(paths: tuple[str, ...], since: str | None, write_baseline: bool | None, **options: object) -> int:
     """Check the project's imports against the wheels that it pins.
 
     Paths narrow what is reported; pins and flags are still read from the whole project.
     Exits with 0 when clean, 1 on an error or a warning, and 2 when the check could not be done.
     """
-    run = invocation(options, CHECK_FORMATS, paths, is_check=True)
+    run = invocation(options, CHECK_FORMATS, paths, is_check=True, is_review=since is not None)
     if write_baseline:
+        if since is not None:
+            raise click.UsageError("--write-baseline can't be used with --since: a baseline holds every finding")
         if options["fix"] or options["diff"]:
             raise click.UsageError(
                 "--write-baseline can't be used with --fix or --diff: fix first, then accept the rest"
@@ -60,7 +63,7 @@ def command(paths: tuple[str, ...], write_baseline: bool | None, **options: obje
 
         accept_all(run)
         return exit_codes.CLEAN
-    result = checked(run.settings)
+    result = checked(run.settings, since)
     if run.preferences.diff or run.preferences.fix:
         from compatcheck.cli.fixing import make_fixes, show_fixes
 
@@ -68,14 +71,18 @@ def command(paths: tuple[str, ...], write_baseline: bool | None, **options: obje
             show_fixes(run, result)
             return exit_code(result, run.preferences)
         if make_fixes(run, result):
-            result = checked(replace(run.settings, refresh=False))
+            result = checked(replace(run.settings, refresh=False), since)
     _report(run, result)
     return exit_code(result, run.preferences)
 
 
-def checked(settings: Settings) -> Result:
+def checked(settings: Settings, since: str | None = None) -> Result:
     with progress_bar() as progress:
-        return runner.check(settings, progress)
+        if since is None:
+            return runner.check(settings, progress)
+        from compatcheck.review.since import check_since
+
+        return check_since(settings, since, progress)
 
 
 def exit_code(result: Result, preferences: Preferences) -> int:

@@ -6,7 +6,7 @@ import click
 
 from compatcheck.settings.spelling import unknown_word
 
-_COMMANDS = ("check", "pins", "api", "report", "snapshot", "explain", "cache")
+_COMMANDS = ("check", "upgrade", "pins", "api", "report", "snapshot", "explain", "cache")
 
 
 class _LazyGroup(click.Group):

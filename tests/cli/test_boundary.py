@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -100,3 +101,11 @@ def test_progress_is_drawn_on_a_terminal_and_then_erased(project):
 
 def test_the_bar_fills_where_work_is_counted():
     assert bar_line("reading 5/20 files", 0) == "[=====               ] reading 5/20 files"
+
+
+def test_a_long_run_without_a_terminal_logs_its_progress(project):
+    before = "import compatcheck.cli.progress as progress; progress.LOG_SECONDS = {}".format
+    project.index.latency = 0.3
+    lines = with_dead_guard(project).check(before=before(0.25)).stderr.splitlines()
+    assert lines
+    assert [line for line in lines if not re.fullmatch(r"compatcheck: \d+ s: \w[ -~]+", line)] == []

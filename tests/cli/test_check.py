@@ -99,3 +99,19 @@ def test_diff_shows_and_fix_edits_and_reports_what_remains(project):
     fixed = project.check("--fix")
     assert fixed.places == ["b.py:1 missing-import"]
     assert "app.py" in fixed.stderr
+
+
+def test_concise_has_one_line_for_each_finding_and_the_summary_on_standard_error(project):
+    run = with_dead_guard(project).write({"a\nb.py": "import kit.gone\n" * 2}).check("--format", "concise")
+    assert [line.partition("] ")[0] for line in run.stdout.splitlines()] == [
+        "a\\nb.py:1:8: error[missing-import",
+        "a\\nb.py:2:8: error[missing-import",
+        "app.py:4:35: error[dead-guard",
+    ]
+    assert run.stderr.startswith("Found 3 errors")
+
+
+def test_help_groups_the_options(project):
+    sections = project.command("check", "--help").stdout.split("\n\n")
+    assert "--since" in next(section for section in sections if section.startswith("What to report:"))
+    assert "--index-url" in next(section for section in sections if section.startswith("Where wheels come from:"))

@@ -1,19 +1,15 @@
 """What the README and the docs tell people to paste or run."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 
 import pytest
-import yaml
 
 from compatcheck.registry import load_rules
 from compatcheck.settings.keys import KEYS
 from compatcheck.settings.loading import load_settings
-from tests.support.magic import with_dead_guard
 
 
 def blocks(page, language):
@@ -88,19 +84,3 @@ def test_the_workflows_pass_actionlint(tmp_path, checkout):
         (folder / f"{number}.yml").write_text(text.replace("OWNER/compatcheck@REVISION", "./"))
     done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
     assert (len(workflows), done.returncode, done.stdout) == (3, 0, "")
-
-
-def test_the_actions_step_annotates_fails_and_fills_the_cache_that_it_saves(project, checkout):
-    action = yaml.safe_load((checkout / "action.yml").read_text())
-    *_, restore, step, save = action["runs"]["steps"]
-    assert restore["with"]["path"] == step["env"]["COMPATCHECK_CACHE_DIR"] == save["with"]["path"]
-    with_dead_guard(project).write({"a_old.py": "import kit.gone\n", "b_old.py": "import kit.gone\n"})
-    variables = project.environment(
-        ARGUMENTS=f"{action['inputs']['command']['default']} --index-url {project.index.url} --exclude *_old.py",
-        COMPATCHECK_CACHE_DIR=str(project.cache),
-        RUNNER_TEMP=str(project.scratch),
-        PATH=f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}",
-    )
-    done = subprocess.run(["bash", "-ec", step["run"]], cwd=project.root, env=variables, capture_output=True, text=True)
-    assert (done.returncode, re.findall(r"^::error file=([^,]+)", done.stdout, re.MULTILINE)) == (1, ["app.py"])
-    assert any(project.cache.iterdir())

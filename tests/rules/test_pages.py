@@ -28,7 +28,10 @@ def test_the_example_fires_where_it_says(project, name):
     for pin, files in wheels.items():
         project.publish(pin, files)
     marked = sorted(place for places in project.marked.values() for place in places if place.endswith(f" {name}"))
-    run = project.check()
-    reported = run.findings + [note for note in run.notes if note["rule"] == name]
+    if "`compatcheck upgrade` reports" in page:
+        reported = project.run("upgrade").json["upgrades"][0]["findings"]
+    else:
+        run = project.check()
+        reported = run.findings + [note for note in run.notes if note["rule"] == name]
     assert marked
     assert sorted(f"{found['path']}:{found['line']} {found['rule']}" for found in reported) == marked
