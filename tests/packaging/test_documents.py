@@ -21,7 +21,14 @@ def test_the_example_prints_what_the_readme_shows(project, checkout):
     subprocess.run([sys.executable, "-m", "examples.build_stand_ins", example], cwd=checkout, check=True)
     run = project.command("check", cwd=example)
     assert run.code == 1
-    assert blocks(checkout / "README.md", "text")[0] in run.stdout
+    checked, reviewed, upgraded = blocks(checkout / "README.md", "text")
+    assert checked in run.stdout
+    assert set(upgraded.splitlines()) <= set(project.command("upgrade", cwd=example).stdout.splitlines())
+
+    history = project.scratch / "history"
+    subprocess.run([sys.executable, "-m", "examples.make_history", example, history], cwd=checkout, check=True)
+    comment = project.command("check", "--since", "HEAD~1", "--format", "markdown", cwd=history).stdout
+    assert set(reviewed.splitlines()) <= set(comment.splitlines())
 
 
 def test_the_settings_page_has_every_key_and_valid_samples(tmp_path, checkout):
@@ -83,4 +90,4 @@ def test_the_workflows_pass_actionlint(tmp_path, checkout):
     for number, text in enumerate(workflows):
         (folder / f"{number}.yml").write_text(text.replace("OWNER/compatcheck@REVISION", "./"))
     done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
-    assert (len(workflows), done.returncode, done.stdout) == (3, 0, "")
+    assert (len(workflows), done.returncode, done.stdout) == (4, 0, "")
