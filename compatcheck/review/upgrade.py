@@ -111,7 +111,8 @@ class UpgradePlanner:
             target=target,
             safe=releases[safe - 1] if safe else self._current(name),
             held_by=tuple(dict.fromkeys(held_by)),
-            findings=tuple(at_target.new_findings),
+            # A conflict between pins is in `held_by` already.
+            findings=tuple(f for f in at_target.new_findings if allowed == len(releases) or f.rule != "unresolved-pin"),
             revived=tuple(
                 Revival(feature, self._first_with(feature, name, releases))
                 for feature in at_target.features(FeatureState.DEAD, FeatureState.LIVE)
@@ -135,7 +136,7 @@ class UpgradePlanner:
 
     def _differences(self, versions: Versions) -> Differences:
         before = self._before(list(versions))
-        return Differences(before, self._survey(self._resolve(versions)[0], before))
+        return Differences(before, self._survey(self._resolve(versions, move_dependencies=True)[0], before))
 
     def _before(self, names: list[str]) -> Survey:
         """An override also drops a range's floor and applies in every scope, so both sides get one, to be alike."""
@@ -154,16 +155,22 @@ class UpgradePlanner:
             self._surveys[key] = survey(self._project, self._targets(overrides), progress, earlier)
         return self._surveys[key]
 
-    def _resolve(self, versions: Versions) -> tuple[Overrides, list[UnmetRequirement]]:
+    def _resolve(
+        self, versions: Versions, *, move_dependencies: bool = False
+    ) -> tuple[Overrides, list[UnmetRequirement]]:
         """The overrides that install these releases, and the conflicts that are new with them.
 
-        A dependency that only a lock holds is allowed to move, as it would when the lock is refreshed.
+        A dependency that only a lock holds is allowed to move, as it would when the lock is refreshed. With
+        `move_dependencies`, so is a pinned one, since a release that lacks its own dependencies would only fail on them.
         """
         overrides, scopes = {name: f"=={version}" for name, version in versions.items()}, self._scopes(list(versions))
         known = {(each.requirer, each.name, each.specifier) for each in self._unmet({}, scopes)}
         for _ in range(_MOST_UNLOCKING_ROUNDS):
             unmet = [e for e in self._unmet(overrides, scopes) if (e.requirer, e.name, e.specifier) not in known]
             unlocked = {each.name: each.unlocked for each in unmet if each.unlocked}
+            if move_dependencies:
+                needed = (each for each in unmet if each.requirer in overrides and each.name not in overrides)
+                unlocked = {each.name: each.specifier for each in needed} | unlocked
             if not unlocked:
                 break
             overrides |= unlocked

@@ -57,8 +57,8 @@ def test_it_bisects(project):
 
 def test_other_pins_hold_a_library_back_in_both_directions(project):
     for version, floor in (("1.0", "1"), ("1.1", "1"), ("2.0", "2")):
-        project.publish(f"kit=={version}", {"kit.py": ""}, requires=[f"core>={floor}"])
-        project.publish(f"core=={version}", {"core.py": ""})
+        project.publish(f"kit=={version}", {"kit.py": f"from core import v{floor}"}, requires=[f"core>={floor}"])
+        project.publish(f"core=={version}", {"core.py": f"v1 = v{floor} = 0"})
     project.publish("addon==1.0", {"addon.py": ""}, requires=["core<2"])
     project.write({"requirements.txt": "kit==1.0\ncore==1.0\naddon==1.0", "app.py": "import kit, core"})
     found = upgrades(project)
@@ -66,6 +66,7 @@ def test_other_pins_hold_a_library_back_in_both_directions(project):
         "core": ("1.1", ["addon 1.0 requires core<2"]),
         "kit": ("1.1", ["kit 2.0 requires core>=2, but requirements.txt:2 has core==1.0"]),
     }
+    assert [entry["findings"] for entry in found.values()] == [[], []]
     project.write({"requirements.txt": "kit==1.0\naddon==1.0"})
     assert upgrades(project)["kit"]["held_by"] == ["addon 1.0 requires core<2, but kit 2.0 requires core>=2"]
 
