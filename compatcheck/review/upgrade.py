@@ -161,7 +161,7 @@ class UpgradePlanner:
         """The overrides that install these releases, and the conflicts that are new with them.
 
         A dependency that only a lock holds is allowed to move, as it would when the lock is refreshed. With
-        `move_dependencies`, so is a pinned one, since a release that lacks its own dependencies would only fail on them.
+        `move_dependencies`, so is a pinned one, or the findings would only repeat the conflict.
         """
         overrides, scopes = {name: f"=={version}" for name, version in versions.items()}, self._scopes(list(versions))
         known = {(each.requirer, each.name, each.specifier) for each in self._unmet({}, scopes)}
