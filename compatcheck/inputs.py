@@ -4,14 +4,18 @@ import dataclasses
 import os
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from compatcheck.cache.keys import files_key, installation_key
 from compatcheck.index.config import index_config
 from compatcheck.index.platforms import platform_target
 from compatcheck.lookup.requests import wheel_sources
 from compatcheck.model.target import Target
+from compatcheck.pins.confinement import confined
 from compatcheck.pins.declarations import read_declarations
 from compatcheck.pins.model import Declarations
 from compatcheck.pins.python_version import choose_target
+from compatcheck.pins.untrusted import without_own_sources
 from compatcheck.settings.loading import unread_settings
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
@@ -38,8 +42,9 @@ class Inputs(Record, frozen=True):
         settings, declarations = self.settings, self.declarations
         indexes = [index_config(settings, scope).key for scope in declarations.scopes]
         committed = files_key(os.path.join(settings.root, name) for name in (BASELINE_FILE, SNAPSHOT_FILE))
+        pins = [each.decided_by for scope in declarations.scopes for each in (*scope.requirements, *scope.limits)]
         project = (settings, self.files, self.target, declarations, committed, self.notices)
-        return codec.digest(project, indexes, wheel_sources(declarations.pins), installation_key())
+        return codec.digest(project, indexes, wheel_sources(pins), installation_key())
 
 
 def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> list[Inputs]:
@@ -56,14 +61,18 @@ def _for_python(
 ) -> Inputs:
     platform = settings.platform or (snapshot.platform if snapshot else None)
     wanted = dataclasses.replace(settings, python_versions=python, platform=platform)
-    target = choose_target(wanted, files, platform_target(wanted.platform))
+    with confined(settings) as refused:
+        target = choose_target(wanted, files, platform_target(wanted.platform))
+        declarations = read_declarations(settings, files, target)
+        overruled = (
+            _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
+        )
+    if settings.untrusted:
+        scopes = tuple(without_own_sources(scope, settings, refused) for scope in declarations.scopes)
+        declarations = replace(declarations, scopes=scopes)
     usable = None if replacing_snapshot or settings.refresh else snapshot
-    declarations = read_declarations(settings, files, target)
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
-    left_out = left_out_notices(settings.left_out)
-    overruled = (
-        _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
-    )
+    left_out = left_out_notices([*settings.left_out, *refused])
     return Inputs(
         settings, files, target, declarations, usable, (*overruled, *unread, *left_out, *declarations.notices)
     )

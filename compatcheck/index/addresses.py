@@ -5,9 +5,12 @@ import re
 from pathlib import Path
 
 from compatcheck.support.paths import path_of_url
+from compatcheck.support.variables import hide_values
 
 # Up to the last `@` of the authority, since people leave one unescaped in a password.
 _USERINFO = re.compile(r"(?<=://)[^/]*@")
+# Without `://`, an address is taken for a path.
+_MISTYPED_LOGIN = re.compile(r"[^\s/\\]+@(?=[\w-]+[.:]\w)|[^\s/\\:]+:[^\s/\\]+@")
 
 
 def is_remote(address: str) -> bool:
@@ -15,16 +18,17 @@ def is_remote(address: str) -> bool:
 
 
 def without_login(address: str) -> str:
-    return _USERINFO.sub("", address, count=1)
+    """The address to store. The client puts the login back, and the value of any variable in its path."""
+    return hide_values(_USERINFO.sub("", address, count=1))
 
 
 def shown(address: str) -> str:
     """The address for a message. A query may hold a token, and an unescaped `/` may hide a password's end."""
     if "://" not in address:
-        return address
+        return _MISTYPED_LOGIN.sub("", address)
     bare = without_login(address)
     if re.match(r"[^/]*//[^/\[]*:(?!\d*(/|$))", bare):
-        bare = re.sub(r"(?<=://).*@", "", address, count=1)
+        bare = hide_values(re.sub(r"(?<=://).*@", "", address, count=1))
     return re.split(r"[?#]", bare, maxsplit=1)[0]
 
 

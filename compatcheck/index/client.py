@@ -16,9 +16,11 @@ from compatcheck.index.addresses import is_remote, shown, without_login
 from compatcheck.index.config import IndexConfig
 from compatcheck.index.credentials import Credentials, Origin, origin_of
 from compatcheck.index.failures import OutageError, RefusalError
+from compatcheck.index.proxies import proxy_for
 from compatcheck.index.tls import tls_context
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.jobs import THREADS, Memo
+from compatcheck.support.variables import restore_values
 
 T = TypeVar("T")
 
@@ -26,6 +28,8 @@ SLOWEST_BYTES_A_SECOND = 1024
 LONGEST_RETRY_AFTER = 60
 _MOST_REDIRECTS = 10
 _MOST_TIMEOUTS = 2
+# A proxy that scans a file, or a mirror that first fetches it, is silent at first. So the first attempt waits longer.
+_FIRST_BYTE_PERIODS = 3
 _FIRST_PAUSE = 0.25
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504, *range(520, 528)}
 _LOGIN_ADVICE = "; give a login in the index's URL, in netrc or in the keyring"
@@ -75,7 +79,8 @@ class Client:
         origin, timeouts, attempt = _checked_origin(url), 0, 0
         while not (cause := self._silent.get(origin)) and not self._closed.is_set():
             try:
-                return _Attempt(lambda count: self._fetch(url, headers, read, count)).watch(self._config.timeout)
+                request = _Attempt(lambda count: self._fetch(url, headers, read, count))
+                return request.watch(self._config.timeout, 1 if timeouts else _FIRST_BYTE_PERIODS)
             except _PassingError as error:
                 timeouts, cause = timeouts + error.timed_out, str(error)
                 if attempt >= self._config.retries or timeouts >= _MOST_TIMEOUTS or error.pause > LONGEST_RETRY_AFTER:
@@ -133,14 +138,15 @@ class Client:
         if without_login(url) != url:
             self.credentials.learn(url)
         url = without_login(url)
-        verify = self._needs_verifying(url)
-        pool, login = self._pools.get(verify, lambda: self._open_pool(verify)), self.credentials.header(url)
-        response = pool.send(pool.build_request("GET", url, headers={**headers, **login}), stream=True)
+        route = self._needs_verifying(url), proxy_for(url, self._config.proxy)
+        pool, login = self._pools.get(route, lambda: self._open_pool(*route)), self.credentials.header(url)
+        address = restore_values(url)
+        response = pool.send(pool.build_request("GET", address, headers={**headers, **login}), stream=True)
         if response.status_code == 401:
             _discard(response)
             self.credentials.ask_keyring(url)
             if (other := self.credentials.header(url)) != login:
-                return pool.send(pool.build_request("GET", url, headers={**headers, **other}), stream=True)
+                return pool.send(pool.build_request("GET", address, headers={**headers, **other}), stream=True)
         return response
 
     def _needs_verifying(self, url: str) -> bool:
@@ -149,21 +155,21 @@ class Client:
         hosts = {host.rpartition("://")[2].rstrip("/").lower() for host in self._config.trusted_hosts}
         return parts.scheme != "http" and hosts.isdisjoint({parts.hostname, parts.netloc.lower()})
 
-    def _open_pool(self, verify: bool) -> httpx2.Client:
+    def _open_pool(self, verify: bool, proxy: str | None) -> httpx2.Client:
         config = self._config
-        proxy = config.proxy if not config.proxy or "://" in config.proxy else f"http://{config.proxy}"
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=THREADS + 1)
         context = tls_context(config, verify)
         try:
             pool = httpx2.Client(
                 verify=context,
                 proxy=proxy,
-                timeout=config.timeout,
+                timeout=httpx2.Timeout(config.timeout, read=config.timeout * _FIRST_BYTE_PERIODS),
+                trust_env=False,
                 limits=limits,
                 headers={"User-Agent": "compatcheck"},
             )
         except (ValueError, ImportError, httpx2.InvalidURL):
-            raise CompatcheckError("can't use the proxy that is set: give an http:// or https:// address") from None
+            raise CompatcheckError("can't use the proxy that is set: give an http, https or socks5 address") from None
         self._opened.append(pool)
         return pool
 
@@ -177,12 +183,15 @@ class _Attempt(Generic[T]):
         self._received = 0
         self._abandoned = False
 
-    def watch(self, timeout: float) -> T:
+    def watch(self, timeout: float, first_byte_periods: int) -> T:
         thread = threading.Thread(target=self._run, name="compatcheck-request", daemon=True)
         thread.start()
         while self._outcome is None:
             before = self._received
             thread.join(timeout)
+            first_byte_periods -= 1
+            if not before and (self._received or first_byte_periods > 0):
+                continue
             if self._outcome is None and self._received - before < SLOWEST_BYTES_A_SECOND * timeout:
                 self._abandoned = True
                 raise _timed_out(timeout)

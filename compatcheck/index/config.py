@@ -23,7 +23,7 @@ RETRIES = 3
 # These can't change which wheel is found.
 _NOT_IN_THE_KEY = (
     *("logins", "trusted_hosts", "ca_bundle", "client_cert", "proxy", "timeout", "retries"),
-    *("offline", "refresh", "cache_dir"),
+    *("offline", "refresh", "cache_dir", "users_addresses"),
 )
 
 
@@ -39,6 +39,7 @@ class IndexConfig(IndexOptions, frozen=True, dict=True):
     exclude_newer: str | None = None
     site_folders: tuple[str, ...] = ()  # those of the `--python` environment
     cache_dir: str | None = None  # where the digests of local wheels are remembered
+    users_addresses: tuple[str, ...] = ()  # those that the user configured, and not only the repository
 
     @property
     def addresses(self) -> tuple[str, ...]:
@@ -86,7 +87,12 @@ def index_config(settings: Settings, scope: DeclarationScope) -> IndexConfig:
         exclude_newer=settings.exclude_newer,
         site_folders=site_folders(settings.python) if settings.python else (),
         cache_dir=settings.cache_dir,
+        users_addresses=(*settings.users_indexes, *(url for each in scope.options for url in _users_addresses(each))),
     )
+
+
+def _users_addresses(options: IndexOptions) -> tuple[str, ...]:
+    return () if options.from_repository else IndexConfig(**asdict(options)).addresses
 
 
 def _named_logins(index: NamedIndex) -> Iterator[str]:

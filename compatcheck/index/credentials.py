@@ -6,22 +6,33 @@ import itertools
 import os
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from netrc import NetrcParseError, netrc
 from urllib.parse import unquote, urlsplit
 
-from compatcheck.index.addresses import without_login
+from unearth.auth import get_keyring_auth
 
-Login = tuple[str, str | None]
+from compatcheck.index.addresses import without_login
+from compatcheck.index.config import IndexConfig
+from compatcheck.index.stored_logins import Login, stored_login
+from compatcheck.support.jobs import Memo
+
 Origin = tuple[str, str, int]
 
 
 class Credentials:
     """A login from a URL is sent only to that URL's scheme, host and port, wherever a link or a redirect leads."""
 
-    def __init__(self, urls: Iterable[str]) -> None:
+    def __init__(self, urls: Iterable[str], config: IndexConfig) -> None:
+        self._config = config
+        self._users_origins: set[Origin] = set()
         self._given: dict[Origin, dict[str, Login | None]] = {}
         self._from_keyring: dict[Origin, Login | None] = {}
+        self._from_installers: Memo[Login | None] = Memo()
         self._keyring_lock = threading.Lock()
+        for url in config.users_addresses:
+            with suppress(ValueError):
+                self._users_origins.add(origin_of(url))
         for url in urls:
             self.learn(url)
 
@@ -41,7 +52,7 @@ class Credentials:
         login = self._in_address(url)
         if login is None or login[1] is None:
             # A name alone is a token, unless netrc or the keyring has its password.
-            login = self._from_keyring.get(origin_of(url)) or self._in_netrc(url) or login
+            login = self._from_keyring.get(origin_of(url)) or self._in_netrc(url) or self._stored(url) or login
         if login is None:
             return {}
         pair = f"{login[0]}:{login[1] or ''}".encode(errors="surrogateescape")
@@ -49,8 +60,6 @@ class Credentials:
 
     def ask_keyring(self, url: str) -> None:
         """Only after a refusal, and once a host, since a keyring is slow and may ask to be unlocked."""
-        from unearth.auth import get_keyring_auth
-
         origin, login = origin_of(url), self._in_address(url)
         with self._keyring_lock:
             if origin not in self._from_keyring:
@@ -58,6 +67,11 @@ class Credentials:
                 services = dict.fromkeys([*indexes, *(f"{index.rstrip('/')}/" for index in indexes)])
                 found = (get_keyring_auth(name, login and login[0]) for name in (*services, urlsplit(url).netloc))
                 self._from_keyring[origin] = next(filter(None, found), None)
+
+    def _stored(self, url: str) -> Login | None:
+        """Looked up once for each index, since that may ask the keyring."""
+        index = next(iter(self._nearest_first(url)), url.rpartition("/")[0])
+        return self._from_installers.get(index, lambda: stored_login(index, self._config))
 
     def _in_address(self, url: str) -> Login | None:
         scheme, host, port = origin_of(url)
@@ -74,7 +88,8 @@ class Credentials:
 
     def _in_netrc(self, url: str) -> Login | None:
         origin, hosts = origin_of(url), self._netrc.hosts if self._netrc else {}
-        entry = hosts.get(origin[1]) or (hosts.get("default") if origin in self._given else None)
+        # The default login would go to any server that a repository cares to name.
+        entry = hosts.get(origin[1]) or (hosts.get("default") if origin in self._users_origins else None)
         return (entry[0] or entry[1] or "", entry[2]) if entry else None
 
     @functools.cached_property

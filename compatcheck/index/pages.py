@@ -143,10 +143,10 @@ class Pages:
             if not source.flat and not links:  # a lock may name a plain folder of wheels as an index
                 links = self._whole.get(path, lambda: _local_links(path))
         except FileNotFoundError:
-            self._session.notices.add(f"{path} does not exist, so no wheels were found there")
+            self._session.notices.add(f"{shown(path)} does not exist, so no wheels were found there")
             links = []
         except OSError as error:
-            raise CompatcheckError(f"can't read {error.filename or path}: {error.strerror}") from None
+            raise CompatcheckError(f"can't read {shown(error.filename or path)}: {error.strerror}") from None
         return Page(reduced(name, links, self._target, self._ignores_caps), time.time(), current=True)
 
 

@@ -73,7 +73,7 @@ class IndexSession:
         from compatcheck.index.credentials import Credentials
 
         with self._lock:
-            self._client = Client(self.config, Credentials(self._admitted))
+            self._client = Client(self.config, Credentials(self._admitted, self.config))
             return self._client
 
 

@@ -1,30 +1,47 @@
-"""Import names that differ from their distribution's, for when no wheel can say so itself."""
+"""Which distribution an import name belongs to, for when there is no wheel to read that from."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 
 from packaging.utils import canonicalize_name
 
-# Only ever matched against what a project declares: nothing is fetched on the strength of this table.
+# These two tables are only matched against what a project declares, or quoted in advice. They never cause a fetch.
 WELL_KNOWN = {
     "attr": ("attrs",),
     "bs4": ("beautifulsoup4",),
     "Crypto": ("pycryptodome",),
     "cv2": ("opencv-python", "opencv-python-headless", "opencv-contrib-python", "opencv-contrib-python-headless"),
     "dateutil": ("python-dateutil",),
+    "docx": ("python-docx",),
     "dotenv": ("python-dotenv",),
+    "fitz": ("pymupdf",),
     "git": ("gitpython",),
     "google.protobuf": ("protobuf",),
     "grpc": ("grpcio",),
+    "hydra": ("hydra-core",),
     "jwt": ("pyjwt",),
+    "ldap": ("python-ldap",),
+    "megatron": ("megatron-core",),
+    "MySQLdb": ("mysqlclient",),
     "OpenSSL": ("pyopenssl",),
     "paddle": ("paddlepaddle", "paddlepaddle-gpu"),
     "PIL": ("pillow",),
     "pkg_resources": ("setuptools",),
+    "serial": ("pyserial",),
     "skimage": ("scikit-image",),
     "sklearn": ("scikit-learn",),
     "yaml": ("pyyaml",),
     "zmq": ("pyzmq",),
 }
+SAME_NAME = frozenset(
+    """
+    accelerate aiohttp boto3 celery click cryptography datasets deepspeed diffusers django fastapi flash-attn flask flax
+    httpx huggingface-hub ipython jax jinja2 keras lxml matplotlib networkx numba numpy onnx openai packaging pandas
+    peft polars psutil pyarrow pydantic pyspark pytest ray redis requests rich safetensors scipy setuptools sglang six
+    sqlalchemy tensorflow tokenizers torch torchaudio torchvision tqdm transformers triton typing-extensions urllib3
+    vllm wandb xformers xgboost
+    """.split()  # noqa: SIM905
+)
 
 
 def prefixes(dotted: str) -> list[str]:
@@ -43,7 +60,22 @@ def named_distribution(dotted: str, among: Collection[str], settings: Mapping[st
     return None
 
 
+def resembling(dotted: str, among: Iterable[str], settings: Mapping[str, str]) -> list[str]:
+    """The distributions that are named as if they held this import, the likeliest first. That is no proof."""
+    top_level, names = re.sub(r"[\W_]", "", dotted.partition(".")[0].lower()), sorted(among)
+    named = named_distribution(dotted, names, settings)
+    # As in `TransformerEngine`, `pyserial`, `python-ldap` and `Megatron-LM`.
+    whole = [name for name in names if re.sub(r"^(?:python|py)?-?|-python$|-py$|-", "", name) == top_level]
+    whole += (name for name in names if name.replace("-", "") == top_level)
+    partly = [name for name in names if top_level in name.split("-")]
+    return list(dict.fromkeys([*(named[1:] if named else ()), *whole, *partly]))
+
+
 def settings_line(library: str, settings: Mapping[str, str]) -> str:
-    """The line that gets an undeclared library checked, once its user has filled in the version."""
-    name = settings.get(library) or WELL_KNOWN.get(library, (library,))[0]
-    return f'with = ["{canonicalize_name(name)}==VERSION"]'
+    """The line that gets an undeclared library checked, once its user has filled in the capitals.
+
+    The name is never guessed: anyone may publish a distribution under another one's import name.
+    """
+    known = settings.get(library) or WELL_KNOWN.get(library, ("",))[0]
+    name = canonicalize_name(known or library)
+    return f'with = ["{name if known or name in SAME_NAME else "DISTRIBUTION"}==VERSION"]'

@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from compatcheck.pins.confinement import may_read
 from compatcheck.syntax.ignore_comments import ignored_rules
 
 MAX_BYTES = 32 * 2**20
@@ -54,9 +55,11 @@ class Document:
 
 
 def read_document(root: str, path: str) -> Document:
-    """The file at `path`, which is relative to `root`."""
+    """The file at `path`, which is relative to `root`. With no root, it is a file of the user's own."""
     location = os.path.join(root, path)
     try:
+        if root and os.path.exists(location) and not may_read(location):
+            return Document(path, "")
         status = os.stat(location)
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableFileError("it is not a file")

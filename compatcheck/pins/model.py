@@ -48,6 +48,7 @@ class Pin(Record, frozen=True):
     overrides: str | None = None  # whose requirements on it are replaced: one distribution's, or `EVERY_NAME`
     indexes: IndexOptions | None = None  # the options of its side file or command, which apply to it alone
     ignores: tuple[str, ...] = ()  # the rules that a `# compatcheck: ignore[...]` on its line names
+    undetermined: bool = False  # a command whose version is only known when it runs
 
     @property
     def place(self) -> Place:
@@ -77,6 +78,14 @@ class EffectiveRequirement(Record, frozen=True):
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
 
+class UnusedPin(Record, frozen=True):
+    """A declaration that gives no version to check, and still explains where a library comes from."""
+
+    pin: Pin
+    reason: str  # continues "PLACE declares NAME, but"; empty where another declaration decides the version
+    is_binding: bool = False  # the library is unverified even if another wheel depends on it
+
+
 class DependencyOverride(Record, frozen=True):
     """Replaces what other distributions require of one distribution."""
 
@@ -100,6 +109,9 @@ class DeclarationScope(Record, frozen=True):
     options: tuple[IndexOptions, ...] = ()  # from each source of the installer's settings, the strongest first
     overrides: tuple[DependencyOverride, ...] = ()
     python: tuple[int, int, int] | None = None  # where it is not the root's
+    unused_pins: tuple[UnusedPin, ...] = ()
+    sibling_packages: tuple[tuple[str, str], ...] = ()  # of the repository's other projects: a name and its folder
+    sibling_distributions: tuple[str, ...] = ()
 
 
 class Declarations(Record, frozen=True):

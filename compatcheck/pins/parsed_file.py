@@ -23,6 +23,7 @@ from compatcheck.pins.requirement import (
     parse_requirement,
     path_of,
 )
+from compatcheck.support.paths import is_outside, relative_path
 from compatcheck.support.records import Record
 
 _MAX_QUOTED = 100
@@ -83,7 +84,7 @@ class ParsedFile:
         return os.path.normpath(os.path.join(self.root, *parts))
 
     def relative(self, *parts: str) -> str:
-        return os.path.relpath(self.absolute(*parts), self.root).replace(os.sep, "/")
+        return relative_path(self.absolute(*parts), self.root)
 
     def read(self, path: str) -> Document:
         return read_document(self.root, path)
@@ -163,6 +164,8 @@ class ParsedFile:
             )
 
     def report(self, site: Position, message: str, advice: str) -> None:
+        if is_outside(site.path, self.root):  # it may be any file of the user's
+            message, advice = "this line can't be read, and is not quoted as it is outside the root", "fix the line"
         printable = _SECRETS.sub("****", message[:1000]).encode(errors="replace").decode()
         self.problems.append(PinProblem(Place(site.path, site.line), printable, advice, site.ignores))
 

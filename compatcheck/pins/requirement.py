@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from compatcheck.support.paths import path_of_url
+
 MAX_LENGTH = 4096
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -60,9 +62,9 @@ def is_project(folder: str) -> bool:
 
 
 def path_of(file_url: str) -> str:
-    """The path that a `file:` URL names."""
-    path = unquote(re.sub(r"^file:(?://(?:localhost)?)?|#.*", "", file_url, flags=re.IGNORECASE))
-    return path[1:] if re.match(r"/[A-Za-z]:", path) else path
+    """The path that a `file:` URL names. Outside Windows, declarations also write `file://wheels` for `./wheels`."""
+    is_relative = re.match(r"file://\." if os.name == "nt" else "file://(?!/|localhost/)", file_url, re.IGNORECASE)
+    return path_of_url(f"file:{file_url[len('file://') :]}" if is_relative else file_url)
 
 
 def _from_pep_508(text: str) -> ParsedRequirement:

@@ -13,7 +13,7 @@ from compatcheck.settings.layers import Layer
 from compatcheck.settings.model import Preferences, Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.settings.root import find_root
-from compatcheck.settings.trust import UNTRUSTED_KEYS, belongs_to_repository, without_outside_links
+from compatcheck.settings.trust import belongs_to_repository, ignored_keys, without_outside_links
 from compatcheck.settings.values import Base, requirement_name
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.paths import is_within, relative_path
@@ -42,8 +42,8 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     layers, left_out = [], []
     for file in files:
         layer = Layer(Base(os.path.dirname(file.path), root), file)
-        ignored = UNTRUSTED_KEYS if untrusted and belongs_to_repository(file.path, root) else ()
-        left_out += [f"the setting `{name}` ({layer.where(name)})" for name in file.table if name in ignored]
+        ignored = ignored_keys(file, root) if untrusted and belongs_to_repository(file.path, root) else []
+        left_out += [f"the setting `{name}` ({layer.where(name)})" for name in ignored]
         layers.append(layer.read({name: value for name, value in file.table.items() if name not in ignored}))
     layers.append(Layer(Base(folder, root)).read(given))
 
@@ -54,6 +54,7 @@ def load(folder: str, options: Mapping[str, object], paths: Sequence[str] = ()) 
     if preferences.get("output_file") == "-":
         del preferences["output_file"]
     fields["settings_files"] = tuple(file.path for file in files)
+    fields["users_indexes"] = tuple(_users_indexes(layers))
     fields["left_out"] = tuple(left_out)
     fields.setdefault("cache_dir", default_cache_dir())
     narrowed = () if root in targets else {relative_path(path, root) for path in targets}
@@ -116,6 +117,13 @@ def _merged(layers: Sequence[Layer]) -> dict[str, Any]:
             fields[key.field] = value
     fields["rule_mentions"] = tuple(mention for layer in layers for mention in _rule_mentions(layer))
     return fields
+
+
+def _users_indexes(layers: Sequence[Layer]) -> Iterator[str]:
+    for layer in layers:
+        if layer.file is None or not belongs_to_repository(layer.file.path, layer.base.root):
+            yield from (layer.values[key] for key in ["index-url"] if key in layer.values)
+            yield from (url for key in ("extra-index-url", "find-links") for url in layer.values.get(key, ()))
 
 
 def _with_pins(inherited: Sequence[tuple[str, Place]], layer: Layer) -> tuple[tuple[str, Place], ...]:

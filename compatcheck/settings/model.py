@@ -33,6 +33,7 @@ class Settings:
     ignore_api: tuple[str, ...] = ()  # dotted names, some with a trailing `.*`
     rule_mentions: tuple[tuple[str, str], ...] = ()  # each rule name above, and where it was given, for errors
     settings_files: tuple[str, ...] = ()  # those that were read
+    users_indexes: tuple[str, ...] = ()  # the addresses above that don't come from a file of the repository
     untrusted: bool = False  # the repository is someone else's: see docs/trust.md
     outside_links: tuple[str, ...] = ()  # with `untrusted`: files that are not read, relative to the root
     left_out: tuple[str, ...] = ()  # the settings and links that `untrusted` ignored, as the summary names them

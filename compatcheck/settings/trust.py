@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Sequence
 
+from compatcheck.settings.files import SettingsFile
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.settings.root import repository_root
@@ -14,7 +15,7 @@ from compatcheck.support.paths import is_outside, is_within
 from compatcheck.support.walk import project_files
 
 # These name a server, read outside the root, or write.
-UNTRUSTED_KEYS = frozenset(
+_UNTRUSTED_KEYS = frozenset(
     {"index-url", "extra-index-url", "find-links", "no-index", "python", "cache-dir", "output-file", "fix"}
     | {"unsafe-fixes", "diff"}
 )
@@ -35,6 +36,15 @@ _REPORT_MARKS = (
 def belongs_to_repository(settings_file: str, root: str) -> bool:
     """A file that `--config` names elsewhere is the user's own."""
     return is_within(settings_file, repository_root(root) or root)
+
+
+def ignored_keys(file: SettingsFile, root: str) -> list[str]:
+    """The keys of an untrusted file that are not applied."""
+    listed = file.table.get("requirements", ())
+    paths = listed.split("\n") if isinstance(listed, str) else listed if isinstance(listed, list) else ()
+    written = (os.path.expanduser(path.strip()) for path in paths if isinstance(path, str) and "\0" not in path)
+    leads_outside = any(is_outside(os.path.join(os.path.dirname(file.path), path), root) for path in written)
+    return [key for key in file.table if key in _UNTRUSTED_KEYS or (key == "requirements" and leads_outside)]
 
 
 def without_outside_links(settings: Settings) -> Settings:

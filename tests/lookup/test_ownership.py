@@ -8,7 +8,7 @@ def test_a_distribution_is_never_guessed_from_an_import(project):
     run = project.write({"app.py": "from kit import launch"}).assert_as_marked()
     assert run.unverified == {"kit.launch": "nothing declares `kit`"}
     assert project.index.requests == []
-    assert 'with = ["kit==VERSION"]' in project.check("--format", "text").stdout
+    assert 'with = ["DISTRIBUTION==VERSION"]' in project.check("--format", "text").stdout
 
 
 def test_an_unchecked_library_is_counted_and_never_fetched(project):

@@ -1,10 +1,11 @@
 """The lines and options of a requirements file, as pip splits them."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from compatcheck.pins.confinement import variable
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _VARIABLE = re.compile(r"\$\{([A-Za-z0-9_]+)\}")
@@ -67,7 +68,7 @@ def expand_variables(line: str, *, any_case: bool = False) -> str:
 
     def value(match: re.Match[str]) -> str:
         is_variable = any_case or match[1] == match[1].upper()
-        return (is_variable and os.environ.get(match[1])) or match[0]
+        return (is_variable and variable(match[1])) or match[0]
 
     return _VARIABLE.sub(value, line)
 

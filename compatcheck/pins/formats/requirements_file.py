@@ -2,14 +2,17 @@
 
 import os
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from compatcheck.model.findings import Place
+from compatcheck.pins.confinement import confined
 from compatcheck.pins.documents import Position
 from compatcheck.pins.formats.pip_syntax import expand_variables, logical_lines, split_options
 from compatcheck.pins.index_options import EVERY_NAME, IndexOptions, names
 from compatcheck.pins.parsed_file import CONSTRAINT, FILE, OVERRIDE, FileRole, ParsedFile, quoted
 from compatcheck.pins.requirement import path_of
+from compatcheck.support.paths import is_outside
 
 MAX_INCLUDE_DEPTH = 50
 
@@ -32,7 +35,8 @@ def read_named_files(parsed: ParsedFile, listed: str, setting: str, *, overrides
         path = os.path.expanduser(path_of(name) if name.startswith("file:") else name)
         # The installer takes a path from its working folder, which may be ours or the root.
         if found := next(filter(os.path.isfile, (os.path.abspath(path), parsed.absolute(path))), None):
-            read_requirements_file(parsed, parsed.relative(found), OVERRIDE if overrides else CONSTRAINT)
+            with confined(None) if is_outside(found, parsed.root) and os.path.isabs(path) else nullcontext():
+                read_requirements_file(parsed, parsed.relative(found), OVERRIDE if overrides else CONSTRAINT)
         else:
             parsed.notices.append(f"{setting} names {quoted(name)}, which is not a local file, so it was ignored")
 

@@ -17,6 +17,7 @@ from compatcheck.evaluate import (
     new_machine,
     room_to_work,
 )
+from compatcheck.pins.confinement import may_read
 from compatcheck.pins.documents import Document, UnreadableFileError
 from compatcheck.pins.parsed_file import ParsedFile
 from compatcheck.pins.setup_py import stand_ins
@@ -95,7 +96,8 @@ class SetupHost(Host):
 
     def _list(self, name: str) -> list[str] | None:
         try:
-            names = os.listdir(self._parsed.absolute(name))
+            names = os.listdir(folder := self._parsed.absolute(name))
+            names = names if may_read(folder) else []
         except (OSError, ValueError):
             names = None
             self._note_if_missing(name)  # any test for a path first asks whether it is a folder
