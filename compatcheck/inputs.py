@@ -61,16 +61,18 @@ def _for_python(
 ) -> Inputs:
     platform = settings.platform or (snapshot.platform if snapshot else None)
     wanted = dataclasses.replace(settings, python_versions=python, platform=platform)
+    usable = None if replacing_snapshot or settings.refresh else snapshot
+    # A snapshot in format 1 holds one Python for the whole tree.
+    own_pythons = not settings.python_versions and not (usable and usable.document["version"] == 1)
     with confined(settings) as refused:
         target = choose_target(wanted, files, platform_target(wanted.platform))
-        declarations = read_declarations(settings, files, target)
+        declarations = read_declarations(settings, files, target, own_pythons=own_pythons)
         overruled = (
             _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
         )
     if settings.untrusted:
         scopes = tuple(without_own_sources(scope, settings, refused) for scope in declarations.scopes)
         declarations = replace(declarations, scopes=scopes)
-    usable = None if replacing_snapshot or settings.refresh else snapshot
     unread = unread_settings(settings, (scope.project for scope in declarations.scopes))
     left_out = left_out_notices([*settings.left_out, *refused])
     return Inputs(

@@ -87,6 +87,7 @@ class QueryEngine:
             versions={name: release.version for name, release in installed.releases.items()},
             outright=outright,
             missing=installed.missing,
+            conflicts=installed.conflicts,
             notices={name: release.notice for name, release in installed.releases.items() if release.notice},
         )
 

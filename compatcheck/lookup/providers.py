@@ -164,7 +164,8 @@ class Providers:
         """One install for each alternative that gives the distribution another version."""
         seen = set()
         for position, requirement in enumerate(self._requirements.get(distribution) or [None]):
-            request = self._request(requirement.alternative if requirement and position else None)
+            alternative = requirement.alternative if requirement else None
+            request = self._request(alternative if position or alternative in self._scope.forks else None)
             resolved = self._query_cache.resolved(request)
             if (version := resolved.versions.get(distribution, position)) not in seen:
                 seen.add(version)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from compatcheck.model.queries import Answer
-from compatcheck.resolver.model import Missing
+from compatcheck.resolver.model import Conflict, Missing
 from compatcheck.support.records import Record
 
 T = TypeVar("T")
@@ -22,6 +22,7 @@ class ResolvedVersions:
     outright: tuple[str, ...] = ()  # what the main declarations install, dependencies of dependencies too
     missing: dict[str, Missing] = field(default_factory=dict)
     notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
+    conflicts: tuple[Conflict, ...] = ()
 
 
 @dataclass(frozen=True)

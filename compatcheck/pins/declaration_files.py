@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from compatcheck.model.target import Target
+from compatcheck.pins.contradictions import contradictions
 from compatcheck.pins.formats.table import CONDA, FORMATS, REQUIREMENTS, FormatKind, format_of
+from compatcheck.pins.layout import parent_of
 from compatcheck.pins.model import Pin, PinKind, PinProblem
 from compatcheck.pins.parsed_file import ParsedFile
 
@@ -21,12 +23,17 @@ class DeclarationFiles:
     def __init__(self, root: str, files: Sequence[str], target: Target) -> None:
         self.root = root
         self._files = files
-        self.target = target
+        self.targets = {".": target}  # of the root, and of each folder that runs on another Python
         self._manifests: dict[str, ParsedFile] = {}
         self._shown: list[ParsedFile] = []
 
+    def target_of(self, path: str) -> Target:
+        while path not in self.targets:
+            path = parent_of(path)
+        return self.targets[path]
+
     def new_file(self, folder: str, project: str) -> ParsedFile:
-        return ParsedFile(self.root, self.target, folder, project)
+        return ParsedFile(self.root, self.target_of(folder), folder, project)
 
     def manifest(self, folder: str) -> ParsedFile:
         """The manifest in a folder that was surveyed, of which some files may be excluded."""
@@ -74,7 +81,8 @@ class DeclarationFiles:
         """Those of a folder with no source, such as a fixture, change no result and are left out."""
         by_file: dict[str, dict[int, PinProblem]] = {}
         for parsed in self._shown:
-            for problem in parsed.problems if parsed.problems and self._governs_source(parsed.folder) else ():
+            problems = [*parsed.problems, *contradictions(parsed.pins)]
+            for problem in problems if problems and self._governs_source(parsed.folder) else ():
                 by_file.setdefault(problem.place.path, {}).setdefault(problem.place.line, problem)
         return tuple(problem for path in sorted(by_file) for problem in _folded(by_file[path]))
 

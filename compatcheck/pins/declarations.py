@@ -16,13 +16,18 @@ from compatcheck.settings.model import Settings
 from compatcheck.support.errors import CompatcheckError
 
 
-def read_declarations(settings: Settings, files: Sequence[str], target: Target) -> Declarations:
-    """`files` are all those under the root that aren't left out, relative to it and sorted."""
+def read_declarations(
+    settings: Settings, files: Sequence[str], target: Target, *, own_pythons: bool = False
+) -> Declarations:
+    """`files` are all those under the root that aren't left out, relative to it and sorted.
+
+    With `own_pythons`, a folder or a script may be checked for another Python than `target`'s.
+    """
     tree = DeclarationFiles(settings.root, files, target)
     if settings.requirements:
         scopes = list(given_scopes(tree, files, settings.requirements))
     else:
-        scopes = list(found_scopes(tree, files))
+        scopes = list(found_scopes(tree, files, own_pythons=own_pythons))
     given = _with_pins(settings, tree)
     overrides = {pin.name: pin for pin in given if holds(pin.marker, target)}
     return Declarations(
@@ -71,7 +76,7 @@ def _override(pin: Pin, replaced: list[EffectiveRequirement]) -> EffectiveRequir
     return EffectiveRequirement(
         name=pin.name,
         specifier=pin.specifier,
-        decided_by=replace(pin, index=index, indexes=options),
+        decided_by=replace(pin, index=index, indexes=options, is_forced=True),
         outright=not replaced or any(requirement.outright for requirement in replaced),
         extras=tuple(sorted({*pin.extras, *(extra for requirement in replaced for extra in requirement.extras)})),
     )

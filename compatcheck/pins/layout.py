@@ -21,6 +21,12 @@ def survey(files: Sequence[str]) -> dict[str, FolderFiles]:
     return dict(sorted(folders.items(), key=lambda item: (item[0] != ".", item[0].split("/"))))
 
 
+def primary_environment(folder: FolderFiles) -> str | None:
+    """The conda environment that the folder is meant to run in: its only one, or environment.yml."""
+    paths = folder[FormatKind.ENVIRONMENT]
+    return next((path for path in paths if len(paths) == 1 or os.path.basename(path).startswith("environment.")), None)
+
+
 def parent_of(path: str) -> str:
     return path.rpartition("/")[0] or "."
 

@@ -7,6 +7,8 @@ from packaging.markers import Marker
 
 from compatcheck.model.target import Target
 
+NEVER = 'python_version < "0"'
+
 _SELECTION = re.compile(r"\b(?:extras?|dependency_groups)\b")
 _QUOTED = re.compile(r"""["']([^"']*)["']""")
 _EXTRA_TEST = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
@@ -15,15 +17,23 @@ _EXTRA_TEST = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 @functools.lru_cache(maxsize=1024)
 def holds(marker: str | None, target: Target) -> bool:
     """Whether `marker` is true on `target` for some choice of extras and groups. In doubt, it is."""
-    if not marker:
-        return True
-    words = _QUOTED.findall(marker) if _SELECTION.search(marker) else []
-    choices = [{"extra": word, "extras": {word}, "dependency_groups": {word}} for word in ("", *words)]
+    words = _QUOTED.findall(marker) if marker and depends_on_options(marker) else []
+    return any(holds_with(marker, target, word) for word in ("", *words))
+
+
+@functools.lru_cache(maxsize=4096)
+def holds_with(marker: str | None, target: Target, option: str) -> bool:
+    """Whether `marker` is true with just this extra or group, or with none if it is empty."""
+    choice: dict[str, str | set[str]] = {"extra": option, "extras": {option}, "dependency_groups": {option}}
     try:
-        requirement = Marker(marker)
-        return any(requirement.evaluate(target.marker_environment() | choice, "lock_file") for choice in choices)
+        return not marker or Marker(marker).evaluate(target.marker_environment() | choice, "lock_file")
     except (ValueError, KeyError, RecursionError):
         return True
+
+
+def depends_on_options(marker: str | None) -> bool:
+    """Whether `marker` tests for an extra or a group."""
+    return bool(marker and _SELECTION.search(marker))
 
 
 def extras_named(marker: str | None) -> list[str]:

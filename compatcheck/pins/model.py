@@ -45,6 +45,8 @@ class Pin(Record, frozen=True):
     index: str | None = None  # the address of the one index that it must come from
     hashes: tuple[str, ...] = ()  # sha256, in hex
     files: tuple[str, ...] = ()  # the addresses of its wheels, where a lock gives those and no index
+    from_conda: bool = False  # conda installs it, and a wheel of that version only stands in
+    is_forced: bool = False  # by `with`, whatever else is declared
     overrides: str | None = None  # whose requirements on it are replaced: one distribution's, or `EVERY_NAME`
     indexes: IndexOptions | None = None  # the options of its side file or command, which apply to it alone
     ignores: tuple[str, ...] = ()  # the rules that a `# compatcheck: ignore[...]` on its line names
@@ -56,12 +58,13 @@ class Pin(Record, frozen=True):
 
 
 class PinProblem(Record, frozen=True):
-    """A declaration that can't be read."""
+    """A declaration that can't be read, or that contradicts another."""
 
     place: Place
     message: str
     help: str
     ignores: tuple[str, ...] = ()
+    distribution: str | None = None
 
 
 class EffectiveRequirement(Record, frozen=True):
@@ -108,6 +111,7 @@ class DeclarationScope(Record, frozen=True):
     installer: Installer = Installer.PIP
     options: tuple[IndexOptions, ...] = ()  # from each source of the installer's settings, the strongest first
     overrides: tuple[DependencyOverride, ...] = ()
+    forks: tuple[str, ...] = ()  # the alternatives for which the lock holds other versions
     python: tuple[int, int, int] | None = None  # where it is not the root's
     unused_pins: tuple[UnusedPin, ...] = ()
     sibling_packages: tuple[tuple[str, str], ...] = ()  # of the repository's other projects: a name and its folder

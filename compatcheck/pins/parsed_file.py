@@ -14,7 +14,7 @@ from compatcheck.model.findings import Place
 from compatcheck.model.target import Target
 from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
 from compatcheck.pins.index_options import EVERY_NAME, IndexOptions
-from compatcheck.pins.markers import all_of, extras_named
+from compatcheck.pins.markers import NEVER, all_of, extras_named
 from compatcheck.pins.model import Installer, Pin, PinKind, PinProblem
 from compatcheck.pins.requirement import (
     ParsedRequirement,
@@ -71,6 +71,7 @@ class ParsedFile:
     named_indexes: dict[str, str] = field(default_factory=dict)
     constraint_files: set[str] = field(default_factory=set)
     beside_manifest: bool = False
+    python: str | None = None  # the specifier of the Python that it makes an environment with
     # The rest is known of manifests and script headers only.
     is_manifest: bool = False
     settled: set[PinKind] = field(default_factory=set)  # by pyproject.toml, so setup.py and setup.cfg can't add them
@@ -116,7 +117,7 @@ class ParsedFile:
 
     def exclude(self, name: str, site: Position) -> None:
         """A distribution that is never installed is overridden by a requirement that never applies."""
-        self.declare(name, site, OVERRIDE, 'python_version < "0"')
+        self.declare(name, site, OVERRIDE, NEVER)
 
     def parse(self, text: str, site: Position) -> ParsedRequirement | None:
         # pip takes a path from the working folder, which may be any of these.

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
+from compatcheck.model.target import Target
+from compatcheck.pins.markers import depends_on_options, holds_with
 from compatcheck.pins.model import LIMIT_KINDS, EffectiveRequirement, Pin, PinKind
 from compatcheck.pins.versions import agree, ceiling_of, exact_version, floor_of, is_exact, joined, narrows
 
@@ -16,15 +19,38 @@ class Bundle:
 
     label: str | None = None
     is_extra: bool = False
-    pins: dict[str, list[Pin]] = field(default_factory=lambda: defaultdict(list))
+    pins: dict[str, list[Pin]] = field(default_factory=dict)
+    option: str | None = None  # the name of the extra or the group
+    forks: dict[str, list[Pin]] = field(default_factory=dict)  # the main pins, where they differ with this option
 
     def add(self, pins: Iterable[Pin]) -> None:
         for pin in pins:
-            if pin not in self.pins[pin.name]:
+            if pin not in self.pins.setdefault(pin.name, []):
                 self.pins[pin.name].append(pin)
 
     def requires(self, name: str) -> bool:
         return any(pin.kind not in LIMIT_KINDS for pin in self.pins.get(name, ()))
+
+
+def split_forks(main: Bundle, options: Sequence[Bundle], target: Target) -> tuple[str, ...]:
+    """A lock may hold one version with an extra and another without. Returns the labels of the options that differ."""
+    for name, pins in list(main.pins.items()):
+        limits = [pin for pin in pins if pin.kind in LIMIT_KINDS]
+        versions = {(pin.specifier, pin.index) for pin in limits}
+        if len(versions) < 2 or not any(depends_on_options(pin.marker) for pin in limits):
+            continue
+        default = _with_option(pins, "", target)
+        for bundle in (bundle for bundle in options if bundle.option):
+            if (selected := _with_option(pins, canonicalize_name(bundle.option or ""), target)) != default and selected:
+                bundle.forks[name] = selected
+        # A library that is required outright is installed at some locked version, whatever the markers say.
+        if not main.requires(name) or any(pin.kind in LIMIT_KINDS for pin in default):
+            main.pins[name] = default
+    return tuple(bundle.label or "" for bundle in options if bundle.forks)
+
+
+def _with_option(pins: list[Pin], option: str, target: Target) -> list[Pin]:
+    return [pin for pin in pins if pin.kind not in LIMIT_KINDS or holds_with(pin.marker, target, option)]
 
 
 def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[EffectiveRequirement], list[EffectiveRequirement]]:
@@ -32,7 +58,7 @@ def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[EffectiveRequi
     askers: dict[str, list[Bundle]] = defaultdict(list)
     # The smallest comes first, so that `cpu` names an alternative and not the `all` that repeats it.
     for option in sorted(options, key=lambda option: (not option.is_extra, len(option.pins))):
-        for name in filter(option.requires, option.pins):
+        for name in {*filter(option.requires, option.pins), *option.forks}:
             askers[name].append(option)
     only_locks = not any(map(main.requires, main.pins)) and not any(option.is_extra for option in options)
     requirements, limits = [], []
@@ -42,10 +68,11 @@ def choose(main: Bundle, options: Sequence[Bundle]) -> tuple[list[EffectiveRequi
         if main.requires(name) or (is_locked and only_locks):
             requirement = decide(pins, outright=True)
             requirements += [requirement, *_narrowed_by_extras(requirement, pins, askers[name])]
-        elif askers[name]:
+        elif any(asker.requires(name) for asker in askers[name]):
             requirements += _alternatives(name, pins, askers[name])
         else:
-            limits.append(decide(pins))
+            limits += [decide(pins)] if pins else []
+            limits += (decide(asker.forks[name], alternative=asker.label) for asker in askers[name])
     return requirements, limits
 
 
@@ -129,16 +156,17 @@ def _narrowed_by_extras(
 ) -> list[EffectiveRequirement]:
     """The other versions of a main library that an extra installs. Groups and side files have no say in it."""
     found: list[EffectiveRequirement] = []
-    for extra in (asker for asker in askers if asker.is_extra):
-        requirement = decide(extra.pins[main.name] + pins, alternative=extra.label)
-        if not any(_same_version(requirement, other) for other in (main, *found)):
+    for extra in (asker for asker in askers if asker.is_extra or main.name in asker.forks):
+        asked, is_fork = extra.pins.get(main.name, []), main.name in extra.forks
+        requirement = decide(asked + extra.forks.get(main.name, pins), alternative=extra.label)
+        if not any(_same_version(requirement, other) for other in (main, *([] if is_fork else found))):
             # The main requirement checks the main range, so it isn't checked twice.
-            own = decide(extra.pins[main.name])
+            range_pin = decide(asked).range_pin if asked else None
             found.append(
                 replace(
                     requirement,
-                    range_pin=own.range_pin,
-                    declared_range=requirement.declared_range if own.range_pin else "",
+                    range_pin=range_pin,
+                    declared_range=requirement.declared_range if range_pin else "",
                 )
             )
     return found
@@ -161,18 +189,21 @@ def _same_version(one: EffectiveRequirement, other: EffectiveRequirement) -> boo
 
 def _alternatives(name: str, limits: list[Pin], askers: list[Bundle]) -> list[EffectiveRequirement]:
     """One requirement for each set of extras, groups and side files that agree on an optional library."""
-    entries = [pin for pin in limits if pin.kind is PinKind.LOCK]
     candidates = []
     for asker in askers:
-        pins = asker.pins[name]
+        pins, own_limits = asker.pins.get(name, []), asker.forks.get(name, limits)
+        entries = [pin for pin in own_limits if pin.kind is PinKind.LOCK]
         if entries and not _may_overrule(entries, asker, pins):
             pins = [pin for pin in pins if not is_exact(pin) and agree(pin.specifier, entries[0].specifier)]
-        candidates.append((decide(pins + limits, alternative=asker.label if pins else None), pins))
+        label = asker.label if pins or name in asker.forks else None
+        candidates.append((decide(pins + own_limits, alternative=label), pins, own_limits))
     clusters: list[tuple[EffectiveRequirement, list[Pin]]] = []
-    for requirement, pins in sorted(candidates, key=lambda candidate: not is_exact(candidate[0].decided_by)):
+    for requirement, pins, own_limits in sorted(
+        candidates, key=lambda candidate: not is_exact(candidate[0].decided_by)
+    ):
         for number, (other, other_pins) in enumerate(clusters):
             if _merely_narrow(other, requirement):
-                merged = decide(other_pins + pins + limits)
+                merged = decide(other_pins + pins + own_limits)
                 label = (
                     requirement.alternative
                     if merged.decided_by == requirement.decided_by != other.decided_by

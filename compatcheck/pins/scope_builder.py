@@ -13,7 +13,7 @@ from compatcheck.pins.markers import holds
 from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, Pin, PinKind
 from compatcheck.pins.overrides import apply_overrides
 from compatcheck.pins.parsed_file import ParsedFile
-from compatcheck.pins.precedence import Bundle, choose
+from compatcheck.pins.precedence import Bundle, choose, split_forks
 from compatcheck.pins.requirement import path_of
 from compatcheck.pins.versions import agree, is_exact
 
@@ -49,7 +49,7 @@ class ScopeBuilder:
                 by_option.setdefault((pin.kind, pin.group), []).append(pin)
         self._fill(self.main, parsed, (pin for pin in parsed.pins if pin.group is None))
         for (kind, group), pins in by_option.items():
-            self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA))
+            self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA, option=group))
             self._fill(self.options[-1], parsed, pins)
 
     def add_side(self, parsed: ParsedFile, label: str) -> None:
@@ -68,6 +68,13 @@ class ScopeBuilder:
     def add_limits(self, parsed: ParsedFile, pins: Iterable[Pin]) -> None:
         self._fill(self.main, parsed, pins)
 
+    def add_conda_limits(self, parsed: ParsedFile) -> None:
+        """conda installs first, and pip then keeps each package that satisfies the main declarations."""
+        for pin in (pin for pin in parsed.pins if pin.from_conda and pin.specifier):
+            declared = self.main.pins.get(pin.name, [])
+            if not any(map(is_exact, declared)) and agree(pin.specifier, *(each.specifier for each in declared)):
+                self.main.add([structs.replace(pin, kind=PinKind.CONSTRAINT)])
+
     def add_commands(self, parsed: ParsedFile, label: str) -> None:
         self.commands.append(Bundle(label))
         self._fill(self.commands[-1], parsed, parsed.pins)
@@ -81,7 +88,7 @@ class ScopeBuilder:
         governed = {name for name, pins in self.main.pins.items() if pins != parent.main.pins.get(name)}
         for option in parent.options:
             kept = {name: pins for name, pins in option.pins.items() if name not in governed}
-            self.options.append(replace(option, pins=kept))
+            self.options.append(replace(option, pins=kept, forks={}))
         self.installer.inherit(parent.installer)
         self.overrides += parent.overrides
         self.commands += parent.commands
@@ -93,6 +100,7 @@ class ScopeBuilder:
         for bundle in (self.main, *self.options, *self.commands):
             for name in self.own:
                 bundle.pins.pop(name, None)
+        forks = split_forks(self.main, self.options, target)
         requirements, limits = choose(self.main, [*self.options, *self._undeclared_commands()])
         roots = tuple(dict.fromkeys(self.import_roots))
         return DeclarationScope(
@@ -105,6 +113,7 @@ class ScopeBuilder:
             settings.installer,
             tuple(settings.options),
             overrides,
+            forks,
         )
 
     def _undeclared_commands(self) -> Iterator[Bundle]:

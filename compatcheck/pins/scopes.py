@@ -4,14 +4,17 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.formats.table import SCRIPT_HEADER, FormatKind, format_of
 from compatcheck.pins.index_options import IndexOptions
 from compatcheck.pins.installers.choice import InstallerEvidence, installer_settings
-from compatcheck.pins.layout import FolderFiles, parent_of, scripts_with_headers, survey
+from compatcheck.pins.layout import FolderFiles, parent_of, primary_environment, scripts_with_headers, survey
 from compatcheck.pins.model import DeclarationScope, Installer
 from compatcheck.pins.parsed_file import ParsedFile
+from compatcheck.pins.python_version import folder_target, nearest_allowed
 from compatcheck.pins.scope_builder import ScopeBuilder
 from compatcheck.pins.workspaces import add_members, enclosing_workspace, join_workspace, resolve_together
 from compatcheck.support.errors import CompatcheckError
@@ -19,11 +22,15 @@ from compatcheck.support.errors import CompatcheckError
 _GOVERNING = (FormatKind.MAIN, FormatKind.LOCK, FormatKind.SIDE, FormatKind.ENVIRONMENT)
 
 
-def found_scopes(tree: DeclarationFiles, files: Sequence[str]) -> Iterator[DeclarationScope]:
-    """The scopes of the declarations in the tree, the root's first."""
+def found_scopes(tree: DeclarationFiles, files: Sequence[str], *, own_pythons: bool) -> Iterator[DeclarationScope]:
+    """The scopes of the declarations in the tree, the root's first. With `own_pythons`, each picks its Python."""
     builders: dict[str, ScopeBuilder] = {}
+    folders = survey(files)
+    for path, folder in folders.items():
+        if own_pythons and path != "." and any(folder[kind] for kind in (FormatKind.MANIFEST, *_GOVERNING)):
+            tree.targets[path] = folder_target(tree.root, path, folder, tree.target_of(path))
     outside = _workspace_above(tree)
-    for path, folder in survey(files).items():
+    for path, folder in folders.items():
         if folder[FormatKind.MANIFEST] or path == ".":
             tree.show(tree.manifest(path))
         if _is_project(tree, path, folder):
@@ -36,7 +43,7 @@ def found_scopes(tree: DeclarationFiles, files: Sequence[str]) -> Iterator[Decla
     for path, builder in builders.items():
         yield _scope(tree, builder, path)
     for path in scripts_with_headers(tree.root, files):
-        if script := _script(tree, path, _nearest(builders, path), files):
+        if script := _script(tree, path, _nearest(builders, path), files, own_pythons):
             yield _scope(tree, script, path)
 
 
@@ -82,7 +89,8 @@ def _scope(tree: DeclarationFiles, builder: ScopeBuilder, path: str) -> Declarat
     settings = installer_settings(builder.installer, lambda: tree.new_file(builder.installer.folder, builder.project))
     for parsed in settings.files:
         tree.show(parsed)
-    return builder.scope(path, settings, tree.target)
+    scope, python = builder.scope(path, settings, tree.target_of(path)), tree.target_of(path).python
+    return scope if python == tree.target_of(".").python else replace(scope, python=python)
 
 
 def _workspace_above(tree: DeclarationFiles) -> dict[str, ScopeBuilder]:
@@ -138,27 +146,36 @@ def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder:
             builder.add_main(tree.show(tree.file(name, manifest, path)))
     # A conda environment is one more way to install, unless it is the only one.
     stands_alone = not any(map(builder.main.requires, builder.main.pins))
-    for name in (environments := folder[FormatKind.ENVIRONMENT]):
-        if stands_alone and (len(environments) == 1 or os.path.basename(name).startswith("environment.")):
-            builder.add_main(tree.show(parsed_files[name]))
+    for name in folder[FormatKind.ENVIRONMENT]:
+        is_primary, parsed = name == primary_environment(folder), tree.show(parsed_files[name])
+        if is_primary and stands_alone:
+            builder.add_main(parsed)
         else:
-            builder.add_side(tree.show(parsed_files[name]), name)
+            builder.add_side(parsed, name)
+            if is_primary:
+                builder.add_conda_limits(parsed)
     for name in folder[FormatKind.SIDE]:
         if name not in constraint_files:
             builder.add_side(tree.show(parsed_files[name]), name)
 
 
-def _script(tree: DeclarationFiles, path: str, around: ScopeBuilder, files: Sequence[str]) -> ScopeBuilder | None:
+def _script(
+    tree: DeclarationFiles, path: str, around: ScopeBuilder, files: Sequence[str], own_python: bool
+) -> ScopeBuilder | None:
     """A script runs in an environment of its own, so it inherits no pin."""
     header = tree.show(tree.new_file(parent_of(path), around.project))
     SCRIPT_HEADER.read(header, path)
     if not header.is_manifest:
         return None
+    if own_python:
+        header.target = tree.targets[path] = nearest_allowed(header.target, header.requires_python or "")
     builder = _builder(tree, around.project, around.installer.folder)
     builder.import_roots += around.import_roots
     builder.own |= around.own
     builder.add_main(header)
     builder.installer.around_script(around.installer)
     if f"{path}.lock" in files:
-        builder.add_main(tree.show(tree.file(f"{path}.lock", header, header.folder)))
+        lock = tree.show(tree.file(f"{path}.lock", header, header.folder))
+        lock.target, builder.installer.locked_by = header.target, Installer.UV
+        builder.add_main(lock)
     return builder

@@ -121,7 +121,9 @@ def listing_for(
         return min(listings, key=lambda listing: [(each.best.fit, each.best.rank) for each in listing.offers] or _LAST)
     if url is None:
         wanted = declared.specifier or ANY_VERSION
-        return catalog.releases(name, index=pin.index or pin.indexes or inherited, wanted=wanted)
+        return catalog.releases(
+            name, index=pin.index or pin.indexes or inherited, wanted=wanted, indirect=pin.from_conda
+        )
     if not names_a_wheel(url):
         return None
     listing = catalog.linked(name, url)

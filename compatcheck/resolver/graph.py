@@ -77,6 +77,7 @@ class Graph:
         self.declared = {limit.name: limit for limit in limits} | self.requirements
         self.fixed: dict[str, Choice] = {}  # settled by an earlier stage
         self.preferred: dict[str, Choice] = {}  # to be kept, unless a requirement forces a change
+        self.impossible: set[str] = set()  # the names for which the solver found that no version fits
         self._first: Memo[Choice] = Memo()
         self._edges: dict[tuple[str, str], list[Edge]] = {}
         self._markers = catalog.target.marker_environment()

@@ -7,8 +7,10 @@ from packaging.specifiers import SpecifierSet
 from compatcheck.model.wheel import Release
 from compatcheck.pins.model import DependencyOverride, EffectiveRequirement, PinKind
 from compatcheck.resolver.choices import Choice
+from compatcheck.resolver.conflicts import find_conflicts
 from compatcheck.resolver.graph import ANY, Graph, Selection, satisfies
-from compatcheck.resolver.model import Install
+from compatcheck.resolver.missing import for_conda
+from compatcheck.resolver.model import Conflict, Install
 from compatcheck.wheels.catalog import Catalog
 
 
@@ -30,7 +32,7 @@ def install(
     with_extras = [requirement for requirement in requirements if requirement.outright or _is_of_an_extra(requirement)]
     graph = Graph(main, limits, catalog, skip, overrides)
     selection = _select(graph)
-    of_main = set(selection.chosen)
+    of_main, conflicts = set(selection.chosen), find_conflicts(graph, selection)
     if len(with_extras) > len(main):
         before = selection
         graph = Graph(with_extras, limits, catalog, skip, overrides).after(before, keeping=of_main)
@@ -42,7 +44,7 @@ def install(
         # A side file adds libraries, and never changes one that the main declarations install.
         graph = Graph(requirements, limits, catalog, skip, overrides).after(selection, keeping=of_main)
         selection = _select(graph)
-    return _summary(graph, selection)
+    return _summary(graph, selection, conflicts)
 
 
 def _is_strained(graph: Graph, selection: Selection) -> bool:
@@ -80,10 +82,14 @@ def _uncertain(graph: Graph, selection: Selection) -> set[str]:
     return ((unmet | by_url) & selection.chosen.keys()) - graph.declared.keys() - graph.fixed.keys()
 
 
-def _summary(graph: Graph, selection: Selection) -> Install:
+def _summary(graph: Graph, selection: Selection, conflicts: tuple[Conflict, ...]) -> Install:
     chosen = selection.chosen
     releases = {name: choice.release for name, choice in chosen.items() if choice.release}
-    missing = {name: reason for name in graph.requirements if (reason := chosen[name].missing)}
+    missing = {
+        name: for_conda(each) if each.decided_by.from_conda else reason
+        for name, each in graph.requirements.items()
+        if (reason := chosen[name].missing)
+    }
     edges = dict(selection.edges)
     for release in _undeclared(graph, releases):
         releases[release.name], edges[release.name] = release, graph.edges(release, "")
@@ -94,7 +100,7 @@ def _summary(graph: Graph, selection: Selection) -> Install:
             if edge.name != name:
                 joined[edge.name] &= edge.specifier
         requires[name] = {other: str(specifier) for other, specifier in joined.items()}
-    return Install(dict(sorted(releases.items())), missing, requires)
+    return Install(dict(sorted(releases.items())), missing, requires, conflicts)
 
 
 def _undeclared(graph: Graph, releases: dict[str, Release]) -> list[Release]:

@@ -68,6 +68,11 @@ def no_wheel(name: str, offer: Offer, target: Target, catalog: Catalog | None = 
     )
 
 
+def for_conda(requirement: EffectiveRequirement) -> Missing:
+    message = f"{requirement.name}{requirement.specifier} comes from conda, and no wheel of that version was found"
+    return Missing(MissingKind.CONDA, message, _INSTALLED)
+
+
 def _bad_reference(name: str, url: str, found: bool) -> Missing:
     filename = shown(url).rstrip("/").rpartition("/")[2]
     if names_a_wheel(url):

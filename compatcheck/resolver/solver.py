@@ -40,6 +40,7 @@ def solve(graph: Graph) -> dict[str, Choice]:
             names = {cause.requirement.key[0] for cause in conflict.causes} - provider.given_up.keys()
             if not names:
                 break
+            graph.impossible |= names
             for name in sorted(names):
                 provider.give_up(name)
         except ResolutionTooDeep:

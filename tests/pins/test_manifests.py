@@ -103,6 +103,7 @@ def test_pipfile_conda_and_script_header(pins):
     assert pins(files) == [
         "a/Pipfile:2 required one",
         "a/Pipfile:4 group:dev two>=2; os_name == 'nt'",
+        "b/environment.yml:2 file numpy==1.26.*",
         "b/environment.yml:4 file three==3",
         "b/more.txt:1 file four",
         "c/run.py:4 file five<5",

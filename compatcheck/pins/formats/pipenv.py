@@ -20,6 +20,10 @@ def read_pipfile(parsed: ParsedFile, path: str) -> None:
     role = FILE if parsed.beside_manifest else REQUIRED
     top = parse_toml(parsed.read(path))
     read_sources(parsed, top["source"], top["pipenv"])
+    requires = top["requires"]
+    written = requires["python_full_version"].text or requires["python_version"].text or ""
+    python = re.fullmatch(r"3\.\d+(\.\d+)?", written)
+    parsed.python = f"=={python[0]}.*" if python else None
     for category, table in top.entries():
         group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():

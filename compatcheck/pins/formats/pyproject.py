@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from compatcheck.pins.formats.poetry import read_poetry
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.formats.toml import Node, parse_toml
-from compatcheck.pins.installers import pdm, uv
+from compatcheck.pins.installers import pdm, pixi, uv
 from compatcheck.pins.markers import all_of
 from compatcheck.pins.model import PinKind
 from compatcheck.pins.parsed_file import REQUIRED, FileRole, ParsedFile
@@ -40,6 +40,7 @@ def read_pyproject(parsed: ParsedFile, path: str) -> None:
         read_poetry(parsed, top)
     uv.read_tool_table(parsed, tool["uv"])
     pdm.read_tool_table(parsed, tool["pdm"])
+    pixi.read_tool_table(parsed, tool["pixi"])
     _read_package_folders(parsed, tool)
     parsed.settled = {kind for kind, key in _FIELDS.items() if project[key]}
     _read_hooks(parsed, top)

@@ -28,6 +28,7 @@ class DeclarationFormat(NamedTuple):
     kind: FormatKind
     pattern: str
     reader: str  # `module:function` under `compatcheck.pins`, imported only when such a file exists
+    names_python: bool = False  # it can say which Python its environment is made with
 
     def read(self, parsed: ParsedFile, path: str) -> None:
         """A file that can't be read becomes a problem of `parsed`."""
@@ -53,7 +54,9 @@ _TOML_LOCK = "formats.toml_locks:read_toml_lock"
 
 # A script is found by its content, and `--requirements` may name a file that no row matches.
 SCRIPT_HEADER = DeclarationFormat(FormatKind.SCRIPT, "", "formats.script_header:read_script_header")
-CONDA = DeclarationFormat(FormatKind.ENVIRONMENT, _CONDA_FILE, "formats.conda:read_conda_environment")
+CONDA = DeclarationFormat(
+    FormatKind.ENVIRONMENT, _CONDA_FILE, "formats.conda:read_conda_environment", names_python=True
+)
 REQUIREMENTS = DeclarationFormat(FormatKind.MAIN, _MAIN_FILE, _PIP)
 
 # The first row that matches a path decides.
@@ -61,7 +64,10 @@ FORMATS = (
     DeclarationFormat(FormatKind.MANIFEST, r"pyproject\.toml", "formats.pyproject:read_pyproject"),
     DeclarationFormat(FormatKind.MANIFEST, r"setup\.py", "setup_py.reader:read_setup_py"),
     DeclarationFormat(FormatKind.MANIFEST, r"setup\.cfg", "formats.setup_cfg:read_setup_cfg"),
-    DeclarationFormat(FormatKind.MAIN, "Pipfile", "formats.pipenv:read_pipfile"),
+    DeclarationFormat(FormatKind.MANIFEST, r"pixi\.toml", "installers.pixi:read_pixi_manifest"),
+    DeclarationFormat(FormatKind.LOCK, r"pixi\.lock", "formats.pixi_lock:read_pixi_lock", names_python=True),
+    DeclarationFormat(FormatKind.LOCK, r"conda-lock\.ya?ml", "formats.conda:read_conda_lock", names_python=True),
+    DeclarationFormat(FormatKind.MAIN, "Pipfile", "formats.pipenv:read_pipfile", names_python=True),
     DeclarationFormat(FormatKind.LOCK, r"Pipfile\.lock", "formats.pipenv:read_pipfile_lock"),
     DeclarationFormat(FormatKind.LOCK, r"(?:uv|poetry|pdm)\.lock|pylock\.(?:[^./]+\.)?toml", _TOML_LOCK),
     DeclarationFormat(FormatKind.SCRIPT, r"[^/]+\.py\.lock", _TOML_LOCK),

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from typing import Protocol
 
 from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.support.records import Record
@@ -17,12 +18,16 @@ _TOKEN = re.compile(
 )
 
 
+class Positions(Protocol):
+    def site(self, keys: Keys) -> Position: ...
+
+
 class Node(Record, frozen=True):
     """A value, or its absence. Asking for the wrong type gives an empty answer, so a reader needn't check shapes."""
 
     value: object
     keys: Keys = ()
-    positions: "_Positions | None" = None  # None for JSON, which has the same shapes
+    positions: Positions | None = None  # None for JSON, which has the same shapes
 
     def __getitem__(self, key: str) -> "Node":
         value = self.value.get(key) if isinstance(self.value, dict) else None
@@ -55,7 +60,7 @@ class Node(Record, frozen=True):
 
 def parse_toml(document: Document) -> Node:
     try:
-        return Node(load_toml(document.text), (), _Positions(document))
+        return Node(load_toml(document.text), (), _TomlPositions(document))
     except ValueError as error:
         line = re.search(r"\(at line (\d+)", str(error))
         last = document.line_at(len(document.text.rstrip()))
@@ -64,7 +69,7 @@ def parse_toml(document: Document) -> Node:
         raise UnreadableFileError("it is nested too deeply") from error
 
 
-class _Positions:
+class _TomlPositions:
     """Where each key and array element of a valid document starts."""
 
     def __init__(self, document: Document) -> None:

@@ -10,6 +10,7 @@ from compatcheck.pins.documents import Document, UnreadableFileError
 from compatcheck.pins.formats.poetry import python_marker
 from compatcheck.pins.formats.source_tables import VERSION_CONTROL, is_public_file, source_url
 from compatcheck.pins.formats.toml import Node, parse_toml
+from compatcheck.pins.formats.uv_forks import fork_markers
 from compatcheck.pins.markers import all_of, any_of
 from compatcheck.pins.parsed_file import LOCK, ParsedFile
 
@@ -26,7 +27,8 @@ def read_toml_lock(parsed: ParsedFile, path: str) -> None:
     if not (packages or top["version"] or top["metadata"] or top["lock-version"]):
         raise UnreadableFileError("it is not a lock in any known form")
     environments = any_of(*top["environments"].texts())
-    for package in packages.items():
+    forks = fork_markers(packages.items(), parsed.target) if top["conflicts"] else {}
+    for position, package in enumerate(packages.items()):
         source = package["source"]
         if source["editable"] or source["virtual"] or source["directory"] or package["directory"]:
             continue
@@ -34,7 +36,7 @@ def read_toml_lock(parsed: ParsedFile, path: str) -> None:
         requirement = parsed.parse(f"{package['name'].text or ''}{'==' + version if version else ''}", site)
         if requirement is not None:
             hashes = _SHA256.findall(str([package[key].value for key in ("wheels", "files", "sdist", "archive")]))
-            marker = all_of(_marker(package), environments)
+            marker = forks[position] if position in forks else all_of(_marker(package), environments)
             requirement = requirement._replace(marker=marker, url=_url(parsed, package))
             parsed.add(requirement, site, LOCK, _index(parsed, package), tuple(hashes))
             if keeps_addresses and not package["index"] and (files := _wheel_addresses(parsed, package["wheels"])):

@@ -17,9 +17,9 @@ from compatcheck.pins.markers import holds
 from compatcheck.pins.model import Installer, Pin
 from compatcheck.pins.parsed_file import CONSTRAINT, FileRole, PackageSource, ParsedFile
 
-RULES = IndexOptions(strategy=IndexStrategy.FIRST_INDEX, ignores_python_caps=True)
+RULES = IndexOptions(strategy=IndexStrategy.FIRST_INDEX, ignores_python_caps=True, from_repository=False)
 
-_STRATEGIES = {
+STRATEGIES = {
     "first-index": IndexStrategy.FIRST_INDEX,
     "unsafe-first-match": IndexStrategy.FIRST_MATCH,
     "unsafe-best-match": IndexStrategy.POOLED,
@@ -143,7 +143,7 @@ def _options(parsed: ParsedFile, table: Node, folder: str, *, from_repository: b
         find_links=tuple(values.anchored(link, folder) for link in given["find-links"].texts()),
         named=tuple(index for _, index in indexes),
         no_index=given["no-index"].value is True,
-        strategy=_STRATEGIES.get(given["index-strategy"].text or ""),
+        strategy=STRATEGIES.get(given["index-strategy"].text or ""),
         from_repository=from_repository,
         prereleases=given["prerelease"].text == "allow",
         prereleases_of=names(*(n for n, mode in given["prerelease-package"].entries() if mode.text == "allow")),
