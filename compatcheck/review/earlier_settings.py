@@ -1,7 +1,7 @@
 """The settings for checking an earlier commit: today's, except for those that state versions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from compatcheck.model.findings import Place
@@ -16,13 +16,21 @@ from compatcheck.support.paths import is_within
 _VERSION_KEYS = ("with", "python-version", "platform")
 
 
-def settings_in_copy(settings: Settings, top: str, copy: str) -> Settings:
-    """`copy` holds an earlier commit of the repository at `top`. Options on the command line apply to both sides."""
+def settings_in_copy(settings: Settings, top: str, copy: str, changed: Collection[str]) -> Settings:
+    """`copy` holds an earlier commit of the repository at `top`. `changed` are its paths that differ from today's.
+
+    Options on the command line apply to both sides.
+    """
 
     def moved(path: str) -> str:
         return copy + path[len(top) :] if is_within(path, top) else path
 
     root, files = moved(settings.root), tuple(map(moved, settings.settings_files))
+    if os.path.realpath(root) != root:
+        raise CompatcheckError("the project's folder is ignored by git, or was a link")
+    os.makedirs(root, exist_ok=True)  # the project may be newer than the commit
+    changed_folders = {os.path.dirname(os.path.normpath(os.path.join(top, path))) for path in changed}
+    old_wheels = [moved(folder) for folder in settings.find_links if folder in changed_folders]
     now, then = _layers(settings.settings_files, settings.root), _layers(files, root)
     pins: dict[str, tuple[str, Place]] = {}
     for layer in then:
@@ -33,6 +41,7 @@ def settings_in_copy(settings: Settings, top: str, copy: str) -> Settings:
         root=root,
         paths=(),  # a file may have been moved into them
         settings_files=files,
+        find_links=(*old_wheels, *settings.find_links),
         requirements=tuple(filter(os.path.exists, map(moved, settings.requirements))),
         with_pins=tuple(pins.values()),
     )

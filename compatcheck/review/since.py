@@ -1,9 +1,8 @@
 """`check --since`: check the merge base and the working tree, and keep what is new."""
 
 import os
-import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from packaging.version import Version
@@ -16,6 +15,7 @@ from compatcheck.review.survey import Survey, survey
 from compatcheck.runner import OpenProject
 from compatcheck.settings.model import Settings
 from compatcheck.settings.names import SNAPSHOT_FILE
+from compatcheck.support.atomic import write_within
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.paths import relative_path
 from compatcheck.support.progress import Progress, prefixed
@@ -27,9 +27,10 @@ def check_since(settings: Settings, revision: str, progress: Progress) -> Result
     repository = Repository.holding(settings.root)
     commit = repository.merge_base(revision)
     baseline = read_baseline(settings.root)
+    changes = repository.changes(commit)
     renames = {
         _from_root(old, repository, settings): _from_root(new, repository, settings)
-        for old, new in repository.changes(commit).items()
+        for old, new in changes.items()
         if old != new
     }
     with tempfile.TemporaryDirectory(prefix="compatcheck-") as scratch:
@@ -37,13 +38,12 @@ def check_since(settings: Settings, revision: str, progress: Progress) -> Result
         progress(f"exporting {revision}")
         repository.export(commit, copy)
         try:
-            before = _survey_copy(settings, repository.top, copy, prefixed(progress, revision))
+            earlier = settings_in_copy(settings, repository.top, copy, changes.keys())
+            before = _survey_earlier(earlier, os.path.join(settings.root, SNAPSHOT_FILE), prefixed(progress, revision))
         except CompatcheckError as error:
             cause = str(error).replace(copy + os.sep, "")
             raise CompatcheckError(f"--since: commit {commit[:12]} can't be checked: {cause}") from error
-        with OpenProject(settings) as project:
-            project.start_reading()
-            after = survey(project, project.inputs(settings), progress, before, renames)
+        after = _survey(settings, progress, before, renames)
         differences = Differences(before, after, renames)
         died = differences.features(FeatureState.LIVE, FeatureState.DEAD)
         revived = differences.features(FeatureState.DEAD, FeatureState.LIVE)
@@ -66,18 +66,24 @@ def check_since(settings: Settings, revision: str, progress: Progress) -> Result
     return Result(findings, differences.newly_unverified(), summary, after.result.features)
 
 
-def _survey_copy(settings: Settings, top: str, copy: str, progress: Progress) -> Survey:
-    root = os.path.normpath(os.path.join(copy, os.path.relpath(settings.root, top)))
-    if os.path.realpath(root) != root:
-        raise CompatcheckError("the project's folder is ignored by git, or was a link")
-    os.makedirs(root, exist_ok=True)  # the project may be newer than the commit
-    snapshot, old_snapshot = (os.path.join(folder, SNAPSHOT_FILE) for folder in (settings.root, root))
-    if os.path.isfile(snapshot) and not os.path.lexists(old_snapshot):
-        shutil.copyfile(snapshot, old_snapshot)  # so that the change which adds a snapshot can be checked offline
-    earlier = settings_in_copy(settings, top, copy)
-    with OpenProject(earlier) as project:
+def _survey_earlier(earlier: Settings, todays_snapshot: str, progress: Progress) -> Survey:
+    try:
+        return _survey(earlier, progress)
+    except CompatcheckError:
+        if not os.path.isfile(todays_snapshot):
+            raise
+    # The change may be the one that adds, refreshes or repairs the snapshot.
+    with open(todays_snapshot, "rb") as file:
+        write_within(earlier.root, SNAPSHOT_FILE, file.read())
+    return _survey(earlier, progress)
+
+
+def _survey(
+    settings: Settings, progress: Progress, earlier: Survey | None = None, renames: Mapping[str, str] | None = None
+) -> Survey:
+    with OpenProject(settings) as project:
         project.start_reading()
-        return survey(project, project.inputs(earlier), progress)
+        return survey(project, project.inputs(settings), progress, earlier, renames)
 
 
 def _from_root(path: str, repository: Repository, settings: Settings) -> str:

@@ -85,6 +85,15 @@ def test_a_project_in_a_subfolder_with_ignored_wheels_and_its_pin_in_the_setting
     assert since(project, "--no-index", cwd=project.root / "app").places == ["app.py:1 missing-import"]
 
 
+def test_a_committed_wheel_that_is_replaced_is_read_from_the_earlier_commit(project):
+    old, new = sorted(publish_kit(project).wheels.iterdir())
+    commit(project, {**PINNED, "app.py": GONE, f"wheels/{old.name}": old.read_bytes()})
+    (project.root / "wheels" / old.name).unlink()
+    project.write({"requirements.txt": "kit==2.0\n", f"wheels/{new.name}": new.read_bytes()})
+    run = since(project, "--no-index", "--find-links", "wheels")
+    assert (run.places, run.json["summary"]["since"]["versions"][0]["old"]) == ([], "1.0")
+
+
 def test_findings_in_a_submodule_are_not_new(project):
     commit(publish_kit(project), PINNED).write({"inner/old.py": GONE})
     for arguments in (["init"], ["add", "."], ["commit", "--message", "first"]):
@@ -110,8 +119,9 @@ def test_strict_fails_only_on_newly_unverified_uses(project):
     assert (run.code, list(run.unverified)) == (1, ["another"])
 
 
-def test_it_works_offline_for_the_change_that_adds_the_snapshot(project):
-    commit(publish_kit(project), {**PINNED, "old.py": GONE}).write({"new.py": MISSING}).run("snapshot")
+@pytest.mark.parametrize("earlier", [{}, {".compatcheck-snapshot.json": "<<<<<<< a conflict"}])
+def test_it_works_offline_for_the_change_that_adds_or_repairs_the_snapshot(project, earlier):
+    commit(publish_kit(project), {**PINNED, "old.py": GONE, **earlier}).write({"new.py": MISSING}).run("snapshot")
     run = since(project, "--offline", "--cache-dir", project.scratch / "empty")
     assert run.places == ["new.py:1 missing-import"]
 
