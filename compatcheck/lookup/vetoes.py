@@ -9,7 +9,7 @@ from compatcheck.model.queries import Answer, Failure, Query, unknown
 from compatcheck.model.wheel import Wheel
 from compatcheck.veto.files import bytes_of, sources_of
 from compatcheck.veto.model import AbsentName, Relation
-from compatcheck.veto.traces import find_traces
+from compatcheck.veto.traces import find_subclasses, find_traces
 
 SMALL_LIBRARY = 512 << 10  # bytes of source; a larger wheel that doesn't require a library is not an add-on to it
 _UNUSED_NAME = "no_library_has_this_name"
@@ -19,7 +19,7 @@ def with_vetoes(
     answers: Mapping[str, Answer], surroundings: "SetSurroundings", ask: Callable[[Query], Answer]
 ) -> dict[str, Answer]:
     """The same answers, but unknown where a wheel has a trace of the absent name."""
-    failures = {text: answer.failure for text, answer in answers.items() if answer.failure}
+    failures = {text: one for text, answer in answers.items() if (one := answer.failure or answer.provisional)}
     names = {text: absent for text, failure in failures.items() if (absent := AbsentName.of(failure))}
     traces = find_traces(dict.fromkeys(names.values()), surroundings)
     vetoed = {
@@ -27,6 +27,8 @@ def with_vetoes(
         for text, absent in names.items()
         if absent in traces and not _is_refused_by_name(failures[text], absent, ask)
     }
+    subclasses = find_subclasses([failure for text, failure in failures.items() if text not in vetoed], surroundings)
+    vetoed |= {text: unknown(subclasses[failure].reason) for text, failure in failures.items() if failure in subclasses}
     return {**answers, **vetoed}
 
 

@@ -212,6 +212,7 @@ class Failure:
         Link, ...
     ] = ()  # for BROKEN, from the imported module down to the failing line; for OVERRIDE, the call
     reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
+    overridable: str = ""  # the member at fault, as `module.Class.name`, where the value may be of a subclass
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,18 @@
 """Turns what the evaluator has proven into a `Failure`."""
 
 import re
+from dataclasses import replace
 
-from compatcheck.evaluate import Cause, Class, Instance, RaisedError, children_of, order_of
+from compatcheck.evaluate import Cause, Class, Function, Instance, RaisedError, Value, children_of, order_of
 from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
 from compatcheck.surface.calls.binding import Rejection
+from compatcheck.surface.checks.overrides import RejectedCall
 from compatcheck.surface.classes import members
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.site import relative
 from compatcheck.surface.spelling import closest
-from compatcheck.surface.subjects import Callee, Typed
+from compatcheck.surface.subjects import Callee, Typed, class_behind
 
 LONGEST_CODE = 160
 
@@ -75,9 +77,10 @@ def _offers(library: Library, error: RaisedError) -> tuple[str, ...]:
     return closest(error.missing.rpartition(".")[2], offered)
 
 
-def of_member(library: Library, query: Query, step: int, owner: Typed | Class) -> Failure:
-    cls = owner.cls if isinstance(owner, Typed) else owner
-    offers = closest(query.steps[step][1:], members.member_names(library, owner))
+def of_member(library: Library, query: Query, step: int, owner: Value) -> Failure:
+    cls = class_behind(owner)
+    assert cls is not None
+    offers = closest(query.steps[step][1:], members.member_names(library, cls, isinstance(owner, Typed)))
     distribution = library.site.owner_of(cls.module.path)
     return Failure(
         FailureKind.ATTRIBUTE,
@@ -90,12 +93,38 @@ def of_member(library: Library, query: Query, step: int, owner: Typed | Class) -
     )
 
 
-def of_call(library: Library, query: Query, callee: Callee | Typed | Class, rejection: Rejection) -> Failure:
-    if isinstance(callee, Callee):
-        scope = (callee.declared or library.machine.force(callee.target)).scope
+def of_patch(absence: Failure) -> Failure | None:
+    """None where reading the name does more than fail to find it."""
+    if absence.kind is not FailureKind.ATTRIBUTE or "AttributeError" not in absence.raises:
+        return None
+    return replace(absence, kind=FailureKind.PATCH, raises=())
+
+
+def _of_subclass(library: Library, query: Query, kind: FailureKind, cls: Class, message: str) -> Failure:
+    distribution = library.site.owner_of(cls.module.path)
+    return Failure(kind, len(query.steps) - 1, query.api, _kinds(TypeError), distribution, cls.names.label, message)
+
+
+def of_override(library: Library, query: Query, cls: Class, call: RejectedCall) -> Failure:
+    path = call.source.path
+    link = Link(library.site.owner_of(path), relative(path), call.line, call.source.line(call.line)[:LONGEST_CODE])
+    failure = _of_subclass(library, query, FailureKind.OVERRIDE, cls, call.rejection.message)
+    return replace(failure, keyword=call.rejection.keyword, chain=(link,))
+
+
+def of_abstract(library: Library, query: Query, cls: Class, missing: list[str]) -> Failure:
+    message = f"Can't instantiate abstract class with abstract method{'s' * (len(missing) > 1)} {', '.join(missing)}"
+    return replace(_of_subclass(library, query, FailureKind.ABSTRACT, cls, message), offers=tuple(missing))
+
+
+def of_call(library: Library, query: Query, callee: Value, rejection: Rejection) -> Failure:
+    function = (callee.declared or library.machine.force(callee.target)) if isinstance(callee, Callee) else None
+    if isinstance(function, Function):
+        scope = function.scope
         module, owner = scope.module, scope.cls.names.label if scope.cls else scope.module.name
     else:
-        cls = callee.cls if isinstance(callee, Typed) else callee
+        cls = class_behind(callee.receiver if isinstance(callee, Callee) else callee)
+        assert cls is not None
         module, owner = cls.module, cls.names.label
     accepted = (keyword for keyword in rejection.accepted if keyword not in ("self", "cls"))
     return Failure(

@@ -14,6 +14,7 @@ T = TypeVar("T")
 class Library:
     def __init__(self, site: Site) -> None:
         self.site, self.machine = site, new_machine(site)
+        self.depth = 0  # of the inferences that are under way
         self._memory: dict[Hashable, object] = {}
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:

@@ -55,7 +55,10 @@ def strings_in(tree: ast.AST) -> set[str]:
 
 def trees_in(path: str, text: str, words: Iterable[str]) -> list[ast.AST]:
     """A file's statements, with empty functions. Then, in full, the functions whose text holds one of the words."""
-    source = Source(path, text)
+    return source_trees(Source(path, text), words)
+
+
+def source_trees(source: Source, words: Iterable[str]) -> list[ast.AST]:
     try:
         statements = source.statements()
     except LimitError:

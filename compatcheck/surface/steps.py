@@ -1,29 +1,23 @@
 """Follows a query from its import, step by step."""
 
-import types
+from dataclasses import replace
 
 from compatcheck.evaluate import (
     MISSING,
-    Bound,
     Class,
     Compiled,
     Deferred,
     Either,
-    External,
     Function,
-    Instance,
     Module,
     RaisedError,
     Text,
     Unknown,
     Value,
     cause_in,
-    if_there,
     import_module,
-    look_up,
+    inherited,
     may_be_missing,
-    maybe,
-    order_of,
     widened,
 )
 from compatcheck.model.queries import (
@@ -32,21 +26,31 @@ from compatcheck.model.queries import (
     PRESENT,
     RESULT,
     Answer,
+    AttributePatch,
     CallShape,
+    Deprecation,
     Failure,
+    Instantiation,
+    Override,
     Query,
+    Step,
     Verdict,
+    parse_check,
     unknown,
 )
 from compatcheck.surface import failures
-from compatcheck.surface.calls import compiled, signatures
-from compatcheck.surface.classes import annotations, members
-from compatcheck.surface.classes.subclasses import subclasses_of
+from compatcheck.surface.calls import deprecations
+from compatcheck.surface.calls.binding import bound_parameters
+from compatcheck.surface.calls.signatures import CallChecker
+from compatcheck.surface.checks import abstract, overrides
+from compatcheck.surface.classes import members, served, subclasses
+from compatcheck.surface.classes.bodies import declared_function
 from compatcheck.surface.library import Library
-from compatcheck.surface.modules import declarations, names
-from compatcheck.surface.subjects import Callee, Typed
+from compatcheck.surface.modules import names
+from compatcheck.surface.objects import access, protocols, results
+from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, SuperOf, Typed, class_behind
 
-_DATA = (str, bytes, tuple, list, set, dict)
+_NOT_A_CLASS = unknown("it is not known to be one class")
 
 
 def answer(library: Library, query: Query) -> Answer:
@@ -57,12 +61,15 @@ def answer(library: Library, query: Query) -> Answer:
         return _from_error(library, query, AT_IMPORT, error, is_of_name=False)
     if query.module not in machine.modules and isinstance(value, Unknown) and type(value) is not Deferred:
         return unknown(value.reason)
-    if query.name and query.name != "*":
-        try:
-            value = names.imported_name(library, value, query.module, query.name)
-        except RaisedError as error:
-            return _from_error(library, query, AT_IMPORT, error, is_of_name=True)
-    return _Walk(library, query).go(value, 0)
+    if not query.name or query.name == "*":
+        return _Walk(library, query).go(value, 0)
+    machine.warnings.clear()
+    try:
+        value = names.imported_name(library, value, query.module, query.name)
+    except RaisedError as error:
+        return _from_error(library, query, AT_IMPORT, error, is_of_name=True)
+    deprecation = _served_with_warning(library, AT_IMPORT, query.name)
+    return _with(deprecation, _Walk(library, query).go(value, 0))
 
 
 def _absent(failure: Failure) -> Answer:
@@ -74,6 +81,15 @@ def _from_error(library: Library, query: Query, step: int, error: RaisedError, i
     return _absent(failure) if failure else unknown("looking it up raises an error that could not be confirmed")
 
 
+def _served_with_warning(library: Library, step: int, name: str) -> Deprecation | None:
+    warning = library.machine.warnings.get(name)
+    return deprecations.deprecation_of(library, step, *warning) if warning else None
+
+
+def _with(deprecation: Deprecation | None, found: Answer) -> Answer:
+    return replace(found, deprecations=(deprecation, *found.deprecations)) if deprecation else found
+
+
 class _Walk:
     def __init__(self, library: Library, query: Query) -> None:
         self._library, self._machine, self._query = library, library.machine, query
@@ -82,120 +98,163 @@ class _Walk:
         if may_be_missing(value):
             is_explained = type(cause_in(value)) in (Unknown, Compiled, Text)
             return unknown(
-                widened(value).reason if is_explained else "it exists only under a condition that can't be told"
+                widened(value).reason if is_explained else "it exists only under a condition that can't be determined"
             )
         if position == len(self._query.steps):
             return PRESENT
-        subject = self._subject(value)
+        if self._query.steps[position] == Step.INFERRED:
+            return self.go(value, position + 1)
+        subject = access.subject_of(self._library, value)
         if type(subject) is Either:
             return _agreed([self.go(option, position) for option in subject.options if option is not None])
         found = self._step(subject, position)
-        if isinstance(subject, Typed) and not subject.is_exact and self._is_own_failure(found, position):
+        if (
+            (found.failure or found.provisional)
+            and isinstance(subject, Typed)
+            and not (subject.is_exact or subject.derived)
+        ):
             return self._unless_a_subclass_differs(subject, position, found)
         return found
 
-    def _is_own_failure(self, found: Answer, position: int) -> bool:
-        """Whether the member itself is what is missing, or rejects the call."""
-        return found.failure is not None and found.failure.step <= position + bool(self._query.call)
-
     def _unless_a_subclass_differs(self, subject: Typed, position: int, found: Answer) -> Answer:
-        for subclass in subclasses_of(self._library, subject.cls):
+        step, failure = self._query.steps[position], found.failure or found.provisional
+        check = parse_check(step)
+        name = (
+            check.name
+            if isinstance(check, AttributePatch)
+            else step[1:]
+            if step[0] == "."
+            else "__call__"
+            if step[0] == "("
+            else protocols.special_method(step)
+        )
+        is_missing = failure is not None and failure.step == position
+        for subclass in subclasses.that_may_change(self._library, subject.cls, name, is_missing):
             if isinstance(subclass, Unknown):
                 return unknown(f"a subclass may have it: {subclass.reason}")
-            if self._step(Typed(subclass, True), position).verdict is not Verdict.ABSENT:
+            other = self._step(Typed(subclass, True), position)
+            if not (other.failure or (other.provisional and found.provisional)):
                 return unknown(f"`{subject.cls.name}` lacks it, but its subclass `{subclass.name}` may not")
+        if found.failure and not found.failure.overridable and found.failure.step <= position + bool(self._query.call):
+            return replace(found, failure=replace(found.failure, overridable=f"{subject.cls.names.label}.{name}"))
         return found
-
-    def _subject(self, value: Value) -> Value:
-        """A value in the form that steps are taken from."""
-        machine = self._machine
-        value = if_there(value)
-        if type(value) is Deferred:
-            return self._deferred_subject(value)
-        if type(value) is Function:
-            return Callee(value, value)
-        if type(value) is Instance and type(value.cls) is Class:
-            return Typed(value.cls, True, value)
-        if (
-            type(value) is Bound
-            and len(value.arguments) == 1
-            and not value.keywords
-            and type(value.function) is Function
-        ):
-            receiver = self._subject(machine.force(value.arguments[0]))
-            if value.function.scope.cls and isinstance(receiver, (Typed, Class)):
-                return Callee(value.function, value.function, receiver)
-        return value
-
-    def _deferred_subject(self, value: Deferred) -> Value:
-        machine, declared = self._machine, members.declared_function(value)
-        callee = machine.force(value.callee) if value.wrapped is None else None
-        if type(callee) is Class and types.ModuleType not in order_of(machine, callee):
-            return Typed(callee, True, maker=value.module)
-        if declared and value.root is None and not _may_replace(machine.force(value)):
-            return Callee(value, declared)
-        result = machine.force(value)
-        if type(result) is Unknown and (maker := members.declared_function(value.callee)) and value.wrapped is None:
-            return annotations.result_of(self._library, maker, MISSING)
-        return self._subject(result)
 
     def _step(self, subject: Value, position: int) -> Answer:
         step = self._query.steps[position]
+        if step.startswith("."):
+            return self._attribute(subject, step[1:], position)
         if step == RESULT:
-            return self.go(self._result(subject), position + 1)
-        if step[0] in "<[":
-            return unknown("the type of this value is not followed")
-        if not step.startswith("."):
-            return self._call(subject, CallShape.parse(step))
+            return self.go(results.result_of(self._library, subject), position + 1)
+        if step.startswith("("):
+            return self._call(subject, CallShape.parse(step), position)
+        if check := parse_check(step):
+            return (
+                self._patch(subject, check.name, position)
+                if isinstance(check, AttributePatch)
+                else self._of_subclass(subject, check)
+            )
+        if step in (Step.INSTANCE, Step.SUBCLASS, Step.MIXED, Step.SUPER):
+            return self.go(_related(subject, Step(step)), position + 1)
+        return self.go(protocols.taken_from(self._library, subject, step), position + 1)
+
+    def _attribute(self, subject: Value, name: str, position: int) -> Answer:
+        library = self._library
+        self._machine.warnings.clear()
         try:
-            value = self._attribute(subject, step[1:])
+            value = access.attribute_of(library, subject, name)
         except RaisedError as error:
-            return _from_error(self._library, self._query, position, error, is_of_name=True)
+            return _from_error(library, self._query, position, error, is_of_name=True)
         if value is MISSING:
-            return _absent(failures.of_member(self._library, self._query, position, subject))
-        return self.go(value, position + 1)
+            return _absent(failures.of_member(library, self._query, position, subject))
+        deprecation = _served_with_warning(library, position, name)
+        found = self.go(value, position + 1)
+        if not isinstance(subject, Typed):
+            return _with(deprecation, found)
+        is_called = position == len(self._query.steps) - 2 and self._query.call
+        if is_called and may_be_missing(value) and served.is_only_data(library, subject, name):
+            return replace(found, provisional=failures.of_member(library, self._query, position, subject))
+        if (
+            (found.failure or found.provisional)
+            and members.is_inferred(value)
+            and subclasses.is_set_from_outside(library, subject.cls, name)
+        ):
+            return unknown(f"other code of the library may put another kind of object in `{name}`")
+        return _with(members.deprecated_property(library, position, subject, name), found)
 
-    def _call(self, subject: Value, shape: CallShape) -> Answer:
-        objection = signatures.objection(self._library, subject, shape)
+    def _call(self, subject: Value, shape: CallShape, position: int) -> Answer:
+        library, checker = self._library, CallChecker(self._library)
+        objection = checker.objection(subject, shape)
         if isinstance(objection, Unknown):
-            return unknown(f"{NO_SIGNATURE}: {objection.reason}")
-        return _absent(failures.of_call(self._library, self._query, subject, objection)) if objection else PRESENT
+            return _with(self._by_decorator(subject, position), unknown(f"{NO_SIGNATURE}: {objection.reason}"))
+        if objection and isinstance(subject, Callee) and subject.doubt:
+            return unknown(f"{NO_SIGNATURE}: {subject.doubt}")
+        if objection:
+            return _absent(failures.of_call(library, self._query, subject, objection))
+        warnings = (deprecations.by_call(library, position, call) for call in checker.reached)
+        deprecation = self._by_decorator(subject, position) or next(filter(None, warnings), None)
+        bound, parameters = bound_parameters(checker.reached, shape)
+        return _with(deprecation, replace(PRESENT, bound=bound, parameters=parameters))
 
-    def _attribute(self, subject: Value, name: str) -> Value:
-        if type(subject) is Module:
-            return names.module_attribute(self._library, subject, name)
-        if isinstance(subject, (Typed, Class)):
-            return members.member(self._library, subject, name)
-        if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, name):
-            return compiled.stub_method(self._library, subject, name)
-        if type(subject) in _DATA and (method := compiled.built_in_method(self._library, type(subject), name)):
-            return method
-        if isinstance(subject, Callee):
-            subject = self._machine.force(subject.target)
-        value = look_up(self._machine, subject, name)
-        if value is MISSING:
-            return maybe(Unknown("it is a variable that may be given another value"))
-        return maybe(widened(value)) if type(if_there(value)) is External else value
-
-    def _result(self, subject: Value) -> Value:
+    def _by_decorator(self, subject: Value, position: int) -> Deprecation | None:
+        declared = subject.declared if isinstance(subject, Callee) else None
+        candidates: list[Function | Class | None] = [declared]
         if type(subject) is Class:
-            is_metaclass = type in order_of(self._machine, subject)
-            return annotations.UNTYPED if is_metaclass else Typed(subject, True)
-        if type(subject) is Compiled and declarations.stub_class_has(self._library, subject, None):
-            return subject
-        if isinstance(subject, Callee) and subject.declared:
-            return annotations.result_of(self._library, subject.declared, subject.receiver)
-        return widened(subject) if isinstance(subject, Unknown) else annotations.UNTYPED
+            candidates = [subject, declared_function(inherited(self._machine, subject, "__init__"))]
+        found = (deprecations.by_decorator(self._library, position, one) for one in candidates if one)
+        return next(filter(None, found), None)
+
+    def _of_subclass(self, subject: Value, check: Override | Instantiation) -> Answer:
+        if not isinstance(subject, ClassOf):
+            return _NOT_A_CLASS
+        library, cls = self._library, subject.instance.cls
+        found = (
+            overrides.rejected_call(library, cls, check)
+            if isinstance(check, Override)
+            else abstract.missing_methods(library, cls, check.defined)
+        )
+        if isinstance(found, Unknown):
+            return unknown(found.reason)
+        if not found:
+            return PRESENT
+        if subject.instance.derived is Step.MIXED:
+            return unknown("another base of the class may define methods in its place")
+        if isinstance(found, list):
+            return _absent(failures.of_abstract(library, self._query, cls, found))
+        return _absent(failures.of_override(library, self._query, cls, found))
+
+    def _patch(self, subject: Value, name: str, position: int) -> Answer:
+        """The veto looks for code that reads the name."""
+        if not (type(subject) is Module or class_behind(subject)):
+            return unknown(widened(subject).reason if isinstance(subject, Unknown) else UNTYPED.reason)
+        cls = class_behind(subject)
+        if name.startswith("__") or (cls and members.intercepts_writes(self._library, cls)):
+            return unknown("the assignment may be handled by Python itself or by a `__setattr__`")
+        if type(subject) is Class and members.member(self._library, Typed(subject, False), name) is not MISSING:
+            subject = Typed(subject, False)  # an instance may read it from its class
+        read = self._query._replace(steps=(*self._query.steps[:position], f".{name}"))
+        found = _Walk(self._library, read)._attribute(subject, name, position)
+        failure = failures.of_patch(found.failure) if found.failure else None
+        if failure is None:
+            return unknown("reading it raises an error") if found.failure else Answer(found.verdict, found.reason)
+        if isinstance(subject, Typed):
+            return replace(
+                unknown("the object may be given attributes that the library never reads"), provisional=failure
+            )
+        return _absent(failure)
 
 
-def _may_replace(decorated: Value) -> bool:
-    """Whether a decorator has turned a function into another kind of object, as a command or a task."""
-    return isinstance(decorated, (Instance, Class, Module))
+def _related(subject: Value, step: Step) -> Value:
+    if step is Step.SUPER:
+        return SuperOf(subject.instance) if isinstance(subject, ClassOf) else subject
+    if type(subject) is not Class:
+        return widened(subject) if isinstance(subject, Unknown) else UNTYPED
+    return Typed(subject, False) if step is Step.INSTANCE else ClassOf(Typed(subject, False, derived=step))
 
 
 def _agreed(answers: list[Answer]) -> Answer:
     """The answer where a name stands for one of several things."""
     if answers and all(found.verdict is answers[0].verdict for found in answers):
-        return answers[0]
+        first = answers[0]
+        return first if answers.count(first) == len(answers) else Answer(first.verdict, first.reason, first.failure)
     reasons = (found.reason for found in answers if found.reason)
     return unknown(next(reasons, "it depends on a condition that is only known at run time"))

@@ -8,6 +8,8 @@ from compatcheck.model.queries import RESULT, Failure, FailureKind
 from compatcheck.model.wheel import Wheel
 from compatcheck.support.records import Record
 
+_OF_NAMES = (FailureKind.NAME, FailureKind.ATTRIBUTE, FailureKind.BROKEN, FailureKind.PATCH)
+
 
 class Relation(Enum):
     """Why a wheel's code could add to a library."""
@@ -32,16 +34,17 @@ class AbsentName(Record, frozen=True):
     owner: str  # the module or the class, by the dotted name of its definition
     accessed_as: str  # the path by which the code reaches the owner
     distribution: str
+    is_patched: bool = False  # the project assigns to it, so code that reads it is a trace too
 
     @classmethod
     def of(cls, failure: Failure) -> "AbsentName | None":
         """None for a missing module or a rejected call, which no assignment supplies."""
         accessed_as, _, name = failure.missing.rpartition(".")
-        if failure.kind in (FailureKind.MODULE, FailureKind.CALL) or "ModuleNotFoundError" in failure.raises:
+        if failure.kind not in _OF_NAMES or "ModuleNotFoundError" in failure.raises:
             return None
         if not failure.owner or (failure.kind is FailureKind.BROKEN and failure.missing == failure.owner):
             return None
-        return cls(name, failure.owner, accessed_as, failure.distribution)
+        return cls(name, failure.owner, accessed_as, failure.distribution, failure.kind is FailureKind.PATCH)
 
     @property
     def top_level(self) -> str:

@@ -24,7 +24,7 @@ def traces_in(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict
         for name in owner.classes if isinstance(owner, ClassOwner) and relation is Relation.OWN else ():
             by_class[name.encode()].append(owner)
     traces: dict[AbsentName, Trace] = {}
-    wheel.prefetch(paths := _paths(wheel, relation))
+    wheel.prefetch(paths := searched_paths(wheel, relation is Relation.OWN))
     for path in paths:
         data, name_of_wheel = bytes_of(wheel, path), wheel.release.name
         if data is None:
@@ -39,9 +39,9 @@ def traces_in(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict
     return traces
 
 
-def _paths(wheel: Wheel, relation: Relation) -> list[str]:
+def searched_paths(wheel: Wheel, is_own: bool) -> list[str]:
     paths = sources_of(wheel)
-    while relation is not Relation.OWN and sum(wheel.sizes[path] for path in paths) > MOST_BYTES_OF_A_DEPENDENT:
+    while not is_own and sum(wheel.sizes[path] for path in paths) > MOST_BYTES_OF_A_DEPENDENT:
         depth = max(path.count("/") for path in paths)
         if depth <= 1:
             break

@@ -44,7 +44,7 @@ def stores_in(tree: ast.Module, path: str) -> Iterator[AttributeStore]:
     for node, context in nodes:
         for target, key in _written_by(node):
             for receiver in bindings.receivers(target, context):
-                for pattern in _patterns(key, context):
+                for pattern in name_patterns(key, context.loops):
                     yield AttributeStore(receiver, pattern, getattr(node, "lineno", 1))
 
 
@@ -99,7 +99,8 @@ def _owner_of_dict(node: ast.expr) -> ast.expr | None:
     return None
 
 
-def _patterns(key: ast.expr, context: _Context) -> list[str]:
+def name_patterns(key: ast.expr, loops: tuple[ast.For, ...] = ()) -> list[str]:
+    """The names that an expression may give, with `*` for each part that is computed."""
     match key:
         case ast.Constant(value=str(name)):
             return [name]
@@ -108,7 +109,7 @@ def _patterns(key: ast.expr, context: _Context) -> list[str]:
         case ast.BinOp(left=left, op=ast.Add(), right=right):
             return [(text_of(left) or "*") + (text_of(right) or "*")]
         case ast.Name(id=variable):
-            for loop in reversed(context.loops):
+            for loop in reversed(loops):
                 if last_name(loop.target) == variable and isinstance(loop.iter, (ast.List, ast.Tuple, ast.Set)):
                     return [text_of(entry) or "*" for entry in loop.iter.elts]
     return ["*"]

@@ -4,12 +4,15 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from compatcheck.model.queries import Failure, FailureKind
 from compatcheck.model.wheel import Wheel
 from compatcheck.veto import declared
 from compatcheck.veto.files import bytes_of, file_of, tree_of
 from compatcheck.veto.model import AbsentName, Relation, Surroundings, Trace
 from compatcheck.veto.owners import ClassOwner, ModuleOwner, Owner, class_names, is_module
+from compatcheck.veto.reads import read_in
 from compatcheck.veto.scan import traces_in
+from compatcheck.veto.subclasses import Hierarchy
 
 
 def find_traces(absences: Collection[AbsentName], surroundings: Surroundings) -> dict[AbsentName, Trace]:
@@ -29,6 +32,32 @@ def find_traces(absences: Collection[AbsentName], surroundings: Surroundings) ->
                 left = [owner for owner in left if isinstance(owner, ClassOwner)]
             if left:
                 traces |= traces_in(wheel, relation, left)
+            for owner in left if relation is not Relation.UNRELATED else ():
+                if (
+                    owner.absent.is_patched
+                    and owner.absent not in traces
+                    and (trace := read_in(wheel, relation, owner))
+                ):
+                    traces[owner.absent] = trace
+    return traces
+
+
+def find_subclasses(failures: Collection[Failure], surroundings: Surroundings) -> dict[Failure, Trace]:
+    """For each failure on a value that may be of a subclass, one in another wheel that may not share it."""
+
+    @functools.cache
+    def hierarchy_of(top_level: str) -> Hierarchy | None:
+        own = surroundings.wheels_with(top_level)
+        around = (pair for wheel in own for pair in surroundings.wheels_around(wheel.release.name))
+        others = [wheel for wheel, relation in around if relation is Relation.EXTENDS]
+        return Hierarchy(own, others) if others else None
+
+    traces = {}
+    for failure in (failure for failure in failures if failure.overridable):
+        top_level, *_, cls, member = failure.overridable.split(".")
+        hierarchy = hierarchy_of(top_level)
+        if hierarchy and (trace := hierarchy.trace_of(cls, member, failure.kind is not FailureKind.CALL)):
+            traces[failure] = trace
     return traces
 
 

@@ -37,7 +37,7 @@ CASES = [
     ("def f(k=0): ...\n" + constructor("f(**given)"), CALL, "absent"),
     (MADE, MEMBER, "absent"),
     (MADE + "class C(dict, B):\n    size = 1\n", MEMBER, "unknown"),
-    (MADE + "def local():\n    class C(B): ...\n", MEMBER, "unknown"),
+    (MADE + "def local():\n    class C(B):\n        size = 1\n", MEMBER, "unknown"),
     (MADE + "from kit import B as base\nclass C(base):\n    size = 1\n", MEMBER, "unknown"),
 ]
 NOISE = [

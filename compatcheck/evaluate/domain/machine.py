@@ -119,6 +119,10 @@ class Machine:
         self.may_raise = 0  # counts all that may have raised
         self.misses = 0  # counts only look-ups that may have failed, and paths that raise
         self.asking: set[tuple[int, str]] = set()  # the `__getattr__` calls under way
+        self.alternatives = 0  # the number of enclosing runs that may not happen
+        self.warnings: dict[
+            str, tuple[Value, Value]
+        ] = {}  # the message and category, by the name that was being served
         self.effects: dict[object, Effects] = {}
         self.rules_out: Callable[[Unknown, str], bool] | None = None  # whether these unknown keys lack a name
 
@@ -261,7 +265,11 @@ class Machine:
 
     def fork(self, sides: Sequence[Callable[[], Value]], unlikely_after: int | None = None) -> list[Value]:
         """Run alternatives, merge their writes, and give the results of those that don't raise."""
-        outcomes = [self.attempt(side) for side in sides]
+        self.alternatives += 1
+        try:
+            outcomes = [self.attempt(side) for side in sides]
+        finally:
+            self.alternatives -= 1
         errors = [outcome.error for outcome in outcomes if outcome.error]
         survivors = [outcome for outcome in outcomes if not outcome.error]
         self.merge([outcome.changes for outcome in (survivors if survivors and not self.catching else outcomes)])

@@ -28,12 +28,28 @@ Turn = Callable[[Value], Flow | None]
 
 def run_if(node: ast.If, frame: Frame) -> Flow | None:
     is_true = expressions.truth_of(node.test, frame)
+    if is_true is None and _imports_unless_lazy(node, frame):
+        # Either way the names are these, but only the lazy way can't fail the import.
+        frame.machine.perhaps(lambda: statements.run_block(node.body, frame))
+        imported = (alias for inner in node.body if isinstance(inner, ast.ImportFrom) for alias in inner.names)
+        for name in (alias.asname or alias.name for alias in imported):
+            if "__getattr__" in frame.names and name in frame.names:
+                scopes.bind(frame, name, if_there(frame.names[name]))
+        return None
     if is_true is None:
         sides = [lambda: _run_narrowed(node, frame), lambda: statements.run_block(node.orelse, frame)]
         return join(frame.machine.fork(sides))
     if frame.names is frame.module.names and _is_about_type_checking(node.test):
         frame.module.hints += node.orelse if is_true else node.body
     return statements.run_block(node.body if is_true else node.orelse, frame)
+
+
+def _imports_unless_lazy(node: ast.If, frame: Frame) -> bool:
+    """As `if TYPE_CHECKING or not install_lazy_loader():` does at the top level of a module."""
+    match node:
+        case ast.If(ast.BoolOp(ast.Or(), [first, ast.UnaryOp(ast.Not(), ast.Call())]), _, []):
+            return frame.names is frame.module.names and _is_about_type_checking(first)
+    return False
 
 
 def _run_narrowed(node: ast.If, frame: Frame) -> Flow | None:

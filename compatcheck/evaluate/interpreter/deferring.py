@@ -49,6 +49,8 @@ def call_or_defer(
     functions = inspection.functions_behind(callee)
     if not machine.running.computes_names and not machine.depth:
         _allow_for_added_names(machine, functions)
+        if is_statement and any(type(value) is Class for value in given):
+            _allow_for_added_members(machine, callee, arguments, keywords)
     budget = min(machine.steps, limits.CALL_STEPS) if machine.depth else _budget_for(machine, callee, functions)
     is_ours = isinstance(callee, (Function, Class, Bound, Deferred, Instance))
     is_waiting = type(callee) is Native and callee.is_pure and Deferred in map(type, given)
@@ -87,6 +89,13 @@ def _allow_for_added_names(machine: Machine, functions: list[Function]) -> None:
     if any(adds_any_name(write) for function in functions for write in function.footprint.writes):
         machine.running.computes_names = machine.running.copies_names = True
         machine.steps = max(machine.steps, machine.running.allowance(limits.STEPS))
+
+
+def _allow_for_added_members(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> None:
+    """A call that fills a class by computed names gets more steps, or every inherited member would be in doubt."""
+    targets = widening.targets_of_call(machine, callee, arguments, keywords)
+    if any(type(target.value) is Class and target.key is None for target in targets):
+        machine.steps = max(machine.steps, machine.running.allowance(limits.CALL_STEPS))
 
 
 def _budget_for(machine: Machine, callee: Value, functions: list[Function]) -> int:

@@ -22,8 +22,9 @@ from compatcheck.evaluate.domain.objects import (
     Instance,
     Module,
     ModuleTable,
+    Namespace,
 )
-from compatcheck.evaluate.domain.values import MISSING, MORE, Either, Unknown, Value, is_optional, more
+from compatcheck.evaluate.domain.values import MISSING, MORE, Either, External, Unknown, Value, is_optional, more
 from compatcheck.evaluate.interpreter import attributes, calls, containers, finding, imports, operators, plain
 from compatcheck.evaluate.interpreter.exceptions import Suppress
 from compatcheck.evaluate.models.built_ins import model
@@ -153,6 +154,30 @@ def _dataclass(machine: Machine, cls: Value = None, **options: Value) -> Value:
     return cls
 
 
+def _warn(machine: Machine, message: Value = None, category: Value = None, *_: Value, **__: Value) -> None:
+    """Note a warning that a `__getattr__` is certain to give for the name that a question asks for."""
+    if machine.running is machine.outside and not machine.alternatives:
+        message = machine.force(message)
+        if type(message) is Instance and isinstance(arguments := message.names.get("args"), tuple) and arguments:
+            message, category = arguments[0], message.cls
+        for name in {name for _owner, name in machine.asking}:
+            machine.warnings.setdefault(name, (machine.force(message), machine.force(category)))
+
+
+def _named_tuple(machine: Machine, typename: Value, field_names: Value, **options: Value) -> Value:
+    """A class with these fields, as `typing.NamedTuple` makes."""
+    fields = (
+        field_names.replace(",", " ").split()
+        if isinstance(field_names, str)
+        else containers.items_of(machine, field_names)
+    )
+    if not all(isinstance(name, str) for name in (typename, *fields)) or "rename" in options:
+        return machine.unknown("it is a named tuple whose fields are computed")
+    names = machine.new(Namespace(f"{machine.frame.module.name}.{typename}", machine.running))
+    names.update(dict.fromkeys(fields, machine.unknown("it is a field of a named tuple")))
+    return Class(typename, [External("typing.NamedTuple", True)], names, machine.frame.module)
+
+
 def _global_enum(machine: Machine, cls: Value, *_: Value, **__: Value) -> Value:
     machine.open_up(machine.frame.globals, machine.unknown("an enum exports its members"))
     return cls
@@ -250,6 +275,7 @@ def models(target: Target) -> dict[str, Value]:
         "importlib.util.find_spec": _find_spec,
         "pkgutil.iter_modules": _iter_modules,
         "collections.defaultdict": _default_dict,
+        "collections.namedtuple": _named_tuple,
         "itertools.chain": _chain,
         "itertools.chain.from_iterable": lambda machine, sources: _chain(
             machine, *containers.items_of(machine, sources)
@@ -283,7 +309,7 @@ def models(target: Target) -> dict[str, Value]:
         "typing.cast": lambda _, kind, value: value,
         "types.MappingProxyType": lambda _, table: table,
         "types.SimpleNamespace": lambda machine, /, **names: Instance(object, machine.new(names)),
-        "warnings.warn": lambda *_, **__: None,
+        "warnings.warn": _warn,
     }
     on_data: dict[str, Callable[..., Value]] = {
         "ast.parse": _parse,

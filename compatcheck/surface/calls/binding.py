@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from compatcheck.evaluate import Definition, Unknown, defaults_of
+from compatcheck.evaluate import Definition, Function, Unknown, defaults_of
 from compatcheck.model.queries import CallShape
 from compatcheck.support.records import Record
 from compatcheck.surface.nodes import parameters_of
@@ -26,6 +26,33 @@ class Signature(Record, frozen=True):
     required: list[str]
     has_more_positional: bool = False
     has_more_keywords: bool = False
+
+
+class AcceptedCall(Record, frozen=True):
+    """A function that a call reaches, with the arguments that it gets."""
+
+    function: Function | None  # None for the constructor of a dataclass
+    signature: Signature
+    shape: CallShape
+
+
+def bound_parameters(reached: list[AcceptedCall], shape: CallShape) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The parameter that each positional argument binds to, and all named parameters. A wrapper's are passed over."""
+    for call in reached if shape.positional and not shape.unpacks_positional else ():
+        signature, skipped = call.signature, call.shape.positional - shape.positional
+        if skipped < 0 or call.shape.unpacks_positional:
+            break
+        own = signature.positional[skipped:]
+        if own:
+            node = call.function.definition if call.function else None
+            rest = [f"*{node.args.vararg.arg}"] * shape.positional if node and node.args.vararg else []
+            named = (
+                name
+                for name in dict.fromkeys([*own, *signature.keywords])
+                if name not in signature.positional[:skipped]
+            )
+            return tuple([*own, *rest][: shape.positional]), tuple(named)
+    return (), ()
 
 
 def signature_of(name: str, node: Definition) -> Signature:

@@ -5,16 +5,18 @@ They are enough to accept a call. They never reject one, since a stub may be out
 
 import ast
 import inspect
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, order_of, read_source
+from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, Value, order_of, read_source
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, signature_of
-from compatcheck.surface.classes.annotations import outermost_name
+from compatcheck.surface.classes.standard_bases import stand_in_for
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules.declarations import stub_path
 from compatcheck.surface.nodes import last_name
+from compatcheck.surface.objects import annotations
 
 _MOST_BASES = 20
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -23,11 +25,12 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 class Described(Unknown):
     """A method of which only the signatures are known, one for each overload."""
 
-    __slots__ = ("signatures",)
+    __slots__ = ("result", "signatures")
 
     def __init__(self, reason: str, signatures: list[Signature]) -> None:
         super().__init__(reason)
         self.signatures = signatures
+        self.result: Callable[[], Value] | None = None
 
 
 def objection(library: Library, callee: Compiled | Described, shape: CallShape) -> Objection:
@@ -47,9 +50,11 @@ def stub_method(library: Library, cls: Compiled, name: str) -> Described:
 def built_in_method(library: Library, cls: Class | type, name: str) -> Described | None:
     """As an instance sees it. None unless it comes from a built-in type."""
     for base in order_of(library.machine, cls):
+        if (known := stand_in_for(base)) and hasattr(known, name) and name[0] != "_":
+            return built_in_method(library, known, name)
         if isinstance(base, type) and name in vars(base):
             return Described(f"`{base.__name__}.{name}` is built in", _inspected(base, name))
-        if not isinstance(base, type) and (type(base) is not Class or name in base.names):
+        if not (known or isinstance(base, type)) and (type(base) is not Class or name in base.names):
             break
     return None
 
@@ -92,7 +97,7 @@ class _Stub:
                 if isinstance(cls, ast.ClassDef):
                     if found := self._overloads(cls, name):
                         return found
-                    names += map(outermost_name, cls.bases)
+                    names += map(annotations.outermost_name, cls.bases)
         return []
 
     def _overloads(self, cls: ast.ClassDef | None, name: str) -> list[Signature]:

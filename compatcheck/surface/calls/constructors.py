@@ -1,13 +1,13 @@
 """The constructors that no `def` shows: those of dataclasses and of bases from the standard library."""
 
 import ast
+from typing import NamedTuple
 
 from compatcheck.evaluate import (
     MISSING,
     Class,
     External,
     Function,
-    Machine,
     Unknown,
     Value,
     callees,
@@ -18,9 +18,10 @@ from compatcheck.evaluate import (
 )
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
-from compatcheck.surface.classes.annotations import outermost_name
 from compatcheck.surface.classes.bodies import classes_of, fields_of
+from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import last_name, root_name, strings_in
+from compatcheck.surface.objects import annotations
 
 CONSTRUCTORS = frozenset({"__init__", "__new__"})
 
@@ -66,22 +67,67 @@ def _declaring(cls: Class, base: Value) -> Class | None:
     return next((one for one in cls.order or () if type(one) is Class and base in one.bases), None)
 
 
-def of_dataclass(machine: Machine, cls: Class, shape: CallShape) -> Objection:
+def has_generated_init(cls: Class) -> bool:
+    options = cls.dataclass_options
+    return options is not None and options.get("init", True) is not False and "__init__" not in cls.names
+
+
+class _Field(NamedTuple):
+    is_parameter: bool
+    is_keyword_only: bool
+    is_required: bool
+
+
+def dataclass_signature(library: Library, cls: Class) -> Signature | Unknown:
+    machine = library.machine
     if any(isinstance(base, Unknown) for base in order_of(machine, cls)):
         return Unknown(f"a base of `{cls.name}` may add fields")
     if (cls.dataclass_options or {}).get("init", True) is not True:
         return Unknown(f"the dataclass `{cls.name}` may have no constructor of its own")
-    bases = [base for base in reversed(classes_of(machine, cls)) if base.dataclass_options is not None]
-    fields = {name: node for base in bases for name, node in fields_of(base).items()}
-    kinds = {name: outermost_name(node.annotation) for name, node in fields.items()}
-    names = [name for name, kind in kinds.items() if kind not in ("ClassVar", "KW_ONLY")]
-    calls = [node.value for node in fields.values() if isinstance(node.value, ast.Call)]
-    options = {keyword.arg for call in calls for keyword in call.keywords}
-    options.update(option for base in bases for option in base.dataclass_options or () if option != "init")
-    if "KW_ONLY" in kinds.values() or options & {"kw_only", "init", None}:
-        return bind(Signature(cls.name, [], names, [], True), shape)
-    required = [name for name in names if inherited(machine, cls, name) is MISSING]
-    return bind(Signature(cls.name, names, names, required), shape)
+    fields: dict[str, _Field | None] = {}
+    for base in reversed(classes_of(machine, cls)):
+        if base.dataclass_options is not None:
+            fields |= _dataclass_fields(library, base)
+    known = {name: field for name, field in fields.items() if field}
+    if len(known) < len(fields):
+        names = [name for name, field in fields.items() if field is None or field.is_parameter]
+        return Signature(cls.name, [], names, [], True)
+    names = [name for name, field in known.items() if field.is_parameter]
+    positional = [name for name in names if not known[name].is_keyword_only]
+    return Signature(cls.name, positional, names, [name for name in names if known[name].is_required])
+
+
+def _dataclass_fields(library: Library, cls: Class) -> dict[str, _Field | None]:
+    """None for a field whose options are computed."""
+    fields: dict[str, _Field | None] = {}
+    is_keyword_only = (cls.dataclass_options or {}).get("kw_only", False)
+    for name, node in fields_of(cls).items():
+        kind, call = (
+            annotations.outermost_name(node.annotation),
+            node.value if isinstance(node.value, ast.Call) else None,
+        )
+        if kind == "KW_ONLY":
+            is_keyword_only = True
+            continue
+        options: dict[str | None, Value] = {"init": kind != "ClassVar", "kw_only": is_keyword_only}
+        has_default = inherited(library.machine, cls, name) is not MISSING
+        maker = (
+            annotations.resolve(library, call.func, cls.scope) if call and cls.scope and kind != "ClassVar" else None
+        )
+        if call and type(maker) is External and maker.name == "dataclasses.field":
+            options |= {
+                one.arg: one.value.value if isinstance(one.value, ast.Constant) else one for one in call.keywords
+            }
+            has_default = bool(options.keys() & {"default", "default_factory"})
+        init, kw_only = options["init"], options["kw_only"]
+        is_known = None not in options and not functions_behind(None if type(maker) is Class else maker)
+        is_known = is_known and node in (cls.node.body if cls.node else ())
+        fields[name] = (
+            _Field(init, kw_only, not has_default)
+            if is_known and type(init) is bool and type(kw_only) is bool
+            else None
+        )
+    return fields
 
 
 def replaces_constructors(cls: Class) -> bool:

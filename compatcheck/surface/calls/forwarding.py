@@ -25,7 +25,8 @@ class Forwarding:
         self._nodes = nodes = [node for statement in body for node in ast.walk(statement)] if calls else []
         self._literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
         reads, looks = sum(is_name(node, name) for node in nodes), sum(_looks_at(node, name) for node in nodes)
-        self._calls = calls if calls and reads == looks + len(self._literal_keys) else []
+        self._additions = sum(_adds_to(node, name) for node in nodes)
+        self._calls = calls if calls and reads == looks + len(self._literal_keys) + self._additions else []
 
     def forwards(self, rest: CallShape) -> list[Forward]:
         """The calls, one of which receives `rest`: the arguments that no named parameter takes."""
@@ -33,7 +34,9 @@ class Forwarding:
             return []
         forwards = []
         for call in self._calls:
-            shape = None if self._literal_keys else _exact_shape(self._function, call, rest, self._nodes)
+            shape = (
+                None if self._literal_keys or self._additions else _exact_shape(self._function, call, rest, self._nodes)
+            )
             root = root_name(call.func)
             shape = shape or CallShape(0, rest.keywords, True, True)
             forwards.append(Forward(call.func, None if root in self._variables else root, shape))
@@ -52,8 +55,20 @@ class Forwarding:
 def _looks_at(node: ast.AST, name: str) -> bool:
     """Whether a node reads the keywords in a way that can't change them."""
     match node:
+        case ast.If(table) | ast.Call(ast.Name("len"), [table]) | ast.comprehension(_, table):
+            return is_name(table, name)
         case ast.keyword(None, table) | ast.Call(ast.Attribute(table, "keys" | "values" | "items")) | ast.For(_, table):
             return is_name(table, name)
+    return False
+
+
+def _adds_to(node: ast.AST, name: str) -> bool:
+    """Whether a node adds keywords by computed names, which takes none away."""
+    match node:
+        case ast.Call(ast.Attribute(table, "update")):
+            return is_name(table, name)
+        case ast.Subscript(table, key, ast.Store()):
+            return is_name(table, name) and not isinstance(key, ast.Constant)
     return False
 
 

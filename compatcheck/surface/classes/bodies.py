@@ -4,13 +4,31 @@ import ast
 import re
 from collections.abc import Iterator
 
-from compatcheck.evaluate import COMPILED_SUFFIXES, Class, Definition, Function, Machine, Source, order_of
+from compatcheck.evaluate import (
+    COMPILED_SUFFIXES,
+    Class,
+    Deferred,
+    Definition,
+    Descriptor,
+    Function,
+    Machine,
+    Source,
+    Value,
+    order_of,
+)
 from compatcheck.surface.nodes import edges, is_name, receiver_of
 
 
 def classes_of(machine: Machine, cls: Class) -> list[Class]:
     """A class and those of its bases whose source we have."""
     return [base for base in order_of(machine, cls) if type(base) is Class]
+
+
+def declared_function(value: Value) -> Function | None:
+    """The `def` under any decorators."""
+    while isinstance(value, (Deferred, Descriptor)):
+        value = value.wrapped if isinstance(value, Deferred) else value.function
+    return value if type(value) is Function else None
 
 
 def is_compiled(machine: Machine, cls: Class) -> bool:
@@ -49,12 +67,12 @@ def methods_named(cls: Class, name: str) -> list[Definition]:
     return [method for source, node in chosen if (method := source.definition(node))]
 
 
-def stores_of(cls: Class, name: str) -> list[ast.AST]:
-    """The statements of a class's methods that set an attribute of `self`."""
+def stores_of(cls: Class, name: str) -> list[tuple[Definition, ast.AST]]:
+    """The statements of a class's methods that set an attribute of `self`, each after its method."""
     may_store = re.compile(rf"{re.escape(name)}(?![\w(.\[])").search
     methods = (source.definition(node) for source, node in outlines_of(cls) if may_store(source.text_of(node)))
     return [
-        parent
+        (method, parent)
         for method in filter(None, methods)
         for parent, node in edges(method)
         if isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)

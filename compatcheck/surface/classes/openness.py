@@ -11,7 +11,6 @@ from compatcheck.evaluate import (
     Definition,
     External,
     Function,
-    Machine,
     Module,
     Unknown,
     Value,
@@ -20,11 +19,12 @@ from compatcheck.evaluate import (
     metaclass_defines,
     order_of,
 )
-from compatcheck.surface.classes import annotations
+from compatcheck.surface.classes import creation, standard_bases
 from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
 from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
+from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import Typed
 
 # Handing a class to one of these doesn't change it.
@@ -33,7 +33,6 @@ _READERS = frozenset(
 )
 # These only pass on what was set elsewhere.
 _COPYING = frozenset({"__setattr__", "__delattr__", "__setstate__", "__getstate__", "__copy__", "__deepcopy__", "copy"})
-_METACLASS_HOOKS = ("__new__", "__init__", "__prepare__", "__call__", "__getattr__", "__getattribute__", "mro")
 
 
 def why_open(library: Library, owner: Typed | Class, name: str) -> str | None:
@@ -46,16 +45,17 @@ def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]
     cls = owner.cls if isinstance(owner, Typed) else owner
     if re.match(r"__|_\w+__|_abc_|_is_\w*protocol", name):
         yield "Python itself may provide it"
-    yield from _from_bases(machine, cls, name, isinstance(owner, Typed))
+    yield from _from_bases(library, cls, name, isinstance(owner, Typed))
     for base in classes_of(machine, cls):
         yield from _from_body(library, base, name, isinstance(owner, Typed))
     if isinstance(owner, Typed):
-        yield from _from_creation(library, owner)
+        yield from _from_creation(library, owner, name)
     for base in classes_of(machine, cls):
         yield from _from_outside(library, base, name)
 
 
-def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+def _from_bases(library: Library, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+    machine = library.machine
     for base in order_of(machine, cls):
         if type(base) is Class:
             if (extra := base.names.get(MORE, MISSING)) is not MISSING:
@@ -68,9 +68,11 @@ def _from_bases(machine: Machine, cls: Class, name: str, is_instance: bool) -> I
             is_enum_member = (
                 type(base) is External and base.name.startswith("enum.") and name.isupper() and not is_instance
             )
-            if not is_enum_member:
+            if not is_enum_member and standard_bases.may_have(machine, base, name):
                 yield f"a base of `{cls.name}` may have it: {base.reason}"
-    if name == "register" or any(metaclass_defines(machine, cls, hook) for hook in _METACLASS_HOOKS):
+    hooks = ("__call__",) if is_instance else ("__getattr__", "__getattribute__")
+    is_served = name == "register" or any(metaclass_defines(machine, cls, hook) for hook in hooks)
+    if is_served or creation.metaclass_may_add(library, cls, name):
         yield f"the metaclass of `{cls.name}` may add members"
 
 
@@ -82,13 +84,60 @@ def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> It
     has_descriptors = is_compiled(library.machine, cls)  # such a class has one for each attribute of its instances
     for method in methods_with(cls, name, *SIGNS):
         label = getattr(method, "name", "<lambda>")
-        for owner, written in _writes(library, method):
-            if written is None:
-                may_set = label not in _COPYING and (is_instance or _may_be_class(owner))
+        for write in (write for write in _writes(library, method) if write.may_set(name)):
+            if write.is_computed:
+                may_set = label not in _COPYING and (
+                    _may_reach_instance(write, method, cls) if is_instance else _may_be_class(write.owner)
+                )
             else:
-                may_set = written == name and (is_instance or not is_name(owner, "self") or has_descriptors)
+                may_set = is_instance or not is_name(write.owner, "self") or has_descriptors
             if may_set:
                 yield f"`{cls.name}.{label}` may set it"
+
+
+def _may_reach_instance(write: AttributeWrite, method: Definition, cls: Class) -> bool:
+    """Whether a write by a computed name may give an instance of the method's own class something new."""
+    receiver, owner = receiver_of(method), write.owner
+    if is_name(write.copied_from, receiver) and not is_name(owner, receiver):
+        return False  # another object becomes like this one
+    if isinstance(owner, ast.Attribute):
+        return _may_be_class(owner) or owner.attr == "__dict__"
+    if not isinstance(owner, ast.Name) or owner.id in (receiver, "self") or _may_be_class(owner):
+        return owner is None or _mentions(owner, {receiver, "self", "locals", "globals"}) or _may_be_class(owner)
+    own = {receiver, cls.name, "super", "Self", *_made_from(method, {receiver, cls.name, "super"})}
+    return owner.id in own or any(
+        node.arg == owner.id and node.annotation and cls.name in ast.unparse(node.annotation)
+        for node in ast.walk(method.args)
+        if isinstance(node, ast.arg)
+    )
+
+
+def _mentions(tree: ast.AST, names: set[str]) -> bool:
+    return any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(tree))
+
+
+def _made_from(function: Definition, names: set[str]) -> set[str]:
+    """The variables whose values come from these names, directly or through other variables."""
+    flows: list[tuple[list[ast.expr], ast.expr]] = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign(targets, value):
+                flows.append((targets, value))
+            case (
+                ast.AnnAssign(target, _, ast.expr() as value)
+                | ast.NamedExpr(target, value)
+                | ast.For(target, value)
+                | ast.comprehension(target, value)
+                | ast.withitem(value, ast.expr() as target)
+            ):
+                flows.append(([target], value))
+    found = set(names)
+    while True:
+        reached = (target for targets, value in flows if _mentions(value, found) for target in targets)
+        new = {node.id for target in reached for node in ast.walk(target) if isinstance(node, ast.Name)} - found
+        if not new:
+            return found - names
+        found |= new
 
 
 def _writes(library: Library, function: Definition) -> list[AttributeWrite]:
@@ -107,33 +156,44 @@ def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozens
 
 
 def _is_computed_on_other(write: AttributeWrite) -> bool:
-    return write.name is None and write.owner is not None and last_name(write.owner) not in ("self", "cls")
+    return write.is_computed and write.owner is not None and last_name(write.owner) not in ("self", "cls")
 
 
-def _computed_writes(library: Library, module: Module) -> list[AttributeWrite]:
-    """Where a file sets attributes by computed names, other than on a method's own object."""
+def _computed_writes(library: Library, module: Module) -> list[tuple[ast.AST, AttributeWrite]]:
+    """Where a file sets attributes by computed names, other than on a method's own object, each after its code."""
 
-    def read() -> list[AttributeWrite]:
+    def read() -> list[tuple[ast.AST, AttributeWrite]]:
         if module.source is None or not any(sign in module.source.text for sign in SIGNS):
             return []
         trees = trees_in(module.path, module.source.text, SIGNS)
-        return [write for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
+        return [(tree, write) for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
 
     return library.remember((AttributeWrite, module), read)
 
 
-def _from_creation(library: Library, owner: Typed) -> Iterator[str]:
+def _may_fill(library: Library, maker: Module, cls: Class, name: str) -> bool:
+    """Whether the file that makes an object has code that may give it this attribute."""
+    for tree, write in _computed_writes(library, maker):
+        is_module = isinstance(write.owner, ast.Name) and type(maker.names.get(write.owner.id)) is Module
+        peers = {"self", "cls", *(_made_from(tree, {cls.name}) if isinstance(tree, Definition) else ())}
+        is_copy = isinstance(write.copied_from, ast.Name) and write.copied_from.id in peers
+        if write.may_set(name) and not (is_copy or (is_module and not isinstance(tree, Definition))):
+            return True
+    return False
+
+
+def _from_creation(library: Library, owner: Typed, name: str) -> Iterator[str]:
     machine, cls = library.machine, owner.cls
-    classes = classes_of(machine, cls)
-    if not owner.is_exact and any(getattr(machine.force(base), "name", "") == "typing.Protocol" for base in cls.bases):
+    is_protocol = any(getattr(machine.force(base), "name", "") == "typing.Protocol" for base in cls.bases)
+    if is_protocol and not (owner.is_exact or owner.derived):
         yield f"`{cls.name}` is a protocol, and what stands for it may have more"
-    if any("__new__" in base.names for base in classes):
+    if (owner.is_exact or owner.derived) and not creation.makes_own_instance(library, cls):
         yield f"`{cls.name}.__new__` may give another kind of object"
     if owner.instance and MORE in owner.instance.names:
         yield "the object gains attributes at run time"
-    if owner.maker and _computed_writes(library, owner.maker):
+    if owner.maker and _may_fill(library, owner.maker, cls, name):
         yield f"`{owner.maker.name}` sets attributes by computed names"
-    for base in classes:
+    for base in classes_of(machine, cls):
         for helper in _given_self(library, base):
             if _may_set_any(library, helper):
                 yield f"`{base.name}.__init__` hands the object to code that may add to it"
@@ -149,7 +209,7 @@ def _given_self(library: Library, cls: Class) -> Iterator[Value]:
 
 def _may_set_any(library: Library, helper: Value) -> bool:
     if type(helper) is Function:
-        return helper.definition is None or any(write.name is None for write in _writes(library, helper.definition))
+        return helper.definition is None or any(write.is_computed for write in _writes(library, helper.definition))
     if type(helper) is Class:
         methods = (method for base in classes_of(library.machine, helper) for method in methods_with(base, *SIGNS))
         return any(_is_computed_on_other(write) for method in methods for write in _writes(library, method))
@@ -160,5 +220,5 @@ def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
     """Code beside the class that may set the member."""
     if name in cls.module.unowned_writes:
         yield "the library sets it on an object that can't be determined"
-    if any(last_name(write.owner) == cls.name for write in _computed_writes(library, cls.module)):
+    if any(last_name(write.owner) == cls.name for _, write in _computed_writes(library, cls.module)):
         yield f"the library sets members of `{cls.name}` by computed names"

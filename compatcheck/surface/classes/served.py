@@ -3,10 +3,11 @@
 import ast
 
 from compatcheck.evaluate import MISSING, Class, Definition, Function, Unknown, Value, inherited, truth_of
-from compatcheck.surface.classes import annotations
-from compatcheck.surface.classes.bodies import classes_of
+from compatcheck.surface.classes import openness
+from compatcheck.surface.classes.bodies import classes_of, stores_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, is_name, last_name, own_nodes, parameters_of
+from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import Typed
 
 _SERVED = Unknown("it is computed by a `__getattr__`")
@@ -25,6 +26,24 @@ def always_served(library: Library, owner: Typed, name: str) -> Value:
         return MISSING
     made = {paths.class_made_by(result) for result in paths.results}
     return Typed(cls, True, maker=hook.scope.module) if len(made) == 1 and (cls := made.pop()) else _SERVED
+
+
+def is_only_data(library: Library, owner: Typed, name: str) -> bool:
+    """Whether nothing could supply the name but a `__getattr__` that serves the object's items, such as columns."""
+    hook = library.machine.force(inherited(library.machine, owner.cls, "__getattr__"))
+    node = hook.definition if type(hook) is Function else None
+    if not isinstance(node, ast.FunctionDef) or len(parameters_of(node)) != 2:
+        return False
+    returned = [one.value for statement in node.body for one in own_nodes(statement) if isinstance(one, ast.Return)]
+    items = [
+        value for value in returned if isinstance(value, ast.Subscript) and is_name(value.value, parameters_of(node)[0])
+    ]
+    refusals = [
+        value for value in returned if isinstance(value, ast.Call) and last_name(value.func) == "__getattribute__"
+    ]
+    is_stored = any(stores_of(base, name) for base in classes_of(library.machine, owner.cls))
+    is_data = bool(items) and len(items) + len(refusals) == len(returned)
+    return is_data and not is_stored and openness.why_open(library, owner.cls, name) is None
 
 
 class _Paths:

@@ -2,20 +2,33 @@
 
 import ast
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
-from compatcheck.evaluate import Class, Unknown, Value, if_there, import_quietly, order_of
+from compatcheck.evaluate import Class, Definition, Source, Unknown, Value, if_there, import_quietly, order_of
+from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, last_name, trees_in
+from compatcheck.surface.nodes import arguments_of, last_name, root_name, source_trees, trees_in
 from compatcheck.surface.sources import module_of
 
-MOST_SUBCLASSES = 60
+MOST_SUBCLASSES = 400  # that are found by their text
+MOST_EVALUATED = 60  # of those, the ones whose text shows that they may differ
+_SUPPLIERS = (*SIGNS, "__getattr", "__new__", "__slots__", "__init_subclass__")
 
 # These only choose the files to parse, so they match too much rather than too little.
 _HEADER = re.compile(r"\n[ \t\f]*+class\b(?=((?:[^:#\[\n]++|\n|#[^\n]*+|\[[^\[\]]*+\]|\[){0,1000}+))")
 _RENAMING = r"(?:\s|\\|#[^\n]*+)++as\b"
+
+
+class _Subclass(NamedTuple):
+    member: str  # its file
+    name: str
+    is_composed: bool  # it has another base, a decorator or a metaclass
+    may_supply: bool  # its text shows a way to have members that it doesn't name
+    text: str  # of its body where it is nested in other code, and otherwise of its file
 
 
 class _Index:
@@ -25,11 +38,12 @@ class _Index:
         self._texts = {member: re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")) for member, text in texts}
         self._headers = cache(lambda member: " ".join(_HEADER.findall(f"\n{self._texts[member]}")))
         self._parsed: set[str] = set()
-        self._children: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._children: dict[str, set[_Subclass]] = defaultdict(set)
+        self._standard: dict[str, set[str]] = defaultdict(set)  # the standard modules that each file imports
         self._aliases: dict[str, set[str]] = defaultdict(set)
 
-    def children_of(self, name: str) -> list[tuple[str, str]]:
-        """The module and the name of each class with a base of this name, or imported from one of this name."""
+    def children_of(self, name: str) -> list[_Subclass]:
+        """Each class with a base of this name, or imported from one of this name."""
         pending, names = [name], {name}
         while pending:
             self._read(name := pending.pop())
@@ -42,16 +56,43 @@ class _Index:
         for member, text in self._texts.items():
             if member not in self._parsed and name in text and (name in self._headers(member) or renames(text)):
                 self._parsed.add(member)
-                for tree in trees_in(member, text, ("class", "import")):
-                    self._add(module_of(member), tree)
+                source = Source(member, text)
+                for tree in source_trees(source, ("class", "import")):
+                    self._add(source, tree)
 
-    def _add(self, module: str, tree: ast.AST) -> None:
+    def _add(self, source: Source, tree: ast.AST) -> None:
         for node in ast.walk(tree):
-            if isinstance(node, ast.alias) and node.asname:
+            if isinstance(node, ast.Import):
+                self._standard[source.path] |= {
+                    alias.name.partition(".")[0] for alias in node.names if not alias.asname
+                } & sys.stdlib_module_names
+            elif isinstance(node, ast.alias) and node.asname:
                 self._aliases[node.name].add(node.asname)
-            elif isinstance(node, ast.ClassDef):
-                for name in _names_in(node.bases):
-                    self._children[name].add((module, node.name))
+            elif isinstance(node, ast.ClassDef) and node.bases:
+                own = [base for base in node.bases if root_name(base) not in self._standard[source.path]]
+                bases = [name for name in _names_in(own) if name not in ("Generic", "ABC", "object")]
+                is_composed = (
+                    len(bases) + len(node.bases) - len(own) > 1
+                    or bool(node.decorator_list or node.keywords)
+                    or any(isinstance(base, ast.Call) for base in node.bases)
+                )
+                methods = [one for one in ast.walk(node) if isinstance(one, Definition)]
+                text = " ".join([*map(source.text_of, methods), *map(last_name, ast.walk(node))])
+                may_supply = any(word in text for word in _SUPPLIERS)
+                subclass = _Subclass(
+                    source.path, node.name, is_composed, may_supply, text if node.col_offset else source.text
+                )
+                for name in bases:
+                    self._children[name].add(subclass)
+
+    def stores_from_outside(self, name: str) -> bool:
+        may_store = re.compile(rf"\b{re.escape(name)}(?![\w(.\[])").search
+        for member, text in self._texts.items():
+            for tree in trees_in(member, text, (name,)) if name in text and may_store(text) else ():
+                stores = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr == name)
+                if any(isinstance(node.ctx, ast.Store) and last_name(node.value) != "self" for node in stores):
+                    return True
+        return False
 
 
 def _names_in(bases: list[ast.expr]) -> Iterator[str]:
@@ -66,27 +107,36 @@ def _names_in(bases: list[ast.expr]) -> Iterator[str]:
             yield last_name(base)
 
 
-def subclasses_of(library: Library, cls: Class) -> list[Class | Unknown]:
-    top_level = cls.module.name.partition(".")[0]
-    index = library.remember(("subclasses", top_level), lambda: _Index(library.all_texts(cls.module)))
-    found: list[Class | Unknown] = []
-    pending, seen = [cls.name], set()
-    while pending:
-        name = pending.pop()
-        for place in library.remember((index, name), partial(index.children_of, name)):
-            if place in seen:
-                continue
-            seen.add(place)
-            if len(seen) > MOST_SUBCLASSES:
-                return [Unknown(f"`{cls.name}` has too many subclasses to search")]
-            candidate = _class_at(library, *place)
-            order = order_of(library.machine, candidate)
-            if type(candidate) is not Class:
-                found.append(Unknown(f"the subclass `{place[1]}` could not be followed"))
-            elif candidate is not cls and (cls in order or any(type(base) is Unknown for base in order)):
-                found.append(candidate)
-                pending.append(candidate.name)
-    return found
+def _index_of(library: Library, cls: Class) -> _Index:
+    return library.remember((_Index, cls.module.name.partition(".")[0]), lambda: _Index(library.all_texts(cls.module)))
+
+
+def is_set_from_outside(library: Library, cls: Class, name: str) -> bool:
+    """Whether the library assigns to an attribute of this name on anything but `self`."""
+    index = _index_of(library, cls)
+    return library.remember((index, "stores", name), partial(index.stores_from_outside, name))
+
+
+def that_may_change(library: Library, cls: Class, name: str, is_missing: bool) -> Iterator[Class | Unknown]:
+    """The subclasses that may override a member or, where the class lacks it, supply it."""
+    index, found, names = _index_of(library, cls), dict[_Subclass, None](), [cls.name]
+    for parent in names:
+        children = library.remember((index, parent), partial(index.children_of, parent))
+        names += {child.name for child in children}.difference(names)
+        found |= dict.fromkeys(children)
+        if len(found) > MOST_SUBCLASSES:
+            break
+    chosen = sorted(one for one in found if one.is_composed or (is_missing and one.may_supply) or name in one.text)
+    if len(found) > MOST_SUBCLASSES or len(chosen) > MOST_EVALUATED:
+        yield Unknown(f"`{cls.name}` has too many subclasses to search")
+        return
+    for one in chosen:
+        candidate = _class_at(library, module_of(one.member), one.name)
+        order = order_of(library.machine, candidate)
+        if type(candidate) is not Class:
+            yield Unknown(f"the subclass `{one.name}` could not be followed")
+        elif candidate is not cls and (cls in order or any(type(base) is Unknown for base in order)):
+            yield candidate
 
 
 def _class_at(library: Library, module_name: str, name: str) -> Value:

@@ -1,16 +1,17 @@
 """The attributes that a piece of code may set, and on what."""
 
 import ast
+import fnmatch
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compatcheck.surface.nodes import edges, last_name
+from compatcheck.surface.nodes import arguments_of, edges, is_name, last_name
 
 # Any write but a plain assignment has one of these in its text, so other functions need not be parsed.
 SIGNS = ("setattr", "__dict__", "vars", "__class__", "update_wrapper", "wraps", "exec")
-
-_READING_METHODS = frozenset({"get", "items", "keys", "values", "copy", "pop", "clear", "__contains__"})
-_READING_CALLS = frozenset(
+ANY_NAME = "*"
+READING_METHODS = frozenset({"get", "items", "keys", "values", "copy", "pop", "clear", "__contains__"})
+READING_CALLS = frozenset(
     {"dict", "list", "set", "tuple", "sorted", "len", "iter", "str", "repr", "print", "isinstance"}
     | {"copy", "deepcopy", "update", "format", "format_map", "dumps", "iteritems", "pformat"}
 )
@@ -19,58 +20,160 @@ _READING_NODES = (ast.Compare, ast.For, ast.comprehension, ast.FormattedValue, a
 
 class AttributeWrite(NamedTuple):
     owner: ast.expr | None  # None where it could be anything
-    name: str | None  # None where it is computed
+    pattern: str  # the name, with `*` for each part that is computed
+    copied_from: ast.expr | None = None  # the object whose attributes it copies, or the class that it assigns
+
+    @property
+    def is_computed(self) -> bool:
+        return ANY_NAME in self.pattern
+
+    def may_set(self, name: str) -> bool:
+        return fnmatch.fnmatchcase(name, self.pattern)
 
 
 def writes_in(tree: ast.AST) -> list[AttributeWrite]:
-    return [write for parent, node in edges(tree) for write in _writes_at(parent, node)]
+    return list(_Writes(tree).all())
 
 
-def _writes_at(parent: ast.AST, node: ast.AST) -> Iterator[AttributeWrite]:
+class _Writes:
+    def __init__(self, tree: ast.AST) -> None:
+        self._parents = {node: parent for parent, node in edges(tree)}
+        self._is_function = isinstance(tree, (ast.FunctionDef, ast.AsyncFunctionDef))
+
+    def all(self) -> Iterator[AttributeWrite]:
+        for node, parent in self._parents.items():
+            match node:
+                case ast.Attribute(owner, "__dict__", ast.Store()):
+                    yield AttributeWrite(owner, ANY_NAME, _copied(getattr(parent, "value", None)))
+                case ast.Attribute(owner, "__class__", ast.Store()):
+                    yield AttributeWrite(owner, ANY_NAME, getattr(parent, "value", None))
+                case ast.Attribute(owner, name, ast.Store()):
+                    yield AttributeWrite(owner, name)
+                case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
+                    yield from self._through_table(owner, node, parent)
+                case ast.Call(ast.Name("exec"), [_, *tables]):
+                    # The code reaches only what its namespace holds.
+                    yield from [AttributeWrite(table, ANY_NAME) for table in tables] or [AttributeWrite(None, ANY_NAME)]
+                case ast.Call(callee, [owner, *_]) if _copies_attributes(callee):
+                    yield AttributeWrite(owner, ANY_NAME)
+                case ast.Name(name, ast.Load()) | ast.Attribute(_, name) if name.rstrip("_").endswith("setattr"):
+                    yield from self._of_setattr(parent, node)
+
+    def _through_table(
+        self, owner: ast.expr, table: ast.AST, parent: ast.AST, is_first: bool = True
+    ) -> Iterator[AttributeWrite]:
+        """The writes through an object's `__dict__`, or through a variable that it is first assigned to."""
+        call = self._parents.get(parent)
+        if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
+            yield from self._named(owner, parent.slice)
+        elif last_name(parent) == "update" and isinstance(call, ast.Call):
+            yield from (AttributeWrite(owner, keyword.arg or ANY_NAME) for keyword in call.keywords)
+            for given in call.args:
+                if isinstance(given, ast.Dict):
+                    yield from (write for key in given.keys for write in self._named(owner, key))
+                else:
+                    yield AttributeWrite(owner, ANY_NAME, _copied(given))
+        elif (
+            is_first
+            and self._is_function
+            and isinstance(parent, ast.Assign)
+            and all(isinstance(target, ast.Name) for target in parent.targets)
+        ):
+            variables = set(map(last_name, parent.targets))
+            for node, around in self._parents.items():
+                if isinstance(node, ast.Name) and node.id in variables and isinstance(node.ctx, ast.Load):
+                    yield from self._through_table(owner, node, around, is_first=False)
+        elif not _only_reads(parent, table):
+            yield AttributeWrite(owner, ANY_NAME)
+
+    def _of_setattr(self, parent: ast.AST, function: ast.expr) -> list[AttributeWrite]:
+        if isinstance(parent, ast.Call) and parent.func is function:
+            match parent.args, function:
+                case [owner, name, ast.Call(ast.Name("getattr"), [source, key])], _ if ast.dump(key) == ast.dump(name):
+                    return [write._replace(copied_from=source) for write in self._named(owner, name)]
+                case [owner, name, _, *_], _:
+                    return self._named(owner, name)
+                case [name, value], ast.Attribute(owner) if not isinstance(value, ast.Starred):
+                    is_super = isinstance(owner, ast.Call) and last_name(owner.func) == "super"
+                    return self._named(ast.Name("self") if is_super else owner, name)
+                case [ast.Constant(str(name)), _], _:
+                    return [AttributeWrite(None, name)]
+        return [AttributeWrite(None, ANY_NAME)]
+
+    def _named(self, owner: ast.expr, key: ast.expr | None) -> list[AttributeWrite]:
+        names = self._narrowed(owner, key) if isinstance(key, ast.Name) else None
+        return [AttributeWrite(owner, pattern) for pattern in ([name_pattern(key)] if names is None else names)]
+
+    def _narrowed(self, owner: ast.expr, key: ast.Name) -> list[str] | None:
+        """The new names that a variable may hold, by the nearest test or loop around it that limits them."""
+        node: ast.AST = key
+        while parent := self._parents.get(node):
+            if isinstance(parent, (ast.If, ast.For)) and node in parent.body:
+                inner = (one for statement in parent.body for one in ast.walk(statement))
+                if any(is_name(one, key.id) and isinstance(getattr(one, "ctx", None), ast.Store) for one in inner):
+                    return None
+                if (names := _names_allowed_by(parent, owner, key.id)) is not None:
+                    return names
+            node = parent
+        return None
+
+
+def _names_allowed_by(node: ast.If | ast.For, owner: ast.expr, variable: str) -> list[str] | None:
     match node:
-        case ast.Attribute(owner, name, ast.Store()):
-            yield AttributeWrite(owner, None if name in ("__dict__", "__class__") else name)
+        case (
+            ast.For(subject, ast.Tuple(items) | ast.List(items) | ast.Set(items))
+            | ast.If(ast.Compare(subject, [ast.In()], [ast.Tuple(items) | ast.List(items) | ast.Set(items)]))
+            | ast.If(ast.Compare(subject, [ast.Eq()], items))
+        ) if is_name(subject, variable):
+            return list(map(name_pattern, items))
+        case ast.If(ast.Call(ast.Name("hasattr"), [tested, subject])) if is_name(subject, variable):
+            return [] if ast.dump(tested) == ast.dump(owner) else None
+    return None
+
+
+def name_pattern(node: ast.expr | None) -> str:
+    """A string expression, with `*` for each part that is computed."""
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(map(name_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return name_pattern(left) + name_pattern(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+            return text.partition("%")[0] + ANY_NAME
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
+            return text.partition("{")[0] + ANY_NAME
+    return ANY_NAME
+
+
+def _copied(table: ast.expr | None) -> ast.expr | None:
+    """`other`, for `other.__dict__` or a copy of it."""
+    match table:
         case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
-            if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
-                yield AttributeWrite(owner, _literal(parent.slice))
-            elif not _only_reads(parent, node):
-                yield AttributeWrite(owner, None)
-        case ast.Call(ast.Name("exec")):
-            yield AttributeWrite(None, None)
-        case ast.Call(callee, [owner, *_]) if _copies_attributes(callee):
-            yield AttributeWrite(owner, None)
-        case ast.Name(name, ast.Load()) | ast.Attribute(_, name) if name.rstrip("_").endswith("setattr"):
-            yield _of_setattr(parent, node)
-
-
-def _of_setattr(parent: ast.AST, function: ast.expr) -> AttributeWrite:
-    if isinstance(parent, ast.Call) and parent.func is function:
-        match parent.args, function:
-            case [owner, name, _, *_], _:
-                return AttributeWrite(owner, _literal(name))
-            case [name, value], ast.Attribute(owner) if not isinstance(value, ast.Starred):
-                is_super = isinstance(owner, ast.Call) and last_name(owner.func) == "super"
-                return AttributeWrite(ast.Name("self") if is_super else owner, _literal(name))
-            case [ast.Constant(str(name)), _], _:
-                return AttributeWrite(None, name)
-    return AttributeWrite(None, None)
+            return owner
+        case ast.DictComp(
+            ast.Name(key), _, [ast.comprehension(ast.Tuple([first, _]), ast.Call(ast.Attribute(inner, "items")))]
+        ):
+            return _copied(inner) if is_name(first, key) else None
+        case ast.Call(ast.Attribute(inner, "copy"), []):
+            return _copied(inner)
+        case ast.Call(callee) if last_name(callee) in ("dict", "copy", "deepcopy") and len(arguments_of(table)) == 1:
+            return _copied(arguments_of(table)[0])
+    return None
 
 
 def _copies_attributes(callee: ast.expr) -> bool:
     return last_name(callee) == "update_wrapper" or (isinstance(callee, ast.Call) and last_name(callee.func) == "wraps")
 
 
-def _literal(node: ast.expr) -> str | None:
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
-
 def _only_reads(parent: ast.AST, table: ast.AST) -> bool:
     """Whether an object's `__dict__` is used in a way that can't add to it, now or through another name."""
     match parent:
         case ast.Attribute(_, method):
-            return method in _READING_METHODS
+            return method in READING_METHODS
         case ast.Call(callee):
-            return last_name(callee) in _READING_CALLS
+            return last_name(callee) in READING_CALLS
         case ast.keyword(None) | ast.Subscript():
             return True
         case ast.Dict(keys, values):

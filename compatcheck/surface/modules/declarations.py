@@ -40,6 +40,7 @@ class _Table(NamedTuple):
     stars: list[str]
     classes: dict[str, ast.ClassDef]
     functions: list[str]
+    annotations: list[ast.AnnAssign]
 
 
 def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -51,7 +52,7 @@ def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
-    table, name = _Table({}, [], {}, []), module_of(relative(path))
+    table, name = _Table({}, [], {}, [], []), module_of(relative(path))
     package = name if "/__init__." in path else name.rpartition(".")[0]
     for node in flattened(statements):
         if isinstance(node, ast.ImportFrom):
@@ -67,6 +68,8 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
                 table.classes[node.name] = node
             elif isinstance(node, ast.FunctionDef):
                 table.functions.append(node.name)
+            elif isinstance(node, ast.AnnAssign):
+                table.annotations.append(node)
             parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
             table.names.update({bound: DeclaredOrigin() for part in parts if (bound := bound_name(part))})
     return table
@@ -77,7 +80,7 @@ def _file_table(library: Library, path: str) -> _Table:
         try:
             return _table_of(read_source(library.machine, path).statements(), path)
         except LimitError:
-            return _Table({}, [], {}, [])
+            return _Table({}, [], {}, [], [])
 
     return library.remember(("declarations", path), read)
 
@@ -103,6 +106,12 @@ def stubbed_code(library: Library, path: str) -> list[str]:
     """The functions of the stub beside a file, or where it has none, its classes."""
     table = _file_table(library, stub_path(library, path))
     return table.functions or list(table.classes)
+
+
+def annotation_at(library: Library, module: Module, line: int) -> ast.expr | None:
+    """That of the module's variable which is assigned on this line."""
+    nodes = _file_table(library, module.path).annotations
+    return next((node.annotation for node in nodes if node.lineno == line), None)
 
 
 def imported_names(library: Library, module: Module) -> set[str]:

@@ -1,0 +1,191 @@
+"""Values that are followed through annotations, results, `with`, `await` and loops."""
+
+import pytest
+
+from tests.support.surfaces import kit
+
+OBJECTS = """
+    import collections, contextlib, datetime, typing
+    from collections.abc import AsyncIterator, Iterator
+    from typing import Optional, Self, TypeVar
+
+    T = TypeVar("T")
+
+    class Row:
+        size = 1
+    class Other:
+        size = sise = 1
+    class Rows:
+        def __iter__(self) -> Iterator[Row]: ...
+        def __getitem__(self, key) -> "Row": ...
+        def __enter__(self):
+            return self
+        async def __aenter__(self: T) -> T: ...
+        def __aiter__(self) -> Self: ...
+        async def __anext__(self) -> Row: ...
+        @property
+        def first(self):
+            return Row()
+    class Table:
+        def __init__(self, given: Row, flag):
+            self.given, self.unpacked = given, Row()
+            self.typed = given
+            self.late = None
+            self.mixed = Row()
+            self.replaced = Row()
+            self.made = built()
+        def open(self, anything):
+            self.late = Row()
+            self.mixed = anything
+    def replace(table):
+        table.replaced = Other()
+
+    def listed() -> Optional[list[Row]]: ...
+    def mapped() -> typing.Dict[str, Row]: ...
+    def pair() -> tuple[Other, Row]: ...
+    def one_of() -> "Row | Other": ...
+    async def fetch() -> Row: ...
+    def built(flag=False):
+        if flag:
+            return None
+        row = Row()
+        return row
+    def two(flag):
+        return Row() if flag else Other()
+    def rebound(source):
+        row = Row()
+        for row in source: ...
+        return row
+    def passed(row):
+        return row
+    def recursive():
+        return recursive()
+    def boxed(function):
+        return lambda: Other()
+    @boxed
+    def decorated():
+        return Row()
+    @contextlib.contextmanager
+    def managed() -> Iterator[Row]:
+        yield Row()
+    @contextlib.asynccontextmanager
+    async def managed_later() -> AsyncIterator[Row]:
+        yield Row()
+    def generated():
+        yield 1
+        return Row()
+
+    class Base:
+        kind = Row
+        def make(self):
+            return Row()
+        def by_kind(self):
+            return self.kind()
+    class Child(Base):
+        def make(self):
+            return Other()
+
+    class Proxy:
+        def __getattr__(self, name):
+            return getattr(current(), name)
+    row: Row = Proxy()
+    class Stamp(datetime.date):
+        size = 1
+    class Point(collections.namedtuple("Point", "size depth")): ...
+"""
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("one_of ()", "two ()", "rebound ()", "passed ()", "recursive ()", "decorated ()", "generated ()"),
+        *("fetch ()", "managed ()", "listed ()", "mapped () <iter>", "mapped () [0]", "pair () [0]", "pair () <iter>"),
+        *("Table () .mixed", "Table () .replaced", "Table () .unpacked", "Row () <enter>", "Row () <await>"),
+        *("Base <instance> .make ()", "Base <instance> .by_kind ()", "Rows <subclass> () <aiter> <aiter>"),
+    ],
+)
+def test_a_value_that_may_be_something_else_lacks_nothing(value):
+    assert kit(OBJECTS).ask(f"kit:{value} .sise").verdict != "absent"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("Row <instance>", "Row <subclass> ()", "Row <subclass> <super>", "Row <mixed>", "Row <inferred> ()"),
+        *("Rows () <iter>", "Rows () []", "Rows () [0]", "Rows () <enter> .first", "Rows () <aenter> <aiter>"),
+        *("listed () <iter>", "listed () [2]", "mapped () []", "mapped () .values () <iter>", "pair () [1]"),
+        *("mapped () .items () <iter> [1]", "fetch () <await>", "managed () <enter>", "managed_later () <aenter>"),
+        *("built ()", "Table () .typed", "Table () .late", "Table () .made", "Base () .make ()", "Base () .by_kind ()"),
+        *("row", "Stamp ()", "Point ()"),
+    ],
+)
+def test_a_value_is_followed(value):
+    assert list(kit(OBJECTS).verdicts([f"kit:{value} .size", f"kit:{value} .sise"]).values()) == ["present", "absent"]
+
+
+def method(body):
+    return f"class A:\n    def change(self, key, other):\n        {body}"
+
+
+def metaclass(body, made="super().__new__(mcs, name, bases, names)"):
+    hook = f"def __new__(mcs, name, bases, names):\n        cls = {made}\n        {body}\n        return cls"
+    return f"class M(type):\n    {hook}\nclass A(metaclass=M): ..."
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pytest.param(method("setattr(self, f'si{key}', 1)"), id="a prefix that fits"),
+        pytest.param(method("for key in ('size', 'b'): setattr(self, key, 1)"), id="a loop that names it"),
+        pytest.param(method("for key in ('a', 'b'): key = other; setattr(self, key, 1)"), id="a loop's variable reused"),
+        pytest.param(method("twin = self.copy(); setattr(twin, key, 1)"), id="a copy"),
+        pytest.param(method("self.__dict__ = other.__dict__"), id="another object's attributes"),
+        pytest.param(method("table = self.__dict__; table[key] = 1"), id="__dict__ in a variable"),
+        pytest.param(method("table = self.__dict__; fill(table)"), id="__dict__ handed on"),
+        pytest.param(method("self.__class__ = other"), id="another class"),
+        pytest.param(method("names = {'it': self}; exec(key, names)"), id="exec that reaches it"),
+        pytest.param(metaclass("setattr(cls, name.lower(), 1)"), id="a metaclass with setattr"),
+        pytest.param(metaclass("cls.size = 1"), id="a metaclass that names it"),
+        pytest.param(metaclass("cls.prepare()"), id="a metaclass that calls the class"),
+        pytest.param(metaclass("fill(cls)"), id="a metaclass that hands the class on"),
+        pytest.param(metaclass("names[name] = 1"), id="a metaclass that adds to the namespace"),
+        pytest.param(metaclass("pass", "super().__new__(mcs, name, (*bases, B), names)"), id="a metaclass adds a base"),
+        pytest.param("class A:\n    def __new__(cls):\n        cls = pick()\n        return object.__new__(cls)", id="new"),
+    ],
+)
+def test_a_write_that_may_supply_a_member(source):
+    assert kit(source).ask("kit:A () .size").verdict != "absent"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        method("setattr(self, f'on_{key}', 1)"),
+        method("for key in ('a', 'b'): setattr(self, key, 1)"),
+        method("if hasattr(self, key): setattr(self, key, 1)"),
+        method("setattr(self.flags, key, 1)"),
+        method("twin = A(); twin.__dict__.update(self.__dict__)"),
+        method("table = self.__dict__; table['a'] = 1"),
+        metaclass("cls.fields = [key for key in names.keys()]"),
+        "class A:\n    def __new__(cls):\n        made = super().__new__(cls)\n        return made",
+    ],
+)
+def test_a_write_that_cannot_supply_a_member(source):
+    assert kit(source).ask("kit:A () .size").verdict == "absent"
+
+
+def test_only_subclasses_that_may_differ_count_against_the_limit():
+    plain = "from kit import A\n" + "".join(f"class B{number}(A): ...\n" for number in range(100))
+    assert kit("class A: ...", {"kit/many.py": plain}).ask("kit:A <instance> .size").verdict == "absent"
+    deep = {"kit/many.py": plain, "kit/one.py": "from kit.many import B7 as B\nclass C(B):\n    size = 1"}
+    assert kit("class A: ...", deep).ask("kit:A <instance> .size").verdict == "unknown"
+    assert kit("class A: ...", deep).ask("kit:A <subclass> () .size").verdict == "absent"
+
+
+@pytest.mark.parametrize(
+    ("served", "query", "is_provisional"),
+    [("self[name]", ".mad (0)", True), ("self[name]", ".mad", False), ("getattr(self.inner, name)", ".mad (0)", False)],
+)
+def test_a_call_of_what_could_only_be_data_awaits_another_release(served, query, is_provisional):
+    answer = kit(f"class A:\n    def __getattr__(self, name):\n        return {served}").ask(f"kit:A () {query}")
+    assert (answer.verdict, bool(answer.provisional)) == ("unknown", is_provisional)
