@@ -143,7 +143,8 @@ class QueryEngine:
 
     def vetted(self, wheels: Wheels, answers: dict[str, Answer]) -> dict[str, Answer]:
         """The same answers, with the absences that the veto doubts turned into unknown."""
-        if not any(answer.failure and AbsentName.of(answer.failure) for answer in answers.values()):
+        failures = (answer.failure or answer.provisional for answer in answers.values())
+        if not any(failure and (failure.overridable or AbsentName.of(failure)) for failure in failures):
             return answers
 
         requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires

@@ -44,7 +44,7 @@ from compatcheck.surface.calls.binding import bound_parameters
 from compatcheck.surface.calls.signatures import CallChecker
 from compatcheck.surface.checks import abstract, overrides
 from compatcheck.surface.classes import members, served, subclasses
-from compatcheck.surface.classes.bodies import declared_function
+from compatcheck.surface.classes.bodies import declared_function, fields_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.objects import access, protocols, results
@@ -248,7 +248,11 @@ def _related(subject: Value, step: Step) -> Value:
         return SuperOf(subject.instance) if isinstance(subject, ClassOf) else subject
     if type(subject) is not Class:
         return widened(subject) if isinstance(subject, Unknown) else UNTYPED
-    return Typed(subject, False) if step is Step.INSTANCE else ClassOf(Typed(subject, False, derived=step))
+    if step is not Step.INSTANCE:
+        return ClassOf(Typed(subject, False, derived=step))
+    if not subject.bases and subject.names.keys() <= {"__module__", "__doc__"} and not fields_of(subject):
+        return Unknown(f"`{subject.name}` is empty, so other code is likely to fill its instances")
+    return Typed(subject, False, maker=subject.module)
 
 
 def _agreed(answers: list[Answer]) -> Answer:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
 HERE = Path(__file__).parent
-KINDS = ("module", "name", "member", "call")
+KINDS = ("module", "name", "member", "value", "call")
 RULES = "missing-import,missing-attribute,bad-call,broken-dependency"
 LINES_OF_A_QUESTION = 3
 # By whether the code works, and by our verdict.

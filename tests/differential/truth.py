@@ -33,7 +33,7 @@ SECONDS_FOR_A_MODULE = 30
 
 
 def refuse_side_effects(event, arguments):
-    """Constructors are called blindly. This stops accidents, and is no defence against a hostile library."""
+    """Code is called blindly. This stops accidents, and is no defence against a hostile library."""
     is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
     if is_write or event.startswith(REFUSED_EVENTS + CHANGES_FILES):
         raise PermissionError(event)
@@ -118,14 +118,32 @@ class Examiner:
         yield from self.calls(expression, value)
         if not inspect.isroutine(value):
             yield from self.members(expression, value, others)
+        elif binds(inspect.signature(value), 0, ()):
+            yield from self.followed(f"{expression}()", value(), others)
 
     def about_instance(self, expression, value, others):
         if inspect.isclass(value):
             instance = value()
             yield "call", f"{expression}()", True
             yield from self.members("instance", instance, others)
+            yield from self.values_behind(value, others)
             value(**{UNKNOWN_KEYWORD: None})
             yield "call", f"{expression}({UNKNOWN_KEYWORD}=x)", True
+
+    def values_behind(self, cls, others):
+        """The attributes of a new instance, and the results of its methods that need no argument."""
+        for name in filter(is_public, dir(cls())):
+            with contextlib.suppress(Exception):
+                value = getattr(cls(), name)
+                if inspect.ismethod(value):
+                    yield from self.followed(f"instance.{name}()", value(), others)
+                else:
+                    yield from self.followed(f"instance.{name}", value, others)
+
+    def followed(self, expression, value, others):
+        if type(value).__module__.partition(".")[0] == self.module.partition(".")[0]:
+            for kind, *rest in self.members(expression, value, others):
+                yield "value" if kind == "member" else kind, *rest
 
     def members(self, expression, owner, others):
         names = sorted(filter(is_public, dir(owner)))

@@ -115,14 +115,20 @@ def test_an_unknown_keyword_is_found(call):
     "call",
     [
         *("Maker <subclass> .build (0,z)", "Maker <instance> .build (0,z)", "Maker <mixed> (0,z)"),
-        *("Child <mixed> () .send (0,z)", "Maker <mixed> <super> .__init__ (0,z)", "Marked <subclass> <super> .__init__ (1)"),
+        *(
+            "Child <mixed> () .send (0,z)",
+            "Maker <mixed> <super> .__init__ (0,z)",
+            "Marked <subclass> <super> .__init__ (1)",
+        ),
     ],
 )
 def test_a_call_that_the_project_s_class_may_accept(call):
     assert kit(SOURCE).ask(f"kit:{call}").verdict != "absent"
 
 
-@pytest.mark.parametrize(("presents", "verdict"), [("functools.wraps(function)(public)", "absent"), ("pass", "unknown")])
+@pytest.mark.parametrize(
+    ("presents", "verdict"), [("functools.wraps(function)(public)", "absent"), ("pass", "unknown")]
+)
 def test_a_compiled_dispatcher_that_stands_for_a_function(presents, verdict):
     source = f"""
         import functools

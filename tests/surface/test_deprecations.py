@@ -83,7 +83,15 @@ SOURCE = """
     "query",
     [
         *(":always", ":given (1)", ":given (1,other)", ":given (1,**)", ":silent (0)", ":ordinary (0)", ":pending (0)"),
-        *(":by_value (1)", ":by_flag (1)", ":leaves (1)", ":defaulted (0)", ":generated (0)", ":perhaps", ":Box .width"),
+        *(
+            ":by_value (1)",
+            ":by_flag (1)",
+            ":leaves (1)",
+            ":defaulted (0)",
+            ":generated (0)",
+            ":perhaps",
+            ":Box .width",
+        ),
     ],
 )
 def test_a_use_that_may_not_warn(query):

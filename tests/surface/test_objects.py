@@ -85,6 +85,7 @@ OBJECTS = """
         def make(self):
             return Other()
 
+    class Bag: ...
     class Proxy:
         def __getattr__(self, name):
             return getattr(current(), name)
@@ -101,7 +102,12 @@ OBJECTS = """
         *("one_of ()", "two ()", "rebound ()", "passed ()", "recursive ()", "decorated ()", "generated ()"),
         *("fetch ()", "managed ()", "listed ()", "mapped () <iter>", "mapped () [0]", "pair () [0]", "pair () <iter>"),
         *("Table () .mixed", "Table () .replaced", "Table () .unpacked", "Row () <enter>", "Row () <await>"),
-        *("Base <instance> .make ()", "Base <instance> .by_kind ()", "Rows <subclass> () <aiter> <aiter>"),
+        *(
+            "Bag <instance>",
+            "Base <instance> .make ()",
+            "Base <instance> .by_kind ()",
+            "Rows <subclass> () <aiter> <aiter>",
+        ),
     ],
 )
 def test_a_value_that_may_be_something_else_lacks_nothing(value):
@@ -137,7 +143,9 @@ def metaclass(body, made="super().__new__(mcs, name, bases, names)"):
     [
         pytest.param(method("setattr(self, f'si{key}', 1)"), id="a prefix that fits"),
         pytest.param(method("for key in ('size', 'b'): setattr(self, key, 1)"), id="a loop that names it"),
-        pytest.param(method("for key in ('a', 'b'): key = other; setattr(self, key, 1)"), id="a loop's variable reused"),
+        pytest.param(
+            method("for key in ('a', 'b'): key = other; setattr(self, key, 1)"), id="a loop's variable reused"
+        ),
         pytest.param(method("twin = self.copy(); setattr(twin, key, 1)"), id="a copy"),
         pytest.param(method("self.__dict__ = other.__dict__"), id="another object's attributes"),
         pytest.param(method("table = self.__dict__; table[key] = 1"), id="__dict__ in a variable"),
@@ -145,12 +153,17 @@ def metaclass(body, made="super().__new__(mcs, name, bases, names)"):
         pytest.param(method("self.__class__ = other"), id="another class"),
         pytest.param(method("names = {'it': self}; exec(key, names)"), id="exec that reaches it"),
         pytest.param(metaclass("setattr(cls, name.lower(), 1)"), id="a metaclass with setattr"),
+        pytest.param(
+            "class M(type): ...\nmade = M('B', (), {'size': 1})\ndef A() -> M: ...", id="a metaclass's instance"
+        ),
         pytest.param(metaclass("cls.size = 1"), id="a metaclass that names it"),
         pytest.param(metaclass("cls.prepare()"), id="a metaclass that calls the class"),
         pytest.param(metaclass("fill(cls)"), id="a metaclass that hands the class on"),
         pytest.param(metaclass("names[name] = 1"), id="a metaclass that adds to the namespace"),
         pytest.param(metaclass("pass", "super().__new__(mcs, name, (*bases, B), names)"), id="a metaclass adds a base"),
-        pytest.param("class A:\n    def __new__(cls):\n        cls = pick()\n        return object.__new__(cls)", id="new"),
+        pytest.param(
+            "class A:\n    def __new__(cls):\n        cls = pick()\n        return object.__new__(cls)", id="new"
+        ),
     ],
 )
 def test_a_write_that_may_supply_a_member(source):
@@ -176,10 +189,10 @@ def test_a_write_that_cannot_supply_a_member(source):
 
 def test_only_subclasses_that_may_differ_count_against_the_limit():
     plain = "from kit import A\n" + "".join(f"class B{number}(A): ...\n" for number in range(100))
-    assert kit("class A: ...", {"kit/many.py": plain}).ask("kit:A <instance> .size").verdict == "absent"
+    assert kit("class A:\n    depth = 1", {"kit/many.py": plain}).ask("kit:A <instance> .size").verdict == "absent"
     deep = {"kit/many.py": plain, "kit/one.py": "from kit.many import B7 as B\nclass C(B):\n    size = 1"}
-    assert kit("class A: ...", deep).ask("kit:A <instance> .size").verdict == "unknown"
-    assert kit("class A: ...", deep).ask("kit:A <subclass> () .size").verdict == "absent"
+    assert kit("class A:\n    depth = 1", deep).ask("kit:A <instance> .size").verdict == "unknown"
+    assert kit("class A:\n    depth = 1", deep).ask("kit:A <subclass> () .size").verdict == "absent"
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ def override(body, parameters=("item",), replaced=(), more="", kind="<subclass>"
         pytest.param({"body": f"try: {CALL}\n        except TypeError: pass"}, id="a handler"),
         pytest.param({"body": f"def inner(self): {CALL}"}, id="another self"),
         pytest.param({"body": CALL, "replaced": ("_run",)}, id="a caller that is replaced"),
-        pytest.param({"body": CALL, "replaced": ("go",), "more": "def go(self): self._run()"}, id="its caller's caller"),
+        pytest.param(
+            {"body": CALL, "replaced": ("go",), "more": "def go(self): self._run()"}, id="its caller's caller"
+        ),
         pytest.param({"body": CALL, "more": "def wrap(self): self.step = print"}, id="a method set on the instance"),
         pytest.param({"body": CALL, "kind": "<mixed>"}, id="other bases"),
     ],

@@ -95,6 +95,7 @@ def _allow_for_added_members(machine: Machine, callee: Value, arguments: Argumen
     """A call that fills a class by computed names gets more steps, or every inherited member would be in doubt."""
     targets = widening.targets_of_call(machine, callee, arguments, keywords)
     if any(type(target.value) is Class and target.key is None for target in targets):
+        machine.running.computes_names = True
         machine.steps = max(machine.steps, machine.running.allowance(limits.CALL_STEPS))
 
 

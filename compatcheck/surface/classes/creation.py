@@ -2,9 +2,8 @@
 
 import ast
 from collections.abc import Set
-from compatcheck.evaluate import Value
 
-from compatcheck.evaluate import MORE, Class, Definition, Function, Unknown, metaclasses_of, order_of
+from compatcheck.evaluate import MORE, Class, Definition, Function, Unknown, Value, metaclasses_of, order_of
 from compatcheck.surface.classes.bodies import classes_of, declared_function
 from compatcheck.surface.classes.writes import READING_CALLS, READING_METHODS, writes_in
 from compatcheck.surface.library import Library
@@ -112,7 +111,9 @@ def _keeps_class_to_itself(hook: Definition, readers: Set[str]) -> bool:
     has_name = len(hook.args.args) > 1 and getattr(hook, "name", "") != "__call__"
     watched = made | set(parameters) - ({hook.args.args[1].arg} if has_name else set())
     returned = (node.value for _, node in pairs if isinstance(node, ast.Return) and node.value)
-    return all(value in upward or last_name(value) in made for value in returned) and _are_harmless(hook, watched, readers)
+    return all(value in upward or last_name(value) in made for value in returned) and _are_harmless(
+        hook, watched, readers
+    )
 
 
 def _is_upward(call: ast.Call) -> bool:

@@ -189,6 +189,8 @@ def _from_creation(library: Library, owner: Typed, name: str) -> Iterator[str]:
         yield f"`{cls.name}` is a protocol, and what stands for it may have more"
     if (owner.is_exact or owner.derived) and not creation.makes_own_instance(library, cls):
         yield f"`{cls.name}.__new__` may give another kind of object"
+    if type in order_of(machine, cls):
+        yield f"`{cls.name}` is a metaclass, and the class that it makes has members of its own"
     if owner.instance and MORE in owner.instance.names:
         yield "the object gains attributes at run time"
     if owner.maker and _may_fill(library, owner.maker, cls, name):
