@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from compatcheck import Evidence, Finding, Rule, Severity, page_beside
 
 NAME = "unresolved-pin"
-SUMMARY = "A declaration can't be read, or an imported one has no release that we can read."
+SUMMARY = "A declaration can't be read, conflicts with another, or has no release that we can read."
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from compatcheck.settings.root import repository_root
 from compatcheck.settings.spelling import unknown_word
 from compatcheck.settings.trust import protect_output_file
 from compatcheck.support.errors import CompatcheckError
+from compatcheck.support.paths import is_within
 from compatcheck.support.records import Record
 
 
@@ -33,7 +34,7 @@ class Invocation(Record, frozen=True):
         for_host, for_terminal = self.output_format.for_code_host, self.output_format.for_terminal
         return View(
             root=root,
-            folder=(for_host and repository_root(root)) or os.getcwd(),
+            folder=(for_host and _checkout(root)) or os.getcwd(),
             source_lines=functools.cache(functools.partial(_source_lines, root)),
             rule_pages=rule_pages,
             paths=self.settings.paths,
@@ -45,6 +46,13 @@ class Invocation(Record, frozen=True):
 
     def deliver(self, report: str) -> None:
         emit(report, self.preferences.output_file, None if self.output_format.for_terminal else "utf-8")
+
+
+def _checkout(root: str) -> str | None:
+    """Where a code host's paths start. A runner without git checks the code out as a plain folder."""
+    named = (os.environ.get(name) for name in ("GITHUB_WORKSPACE", "CI_PROJECT_DIR"))
+    folders = (os.path.realpath(folder) for folder in named if folder)
+    return repository_root(root) or next((folder for folder in folders if is_within(root, folder)), None)
 
 
 def invocation(

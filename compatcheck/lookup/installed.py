@@ -79,4 +79,5 @@ class InstalledSet:
 
 
 def _could_be(top_level: str, path: str) -> bool:
-    return path.endswith((f"/{top_level}.py", f"/{top_level}/__init__.py")) and path.count("/") <= 3
+    """A .pth file may name a folder at any depth, and the module in it may be a package or compiled."""
+    return any(part.partition(".")[0] == top_level for part in path.split("/")[1:])

@@ -1,14 +1,26 @@
 """What the formats for code hosts share: a place in the file as stored, and the finding in prose."""
 
-from compatcheck.model.findings import Finding, Place
+from dataclasses import replace
+
+from compatcheck.model.findings import Finding, Place, Result
 from compatcheck.report.plain import printable
-from compatcheck.report.view import View
+from compatcheck.report.view import View, is_option
 from compatcheck.support import codec
 
 
 def stored_place(place: Place) -> Place:
     """A host counts the lines of a notebook's JSON, so a place in a cell stands on the file's first line."""
     return place if place.cell is None else Place(place.path, 1, 1, 2)
+
+
+def in_files(result: Result, view: View) -> list[Finding]:
+    """The findings to show. A host needs a file, so one about `--with` stands at a use that it left unchecked."""
+    findings = view.shown(result.findings)
+    for number, finding in enumerate(findings):
+        if is_option(finding.place.path) and result.unverified:
+            use = next((use for use in result.unverified if use.reason == finding.message), result.unverified[0])
+            findings[number] = replace(finding, place=Place(use.path, use.line, cell=use.cell))
+    return findings
 
 
 def headline(finding: Finding) -> str:

@@ -14,7 +14,7 @@ from compatcheck.index.failures import OutageError, RefusalError
 from compatcheck.model.wheel import Release
 from compatcheck.pins.index_options import EVERY_NAME
 from compatcheck.pins.model import DependencyOverride, EffectiveRequirement
-from compatcheck.pins.versions import exact_version
+from compatcheck.pins.versions import agree, exact_version
 from compatcheck.resolver.choices import Choice, choices, first_choice, installed_choice
 from compatcheck.resolver.model import Missing, MissingKind
 from compatcheck.support.errors import CompatcheckError
@@ -47,6 +47,14 @@ class Selection:
             for edge in edges:
                 if edge.name in self.chosen and not satisfies(self.chosen[edge.name], edge.specifier):
                     yield parent, edge
+
+    def disputed(self) -> Iterator[tuple[str, Edge]]:
+        """Each requirement on a name for which nothing was chosen, where others ask for other versions of it."""
+        lacking = {name for name, choice in self.chosen.items() if choice.version is None}
+        asked = [(parent, edge) for parent, edges in self.edges.items() for edge in edges if edge.name in lacking]
+        for parent, edge in asked:
+            if not agree(*(str(other.specifier) for _, other in asked if other.name == edge.name)):
+                yield parent, edge
 
 
 def satisfies(choice: Choice, specifier: SpecifierSet) -> bool:

@@ -64,7 +64,8 @@ def _is_of_an_extra(requirement: EffectiveRequirement) -> bool:
 def _select(graph: Graph) -> Selection:
     given: dict[str, Choice] = {}
     selection = graph.walk(given)
-    if any(not (graph.settled(parent) and graph.settled(edge.name)) for parent, edge in selection.unmet()):
+    unmet = (*selection.unmet(), *selection.disputed())
+    if any(not (graph.settled(parent) and graph.settled(edge.name)) for parent, edge in unmet):
         from compatcheck.resolver.solver import solve
 
         given = solve(graph)

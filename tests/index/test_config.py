@@ -71,6 +71,13 @@ def test_uvs_file_with_a_login_by_the_indexs_name(project, configure):
     assert "robot" not in repr(config)
 
 
+def test_a_pipfile_can_turn_off_the_certificate_check_for_its_source(project, isolated):
+    project.write({"Pipfile": f'[[source]]\nurl = "{ONE}"\nverify_ssl = false\n[[source]]\nurl = "{TWO}"'})
+    settings = Settings(str(project.root), "")
+    scope = read_declarations(settings, ["Pipfile"], LINUX).scopes[0]
+    assert index_config(settings, scope).trusted_hosts == ("one.example.test",)
+
+
 def test_the_key_ignores_logins_and_follows_local_wheels(project, configure):
     assert configure(index_url=ONE).key == configure(index_url=ONE.replace("//", "//a:b@")).key
     assert configure(index_url=ONE).key != configure(index_url=TWO).key

@@ -104,3 +104,9 @@ def test_an_unverified_plug_in_may_add_attributes_in_the_file_that_imports_it(pr
     assert (
         "kit_npu" in project.write({"requirements.txt": "kit==1.0", **files}).assert_as_marked().unverified["kit.npu"]
     )
+
+
+def test_a_module_in_a_folder_that_a_pth_file_adds_is_unverified(project):
+    project.publish("kit==1.0", {"kit.pth": "vendor/a/b/c", "vendor/a/b/c/kit.abi3.so": "", "vendor/x.py": ""})
+    run = project.write({"requirements.txt": "kit==1.0", "app.py": "from kit import start"}).assert_as_marked()
+    assert ".pth" in run.unverified["kit.start"]

@@ -25,11 +25,25 @@ def checked(project):
     for version in ("1.0", "1.5", "2.0", "3.0"):
         project.publish(f"kit=={version}", {"kit/__init__.py": f"only_in_{version.replace('.', '_')} = 1\n"})
 
-    def versions(files, *arguments, at="app.py"):
+    def versions(files, *arguments, at="app.py", **where):
         names = {version: f"only_in_{version.replace('.', '_')}" for version in ("1.0", "1.5", "2.0", "3.0")}
         project.write({at: "".join(f"from kit import {name}\n" for name in names.values()), **files})
-        findings = project.check(*arguments).findings
+        findings = project.check(*arguments, **where).findings
         assert not [finding for finding in findings if finding["rule"] == "unresolved-pin"]
         return sorted({f["version"] for f in findings if f["path"] == at and f["rule"] == "missing-import"})
 
     return versions
+
+
+@pytest.fixture
+def checked_projects(project, checked):
+    """Check many manifests in one run. Each is listed under the version of `kit` that should run, or under None."""
+
+    def check(by_version):
+        listed = [(version, text) for version, texts in by_version.items() for text in texts]
+        for number, (_, text) in enumerate(listed):
+            project.write({f"p{number}/pyproject.toml": text, f"p{number}/app.py": "from kit import nowhere\n"})
+        found = {finding["path"]: finding["version"] for finding in project.check().findings}
+        assert found == {f"p{number}/app.py": version for number, (version, _) in enumerate(listed) if version}
+
+    return check

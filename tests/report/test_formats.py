@@ -116,3 +116,13 @@ def test_checked_text_becomes_no_markup():
     assert [markup for markup in ("<img", "<a ", "<strong>c") if markup in page] == []
     assert (page.count("<td>"), page.count("<pre>")) == (4, 1)
     assert page.count("&lt;img src=x&gt; [a](b) **c** ``` |") == 9
+
+
+def test_a_code_host_gets_only_files_with_paths_from_its_checkout(project):
+    project.write({"api/requirements.txt": "odd=={0}\n", "api/app.py": "\nimport nowhere\n"})
+    where = {"cwd": project.root / "api", "env": {"GITHUB_WORKSPACE": str(project.root)}}
+    entries = project.check("--format", "gitlab", "--with", "nowhere==1", **where).json
+    assert sorted(entry["location"]["path"] for entry in entries) == ["api/app.py", "api/requirements.txt"]
+    sarif = project.check("--format", "sarif", "--with", "nowhere==1", **where).stdout
+    assert '"uri": "--with"' not in sarif
+    assert "odd=={{0}}" in sarif

@@ -53,6 +53,7 @@ class LoopbackIndex:
     longest_range: int | None = None  # longer ones are answered with only this many bytes
     login: str | None = None  # the `user:password` that every request must carry
     status: int | None = None  # the answer to everything
+    refused: str | None = None  # a request whose path holds this gets a 403
     hiccups: list[int] = field(default_factory=list)  # the answers to the next few requests
     retry_after: str | None = None
     cut_bodies: int = 0  # how many of the next wheel bodies stop half way
@@ -135,6 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
             index.requests.append(path)
             index.logins_seen |= {login} - {""}
             refusal = index.hiccups.pop(0) if index.hiccups else index.status
+            refusal = 403 if index.refused and index.refused in path else refusal
         time.sleep(index.latency)
         if index.login not in (None, login):
             self.answer(401, headers={"WWW-Authenticate": "Basic"})

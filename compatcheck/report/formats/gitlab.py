@@ -10,7 +10,7 @@ _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE
 
 
 def render(result: Result, view: View) -> str:
-    return rows(_entry(finding, view) for finding in view.shown(result.findings)) + "\n"
+    return rows(_entry(finding, view) for finding in annotation.in_files(result, view)) + "\n"
 
 
 def _entry(finding: Finding, view: View) -> dict[str, object]:

@@ -9,7 +9,7 @@ from compatcheck.model.findings import Finding, Place, Result
 from compatcheck.report import annotation
 from compatcheck.report.formats import OutputFormat
 from compatcheck.report.json_objects import summary_object
-from compatcheck.report.view import RulePage, View
+from compatcheck.report.view import RulePage, View, is_option
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LONGEST_DESCRIPTION = 1024
@@ -17,7 +17,7 @@ MOST_RESULTS = 25_000  # a longer upload is refused whole
 
 
 def render(result: Result, view: View) -> str:
-    findings = view.shown(result.findings)[:MOST_RESULTS]
+    findings = annotation.in_files(result, view)[:MOST_RESULTS]
     pages = {finding.rule: RulePage("", "") for finding in findings} | view.rule_pages()
     names = sorted(pages)
     rules = [_rule(name, pages[name]) for name in names]
@@ -48,6 +48,7 @@ def _result(finding: Finding, rule_index: int, view: View) -> dict[str, object]:
     related = [(label.place, label.text) for label in finding.labels if label.text]
     if finding.declared_at and finding.declared_at != finding.place:
         related.append((finding.declared_at, "the declaration"))
+    related = [(place, text) for place, text in related if not is_option(place.path)]
     lines = [_literal(line) for line in (f"{annotation.headline(finding).rstrip('.')}.", *annotation.details(finding))]
     # A related location is shown only where the message links to it.
     lines += [f"[{_literal(view.place(place))}]({n}): {_literal(text)}" for n, (place, text) in enumerate(related, 1)]
@@ -76,7 +77,8 @@ def _location(place: Place, view: View) -> dict[str, object]:
 
 
 def _literal(text: str) -> str:
-    """In a SARIF message, square brackets make a link."""
+    """In a SARIF message, square brackets make a link and braces a placeholder."""
+    text = text.replace("{", "{{").replace("}", "}}")
     return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
 
 
