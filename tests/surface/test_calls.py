@@ -158,3 +158,16 @@ def test_a_compiled_dispatcher_that_stands_for_a_function(presents, verdict):
 def test_the_parameters_that_positional_arguments_bind_to(call, bound, parameters):
     answer = kit(SOURCE).ask(f"kit:{call}")
     assert (answer.bound, answer.parameters) == (bound, parameters)
+
+
+def test_a_method_that_a_metaclass_replaces_rejects_nothing():
+    source = """
+        class Meta(type):
+            def __new__(mcs, name, bases, names):
+                names["rate"] = staticmethod(names["rate"])
+                return type.__new__(mcs, name, bases, names)
+        class A(metaclass=Meta):
+            def rate(text): ...
+            def other(self): ...
+    """
+    assert list(kit(source).verdicts(["kit:A () .rate (1)", "kit:A () .other (1)"]).values()) == ["unknown", "absent"]

@@ -77,6 +77,9 @@ OBJECTS = """
 
     class Base:
         kind = Row
+        sise = 1
+        def top(self) -> Row:
+            return self
         def make(self):
             return Row()
         def by_kind(self):
@@ -104,6 +107,7 @@ OBJECTS = """
         *("Table () .mixed", "Table () .replaced", "Table () .unpacked", "Row () <enter>", "Row () <await>"),
         *(
             "Bag <instance>",
+            "Base () .top ()",
             "Base <instance> .make ()",
             "Base <instance> .by_kind ()",
             "Rows <subclass> () <aiter> <aiter>",

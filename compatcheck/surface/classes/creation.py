@@ -4,12 +4,13 @@ import ast
 from collections.abc import Set
 
 from compatcheck.evaluate import MORE, Class, Definition, Function, Unknown, Value, metaclasses_of, order_of
-from compatcheck.surface.classes.bodies import classes_of, declared_function
+from compatcheck.surface.classes.bodies import classes_of, declared_function, methods_with
 from compatcheck.surface.classes.writes import READING_CALLS, READING_METHODS, writes_in
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, edges, is_name, last_name, own_nodes, receiver_of, strings_in
 
 _HOOKS = ("__new__", "__init__", "__call__")
+_FUNCTION_TESTS = ("callable", "isfunction", "iscoroutinefunction", "isroutine", "FunctionType")
 _READERS = READING_CALLS | {"super", "getattr", "hasattr", "issubclass", "reversed", "any", "all", "append", "add"}
 _READING_PARENTS = (
     ast.Compare,
@@ -60,6 +61,18 @@ def metaclass_may_add(library: Library, cls: Class, name: str) -> bool:
                 return True
             hooks = (library.machine.force(base.names[hook]) for hook in _HOOKS if hook in base.names)
             if any(_may_add(library, declared_function(hook), name) for hook in hooks):
+                return True
+    return False
+
+
+def metaclass_may_replace(library: Library, cls: Class, name: str) -> bool:
+    """Whether a metaclass may put something else in the place of a method: by its name, or as one of all functions."""
+    bases = (base for meta in metaclasses_of(library.machine, cls) for base in classes_of(library.machine, meta))
+    for base in bases:
+        for method in methods_with(base, name, *_FUNCTION_TESTS):
+            if name in strings_in(method) or any(
+                last_name(node) in (name, *_FUNCTION_TESTS) for node in ast.walk(method)
+            ):
                 return True
     return False
 

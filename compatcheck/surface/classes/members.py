@@ -30,7 +30,7 @@ from compatcheck.evaluate import (
 from compatcheck.model.queries import CallShape, Deprecation, Step
 from compatcheck.surface.calls import compiled, constructors, deprecations
 from compatcheck.surface.calls.binding import AcceptedCall, signature_of
-from compatcheck.surface.classes import openness
+from compatcheck.surface.classes import creation, openness
 from compatcheck.surface.classes.bodies import classes_of, declared_function, fields_of, methods_named, stores_of
 from compatcheck.surface.classes.served import always_served
 from compatcheck.surface.library import Library
@@ -160,6 +160,8 @@ def _bound(library: Library, value: Value, owner: Typed | Class | ClassOf, cls: 
         and name not in cls.names
     ):
         return replace(found, doubt=f"another base may come before the one that defines `{name}`")
+    if isinstance(found, Callee) and creation.metaclass_may_replace(library, cls, name):
+        return replace(found, doubt=f"the metaclass of `{cls.name}` may replace `{name}`")
     return found
 
 

@@ -8,8 +8,9 @@ from compatcheck.surface.calls.compiled import Described
 from compatcheck.surface.calls.decorators import context_kind
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
+from compatcheck.surface.nodes import own_nodes, receiver_of, root_name
 from compatcheck.surface.objects import annotations, inference
-from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, GenericKind, GenericValue, Typed
+from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, GenericKind, GenericValue, Typed, class_behind, union
 
 
 def result_of(library: Library, subject: Value) -> Value:
@@ -52,7 +53,22 @@ def _returned(
     value = annotations.described_by(library, node.returns, function.scope, receiver)
     if value is UNTYPED and _returns_own_type(node):
         return annotations.same_kind(receiver, function.scope)
+    cls = class_behind(receiver)
+    if isinstance(value, Typed) and cls and value.cls not in order_of(library.machine, cls) and _may_return_own(node):
+        return union([value, annotations.same_kind(receiver, function.scope)])  # the annotation is not the whole truth
     return value
+
+
+def _may_return_own(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Whether a method has `return self`, or a classmethod returns what it gets from its class."""
+    receiver = receiver_of(node)
+    for inner in (inner for statement in node.body for inner in own_nodes(statement)):
+        match inner:
+            case ast.Return(ast.Name(name)) if name == receiver:
+                return True
+            case ast.Return(ast.Call(callee)) if root_name(callee) == receiver == "cls":
+                return True
+    return False
 
 
 def _returns_own_type(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
