@@ -62,11 +62,13 @@ def _for_python(
     platform = settings.platform or (snapshot.platform if snapshot else None)
     wanted = dataclasses.replace(settings, python_versions=python, platform=platform)
     usable = None if replacing_snapshot or settings.refresh else snapshot
-    # A snapshot in format 1 holds one Python for the whole tree.
-    own_pythons = not settings.python_versions and not (usable and usable.document["version"] == 1)
+    # A snapshot in format 1 holds one Python for the whole tree, and no library of an install command.
+    is_format_1 = usable is not None and usable.document["version"] == 1
+    own_pythons = not settings.python_versions and not is_format_1
+    refusal = "the snapshot's format 1 holds no such library: run `compatcheck snapshot`" if is_format_1 else ""
     with confined(settings) as refused:
         target = choose_target(wanted, files, platform_target(wanted.platform))
-        declarations = read_declarations(settings, files, target, own_pythons=own_pythons)
+        declarations = read_declarations(settings, files, target, own_pythons=own_pythons, commands_refusal=refusal)
         overruled = (
             _overruled_python(settings, files, target, snapshot) if snapshot and not settings.python_versions else ()
         )

@@ -4,13 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from compatcheck.support.paths import path_of_url
+from compatcheck.support.paths import path_of_url, without_mistyped_login
 from compatcheck.support.variables import hide_values
 
 # Up to the last `@` of the authority, since people leave one unescaped in a password.
 _USERINFO = re.compile(r"(?<=://)[^/]*@")
-# Without `://`, an address is taken for a path.
-_MISTYPED_LOGIN = re.compile(r"[^\s/\\]+@(?=[\w-]+[.:]\w)|[^\s/\\:]+:[^\s/\\]+@")
 
 
 def is_remote(address: str) -> bool:
@@ -25,7 +23,7 @@ def without_login(address: str) -> str:
 def shown(address: str) -> str:
     """The address for a message. A query may hold a token, and an unescaped `/` may hide a password's end."""
     if "://" not in address:
-        return _MISTYPED_LOGIN.sub("", address)
+        return without_mistyped_login(address)
     bare = without_login(address)
     if re.match(r"[^/]*//[^/\[]*:(?!\d*(/|$))", bare):
         bare = hide_values(re.sub(r"(?<=://).*@", "", address, count=1))

@@ -32,6 +32,7 @@ from compatcheck.resolver.choices import candidates
 from compatcheck.resolver.install import install
 from compatcheck.resolver.model import Install
 from compatcheck.support import codec
+from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
 from compatcheck.surface.modules.children import Children, absent_child
 from compatcheck.surface.modules.moved import HomeFinder
@@ -47,6 +48,8 @@ if TYPE_CHECKING:
 INSTALLS = Table("addresses", Install, dated=True)
 CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
 CHILDREN = Table("children", Children)
+
+_RETRY_SECONDS = 3600  # so that not every commit waits for an index that only an image can reach
 
 
 def wheel_key(release: Release, request: InstallRequest) -> str:
@@ -79,7 +82,13 @@ class QueryEngine:
         return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
 
     def resolved(self, request: InstallRequest) -> ResolvedVersions:
-        installed = self.install(request)
+        try:
+            installed = self.install(request)
+        except CompatcheckError as error:
+            if not request.has_commands:
+                raise
+            self._catalog(request).retry_after(0 if request.config.offline else _RETRY_SECONDS)
+            return ResolvedVersions("", failure=str(error))
         outright = _outright(request, installed)
         identities = [(name, release.identity) for name, release in installed.releases.items()]
         return ResolvedVersions(
@@ -88,6 +97,12 @@ class QueryEngine:
             outright=outright,
             missing=installed.missing,
             conflicts=installed.conflicts,
+            unread_dependencies={
+                name: parent
+                for parent, names in installed.requires.items()
+                for name in names
+                if name not in installed.releases
+            },
             notices={name: release.notice for name, release in installed.releases.items() if release.notice},
         )
 
@@ -299,6 +314,11 @@ class QueryEngine:
             return answer
 
         installed, requirement = self.install(wheels.request), wheels.request.requirement_of(failure.distribution)
+        involved = [requirement, *(wheels.request.requirement_of(link.distribution) for link in failure.chain)]
+        stated = {each.decided_by.path: each for each in involved if each}
+        if len(stated) > 1 and any(each.is_from_command for each in stated.values()):
+            places = " and ".join(f"{each.name} in {path}" for path, each in stated.items())
+            return unknown(f"it fails with {places}, but those may never be installed together")
         culprit = installed.releases.get(failure.distribution)
         if culprit is None or (requirement is not None and exact_version(requirement.specifier)):
             return answer

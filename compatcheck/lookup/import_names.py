@@ -60,14 +60,17 @@ def named_distribution(dotted: str, among: Collection[str], settings: Mapping[st
     return None
 
 
-def resembling(dotted: str, among: Iterable[str], settings: Mapping[str, str]) -> list[str]:
-    """The distributions that are named as if they held this import, the likeliest first. That is no proof."""
+def resembling(dotted: str, among: Iterable[str], settings: Mapping[str, str], loosely: Collection[str]) -> list[str]:
+    """The distributions that are named as if they held this import, the likeliest first. That is no proof.
+
+    For those in `loosely`, the first word is enough, as in `Megatron-LM`.
+    """
     top_level, names = re.sub(r"[\W_]", "", dotted.partition(".")[0].lower()), sorted(among)
     named = named_distribution(dotted, names, settings)
-    # As in `TransformerEngine`, `pyserial`, `python-ldap` and `Megatron-LM`.
+    # As in `TransformerEngine`, `pyserial` and `python-ldap`.
     whole = [name for name in names if re.sub(r"^(?:python|py)?-?|-python$|-py$|-", "", name) == top_level]
     whole += (name for name in names if name.replace("-", "") == top_level)
-    partly = [name for name in names if top_level in name.split("-")]
+    partly = [name for name in names if name in loosely and name.partition("-")[0] == top_level not in SAME_NAME]
     return list(dict.fromkeys([*(named[1:] if named else ()), *whole, *partly]))
 
 

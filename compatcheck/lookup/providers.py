@@ -5,17 +5,20 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
+from compatcheck.index.addresses import is_remote
 from compatcheck.index.config import index_config
-from compatcheck.lookup.import_names import named_distribution, prefixes, settings_line
+from compatcheck.lookup.explanations import command_notices, missing_reason, remedy_for, unused_reason
+from compatcheck.lookup.import_names import named_distribution, prefixes, resembling, settings_line
 from compatcheck.lookup.query_cache import QueryCache
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels
 from compatcheck.lookup.tables import PackageOwners
 from compatcheck.model.evidence import CheckedVersion, Role
 from compatcheck.model.queries import AT_IMPORT, Query
-from compatcheck.pins.model import DeclarationScope, EffectiveRequirement, Pin, PinKind
-from compatcheck.pins.versions import exact_version
+from compatcheck.pins.model import DeclarationScope, EffectiveRequirement, Pin, PinKind, UnusedPin
+from compatcheck.pins.versions import agree, exact_version
 from compatcheck.resolver.model import Missing, MissingKind
 from compatcheck.settings.model import Settings
 
@@ -44,6 +47,7 @@ class Provider:
     missing: tuple[tuple[EffectiveRequirement, Missing], ...] = ()
     reason: str = ""  # why there is no view
     remedy: str | None = None  # the settings line that would give it one
+    notices: tuple[str, ...] = ()  # about versions that install commands state, and that are not checked
 
     def offers(self, view: VersionView) -> bool:
         """Whether `view` is a version of this library."""
@@ -63,7 +67,11 @@ class Providers:
         self._unchecked = {canonicalize_name(name) for name in settings.unchecked}
         self._declared = self._requirements.keys() | self._unchecked | set(scope.own_distributions)
         self._config = index_config(settings, scope)
-        self._requests: dict[str | None, InstallRequest] = {}
+        self._requests: dict[tuple[str | None, EffectiveRequirement | None], InstallRequest] = {}
+        self._unused: dict[str, UnusedPin] = {}
+        for unused in scope.unused_pins:
+            if unused.reason and unused.pin.name not in self._requirements:
+                self._unused.setdefault(unused.pin.name, unused)
         self._claims: dict[str, PackageOwners] = {}
         self._providers: dict[tuple[str, tuple[str, ...]], Provider] = {}
         self._newest: dict[VersionView, VersionView | None] = {}
@@ -85,6 +93,8 @@ class Providers:
         if not key[1] and self._claims[top_level].is_namespace:
             former = self._query_cache.claims(self.base, query.up_to(AT_IMPORT).text).packages
             key = next(iter(former.items()), key)
+        if not key[1] and (holder := self._resembling(key[0], top_level)):
+            key = (key[0], (holder,))
         if key not in self._providers:
             self._providers[key] = self._provider(*key)
         return self._providers[key]
@@ -120,7 +130,34 @@ class Providers:
 
     def unread(self) -> dict[str, Missing]:
         """The declared distributions that have no wheel to read."""
-        return self._query_cache.resolved(self.base.request).missing
+        request = self.base.request
+        missing = self._query_cache.resolved(request).missing
+        return {
+            each.name: missing[each.name]
+            for each in request.requirements
+            if each.name in missing and not each.is_from_command
+        }
+
+    def _resembling(self, library: str, top_level: str) -> str | None:
+        """A distribution outside the base install that is named like the import."""
+        resolved = self._query_cache.resolved(self.base.request)
+        by_command = {name for name, each in self._requirements.items() if each[0].is_from_command}
+        by_url = {name for name, missing in resolved.missing.items() if missing.kind is MissingKind.DIRECT}
+        outside = {
+            *by_command,
+            *resolved.missing,
+            *resolved.unread_dependencies,
+            *self._unused,
+        } - resolved.versions.keys()
+        for name in resembling(library, outside, self._settings.import_names, by_command | by_url):
+            installs = self._installs_of(name, rival=False) if name in by_command else ()
+            readable = [wheels for wheels in installs if self.describe(name, wheels)]
+            if not readable or any(self._holds(wheels, name, top_level) for wheels in readable):
+                return name
+        return None
+
+    def _holds(self, wheels: Environment, distribution: str, top_level: str) -> bool:
+        return any(distribution in held for held in self._query_cache.claims(wheels, top_level).packages.values())
 
     def _unlisted(self, query: Query, dotted: str, packages: dict[str, tuple[str, ...]]) -> tuple[str, tuple[str, ...]]:
         """No wheel holds a package along the name: it is a bare namespace, or it is gone, or it is undeclared."""
@@ -139,33 +176,58 @@ class Providers:
             line = settings_line(library, self._settings.import_names)
             return Provider(library, reason=f"nothing declares `{library}`", remedy=line)
         builds = [name for name in holders if name in self._requirements] or [holders[0]]
-        name, requirement = builds[0], self.base.request.requirement_of(builds[0])
+        name = builds[0]
+        requirement = self.base.request.requirement_of(name) or next(iter(self._requirements.get(name, ())), None)
         outright = name in self._query_cache.resolved(self.base.request).outright
         if name in self._unchecked:
             return Provider(library, name, requirement, outright, reason=f"{name} is set as unchecked")
         if name in self._scope.own_distributions:
             return Provider(library, name, requirement, outright, reason=f"{name} is built from this tree")
+        resolved = self._query_cache.resolved(self.base.request)
+        pin_it = f'with = ["{name}==VERSION"]'
+        if (unused := self._unused.get(name)) and (unused.is_binding or name not in resolved.versions):
+            return Provider(library, name, reason=unused_reason(unused), remedy=pin_it)
+        if name not in self._requirements and (parent := resolved.unread_dependencies.get(name)):
+            reason = f"{parent} requires {name}, but no wheel of it could be chosen"
+            return Provider(library, name, None, outright, reason=reason, remedy=pin_it)
+        runs, missing = self._versions_of(builds, holders[0])
+        if not runs and name in self._scope.sibling_distributions:
+            return Provider(library, name, requirement, outright, reason=f"{name} is built from this tree")
+        floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
+        reason, remedy = (missing_reason(missing), remedy_for(name, missing[0][1])) if missing else ("", None)
+        notices: Iterable[str] = ()
+        if runs and requirement:
+            overruled = [each.pin for each in self._scope.unused_pins if each.pin.name == name and not each.reason]
+            of_commands = [each for each in missing if each[0].is_from_command]
+            notices = command_notices(requirement, [view.checked.version for view in runs], overruled, of_commands)
+        views = (*runs, *floors.values())
+        return Provider(library, name, requirement, outright, views, tuple(missing), reason, remedy, tuple(notices))
+
+    def _versions_of(
+        self, builds: list[str], first_holder: str
+    ) -> tuple[list[VersionView], list[tuple[EffectiveRequirement, Missing]]]:
+        """The versions that run, and the requirements that give none."""
         runs, missing = [], []
         for build in builds:
-            for wheels in self._installs_of(build, rival=build != holders[0]):
-                lacking, build_requirement = (
-                    self._query_cache.resolved(wheels.request).missing,
-                    wheels.request.requirement_of(build),
-                )
+            for wheels in self._installs_of(build, rival=build != first_holder):
+                resolved, requirement = self._query_cache.resolved(wheels.request), wheels.request.requirement_of(build)
                 if view := self.describe(build, wheels):
                     runs.append(view)
-                elif build_requirement and build in lacking:
-                    missing.append((build_requirement, lacking[build]))
-        floors = {floor.wheels.key: floor for view in reversed(runs) if (floor := self._floor(view))}
-        reason, remedy = (missing[0][1].message, _remedy(name, missing[0][1])) if missing else ("", None)
-        return Provider(library, name, requirement, outright, (*runs, *floors.values()), tuple(missing), reason, remedy)
+                elif requirement and resolved.failure:
+                    missing.append((requirement, Missing(MissingKind.VERSION, resolved.failure, "")))
+                elif requirement and build in resolved.missing:
+                    missing.append((requirement, resolved.missing[build]))
+        return runs, missing
 
     def _installs_of(self, distribution: str, rival: bool) -> Iterable[Environment]:
         """One install for each alternative that gives the distribution another version."""
         seen = set()
         for position, requirement in enumerate(self._requirements.get(distribution) or [None]):
             alternative = requirement.alternative if requirement else None
-            request = self._request(alternative if position or alternative in self._scope.forks else None)
+            if requirement and requirement.is_from_command:
+                request = self._request_for_command(requirement)
+            else:
+                request = self._request(alternative if position or alternative in self._scope.forks else None)
             resolved = self._query_cache.resolved(request)
             if (version := resolved.versions.get(distribution, position)) not in seen:
                 seen.add(version)
@@ -178,10 +240,40 @@ class Providers:
             return None
         return _bound_view(self._query_cache.floor(view.wheels.request, requirement), Role.FLOOR, view)
 
-    def _request(self, alternative: str | None) -> InstallRequest:
-        if alternative not in self._requests:
-            self._requests[alternative] = InstallRequest.of(self._scope, alternative, self._unchecked, self._config)
-        return self._requests[alternative]
+    def _request_for_command(self, requirement: EffectiveRequirement) -> InstallRequest:
+        """The base install if it has the command's version, else an install for this library's sake."""
+        base = self.base.request
+        resolved = self._query_cache.resolved(base)
+        version = resolved.versions.get(requirement.name)
+        if requirement.name not in resolved.outright:
+            return base if requirement in base.requirements else self._request(requirement.alternative, requirement)
+        if version and not requirement.decided_by.url and agree(requirement.specifier, f"=={version}"):
+            return base
+        # It is a dependency of the main declarations, whose versions an alternative never changes.
+        return self._request(requirement.alternative, replace(requirement, outright=True))
+
+    def _request(self, alternative: str | None, command: EffectiveRequirement | None = None) -> InstallRequest:
+        """The libraries of other commands are left out if they have places of their own, or can't be fetched."""
+        if (alternative, command) not in self._requests:
+            others = [each for each in self._scope.requirements if not (command and each.name == command.name)]
+            for keeps_commands in (True, False):
+                kept = [
+                    each for each in others if not each.is_from_command or (keeps_commands and not _names_a_place(each))
+                ]
+                scope = replace(self._scope, requirements=(*kept, *([command] if command else ())))
+                request = InstallRequest.of(scope, alternative, self._unchecked, self._config)
+                if not self._query_cache.resolved(request).failure:
+                    break
+            self._requests[alternative, command] = request
+        return self._requests[alternative, command]
+
+
+def _names_a_place(requirement: EffectiveRequirement) -> bool:
+    """Such a server is asked only for a library that is imported. It may be out of reach, or gone."""
+    pin = requirement.decided_by
+    own = pin.indexes
+    has_index = own is not None and bool(own.index_url or own.extra_index_urls or own.find_links)
+    return has_index or is_remote(pin.url or "")
 
 
 def covers_its_range(view: VersionView) -> bool:
@@ -195,12 +287,6 @@ def covers_its_range(view: VersionView) -> bool:
 def undeclared_requirement(distribution: str) -> EffectiveRequirement:
     """Stands in for a declaration, where the releases of a distribution that has none are searched."""
     return EffectiveRequirement(distribution, "", Pin(distribution, "", PinKind.REQUIRED, "", 0), outright=False)
-
-
-def _remedy(distribution: str, missing: Missing) -> str:
-    if missing.kind is MissingKind.NAME:
-        return 'extra-index-url = ["URL"]'
-    return f'with = ["{distribution}==VERSION"]' if missing.kind is MissingKind.VERSION else 'python = "ENVIRONMENT"'
 
 
 def _is_range(requirement: EffectiveRequirement) -> bool:

@@ -58,6 +58,10 @@ class InstallRequest:
         return tuple(dict.fromkeys(filter(None, (*named, *listed))))
 
     @property
+    def has_commands(self) -> bool:
+        return any(requirement.is_from_command for requirement in self.requirements)
+
+    @property
     def python_suffix(self) -> str:
         """For the keys of what depends on the target, where that is not the root's."""
         return " on {}.{}.{}".format(*self.config.python) if self.config.python else ""

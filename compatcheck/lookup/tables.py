@@ -23,6 +23,8 @@ class ResolvedVersions:
     missing: dict[str, Missing] = field(default_factory=dict)
     notices: dict[str, str] = field(default_factory=dict)  # by distribution, for the summary once it is read
     conflicts: tuple[Conflict, ...] = ()
+    unread_dependencies: dict[str, str] = field(default_factory=dict)  # those with no wheel, and who requires each
+    failure: str = ""  # why nothing was resolved; only for a request with install commands, which can't end the run
 
 
 @dataclass(frozen=True)

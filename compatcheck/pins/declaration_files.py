@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from compatcheck.model.target import Target
+from compatcheck.pins.commands.cache import CommandCache
 from compatcheck.pins.contradictions import contradictions
 from compatcheck.pins.formats.table import CONDA, FORMATS, REQUIREMENTS, FormatKind, format_of
 from compatcheck.pins.layout import parent_of
@@ -26,6 +27,8 @@ class DeclarationFiles:
         self.targets = {".": target}  # of the root, and of each folder that runs on another Python
         self._manifests: dict[str, ParsedFile] = {}
         self._shown: list[ParsedFile] = []
+        self.command_cache = CommandCache()
+        self.commands_refusal = ""  # why install commands add no library, if they don't
 
     def target_of(self, path: str) -> Target:
         while path not in self.targets:
@@ -33,7 +36,7 @@ class DeclarationFiles:
         return self.targets[path]
 
     def new_file(self, folder: str, project: str) -> ParsedFile:
-        return ParsedFile(self.root, self.target_of(folder), folder, project)
+        return ParsedFile(self.root, self.target_of(folder), folder, project, command_cache=self.command_cache)
 
     def manifest(self, folder: str) -> ParsedFile:
         """The manifest in a folder that was surveyed, of which some files may be excluded."""
@@ -81,7 +84,10 @@ class DeclarationFiles:
         """Those of a folder with no source, such as a fixture, change no result and are left out."""
         by_file: dict[str, dict[int, PinProblem]] = {}
         for parsed in self._shown:
-            problems = [*parsed.problems, *contradictions(parsed.pins)]
+            problems = [
+                *parsed.problems,
+                *contradictions([pin for pin in parsed.pins if pin.kind is not PinKind.COMMAND]),
+            ]
             for problem in problems if problems and self._governs_source(parsed.folder) else ():
                 by_file.setdefault(problem.place.path, {}).setdefault(problem.place.line, problem)
         return tuple(problem for path in sorted(by_file) for problem in _folded(by_file[path]))

@@ -80,6 +80,10 @@ class EffectiveRequirement(Record, frozen=True):
     extras: tuple[str, ...] = ()
     alternative: str | None = None  # unless outright: where it comes from, such as `extra "cpu"` or a side file
 
+    @property
+    def is_from_command(self) -> bool:
+        return self.alternative is not None and self.decided_by.kind is PinKind.COMMAND
+
 
 class UnusedPin(Record, frozen=True):
     """A declaration that gives no version to check, and still explains where a library comes from."""

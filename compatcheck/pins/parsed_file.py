@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from compatcheck.model.findings import Place
 from compatcheck.model.target import Target
+from compatcheck.pins.commands.cache import CommandCache
 from compatcheck.pins.documents import Document, Position, UnreadableFileError, read_document
 from compatcheck.pins.index_options import EVERY_NAME, IndexOptions
 from compatcheck.pins.markers import NEVER, all_of, extras_named
@@ -71,6 +72,7 @@ class ParsedFile:
     named_indexes: dict[str, str] = field(default_factory=dict)
     constraint_files: set[str] = field(default_factory=set)
     beside_manifest: bool = False
+    command_cache: CommandCache = field(default_factory=CommandCache)
     python: str | None = None  # the specifier of the Python that it makes an environment with
     # The rest is known of manifests and script headers only.
     is_manifest: bool = False

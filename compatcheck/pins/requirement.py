@@ -1,5 +1,6 @@
 """One requirement as pip takes it: a PEP 508 string, a path or a URL."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from compatcheck.support.paths import path_of_url
+from compatcheck.support.paths import path_of_url, without_mistyped_login
 
 MAX_LENGTH = 4096
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -54,7 +55,10 @@ def absolute_url(location: str, folders: tuple[str, ...]) -> str:
     elif _URL.match(location):
         return location
     paths = [os.path.abspath(os.path.join(folder, location.replace("\\", "/"))) for folder in folders]
-    return Path(max(paths, key=lambda path: (is_project(path), os.path.exists(path)))).as_uri()
+    found = max(paths, key=lambda path: (is_project(path), os.path.exists(path)))
+    if not os.path.exists(found) and without_mistyped_login(location) != location:
+        found = without_mistyped_login(found)
+    return Path(found).as_uri()
 
 
 def is_project(folder: str) -> bool:
@@ -67,6 +71,7 @@ def path_of(file_url: str) -> str:
     return path_of_url(f"file:{file_url[len('file://') :]}" if is_relative else file_url)
 
 
+@functools.lru_cache(maxsize=4096)  # the scripts of one repository repeat their requirements
 def _from_pep_508(text: str) -> ParsedRequirement:
     try:
         requirement = Requirement(text)
@@ -96,6 +101,8 @@ def _is_location(text: str) -> bool:
 
 
 def _from_location(location: str, folders: tuple[str, ...]) -> ParsedRequirement:
+    if re.match(r"[\w.-]+(\[.*\])?\s+\w[\w+]*://", location):
+        raise ValueError("an `@` is missing between the name and the URL")
     egg = re.search(r"[#&]egg=([\w.-]+(?:\[[^\]]*\])?)", location)
     listed = _TRAILING_EXTRAS.search(location)
     extras = _from_pep_508(f"x{listed[0]}").extras if listed else ()

@@ -1,13 +1,14 @@
 """What installing a folder's declarations brings together, with the tree's own projects followed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 from packaging.utils import canonicalize_name
 
 from compatcheck.model.target import Target
+from compatcheck.pins.commands.precedence import usable_commands
 from compatcheck.pins.installers.choice import InstallerEvidence, InstallerSettings
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import LIMIT_KINDS, DeclarationScope, Pin, PinKind
@@ -31,6 +32,7 @@ class ScopeBuilder:
     own: dict[str, ParsedFile] = field(default_factory=dict)  # by distribution name
     import_roots: list[str] = field(default_factory=list)
     overrides: list[Pin] = field(default_factory=list)
+    commands_refusal: str = ""
 
     def add_own(self, manifest: ParsedFile) -> None:
         """Take a project's modules from the tree, and never from an index."""
@@ -76,8 +78,11 @@ class ScopeBuilder:
                 self.main.add([structs.replace(pin, kind=PinKind.CONSTRAINT)])
 
     def add_commands(self, parsed: ParsedFile, label: str) -> None:
-        self.commands.append(Bundle(label))
-        self._fill(self.commands[-1], parsed, parsed.pins)
+        """Each job, stage or session of the file is an environment of its own."""
+        for group in dict.fromkeys(pin.group for pin in parsed.pins):
+            self.commands.append(bundle := Bundle(f"{label} ({group})" if group else label))
+            pins = (pin for pin in parsed.pins if pin.group == group and pin.name)
+            bundle.add(pin for pin in pins if holds(pin.marker, parsed.target))
 
     def inherit(self, parent: "ScopeBuilder") -> None:
         """Call it last. What the subtree pins exactly, or can't have together with its parent, is the subtree's."""
@@ -101,7 +106,8 @@ class ScopeBuilder:
             for name in self.own:
                 bundle.pins.pop(name, None)
         forks = split_forks(self.main, self.options, target)
-        requirements, limits = choose(self.main, [*self.options, *self._undeclared_commands()])
+        commands, unused = usable_commands(self.commands, self._declared(), self.commands_refusal)
+        requirements, limits = choose(self.main, [*self.options, *commands])
         roots = tuple(dict.fromkeys(self.import_roots))
         return DeclarationScope(
             path,
@@ -114,14 +120,12 @@ class ScopeBuilder:
             tuple(settings.options),
             overrides,
             forks,
+            unused_pins=tuple(unused),
         )
 
-    def _undeclared_commands(self) -> Iterator[Bundle]:
-        """An install command adds only the libraries that nothing else declares."""
-        declared = {name for bundle in (self.main, *self.options) for name in bundle.pins if bundle.requires(name)}
-        declared |= {name for name, pins in self.main.pins.items() if any(pin.kind is PinKind.LOCK for pin in pins)}
-        for command in self.commands:
-            yield replace(command, pins={name: pins for name, pins in command.pins.items() if name not in declared})
+    def _declared(self) -> set[str]:
+        required = {name for bundle in (self.main, *self.options) for name in bundle.pins if bundle.requires(name)}
+        return required | {name for name, pins in self.main.pins.items() if any(p.kind is PinKind.LOCK for p in pins)}
 
     def _fill(self, bundle: Bundle, parsed: ParsedFile, pins: Iterable[Pin]) -> None:
         pending = list(pins)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
-from compatcheck.pins.formats.table import SCRIPT_HEADER, FormatKind, format_of
+from compatcheck.pins.formats.table import SCRIPT_HEADER, TOX_IN_MANIFEST, FormatKind, format_of
 from compatcheck.pins.index_options import IndexOptions
 from compatcheck.pins.installers.choice import InstallerEvidence, installer_settings
 from compatcheck.pins.layout import FolderFiles, parent_of, primary_environment, scripts_with_headers, survey
@@ -37,10 +37,11 @@ def found_scopes(tree: DeclarationFiles, files: Sequence[str], *, own_pythons: b
             builders[path] = _project(tree, path, folder, outside | builders)
         elif any(folder[kind] for kind in _GOVERNING):
             builders[path] = _subtree(tree, path, folder, _nearest(builders, path))
-        for name in folder[FormatKind.COMMANDS]:
-            builder = builders.get(path) or _nearest(builders, path)
-            builder.add_commands(tree.show(tree.file(name, tree.manifest(builder.project), builder.project)), name)
+        _add_commands(tree, builders.get(path) or _nearest(builders, path), folder)
     for path, builder in builders.items():
+        # Where the root is no project, its workflows and images are there for the projects below it.
+        if builder.project != "." and not tree.manifest(".").is_manifest:
+            builder.commands += builders["."].commands
         yield _scope(tree, builder, path)
     for path in scripts_with_headers(tree.root, files):
         if script := _script(tree, path, _nearest(builders, path), files, own_pythons):
@@ -82,7 +83,9 @@ def _nearest(builders: dict[str, ScopeBuilder], path: str) -> ScopeBuilder:
 
 
 def _builder(tree: DeclarationFiles, project: str, folder: str) -> ScopeBuilder:
-    return ScopeBuilder(project, tree.linked_manifest, InstallerEvidence(folder))
+    return ScopeBuilder(
+        project, tree.linked_manifest, InstallerEvidence(folder), commands_refusal=tree.commands_refusal
+    )
 
 
 def _scope(tree: DeclarationFiles, builder: ScopeBuilder, path: str) -> DeclarationScope:
@@ -157,6 +160,14 @@ def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder:
     for name in folder[FormatKind.SIDE]:
         if name not in constraint_files:
             builder.add_side(tree.show(parsed_files[name]), name)
+
+
+def _add_commands(tree: DeclarationFiles, builder: ScopeBuilder, folder: FolderFiles) -> None:
+    for name in folder[FormatKind.COMMANDS]:
+        builder.add_commands(tree.show(tree.file(name, tree.manifest(builder.project), builder.project)), name)
+    for name in (name for name in folder[FormatKind.MANIFEST] if name.endswith("pyproject.toml")):
+        TOX_IN_MANIFEST.read(parsed := tree.show(tree.new_file(builder.project, builder.project)), name)
+        builder.add_commands(parsed, name)
 
 
 def _script(

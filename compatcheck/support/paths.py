@@ -30,6 +30,11 @@ def path_of_url(file_url: str) -> str:
     return os.path.normpath(re.sub(r"^//[^/]*", "", path))
 
 
+def without_mistyped_login(path: str) -> str:
+    """An address that lacks its `://` is taken for a path, and may still hold `user:password@` or `token@`."""
+    return re.sub(r"[^\s/\\]+@(?=[\w-]+[.:]\w)|[^\s/\\:]+:[^\s/\\]+@", "", path) if "@" in path else path
+
+
 def is_outside(path: str, root: str) -> bool:
     """Whether `path`, once links are followed, is outside `root` or among version control's own files."""
     target, root = os.path.realpath(os.path.join(root, path)), os.path.realpath(root)

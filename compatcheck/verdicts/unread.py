@@ -21,7 +21,7 @@ def pin_problems(declarations: Declarations, lookups: Lookups) -> tuple[Problem,
                 requirement.decided_by.place, missing.message, missing.help, requirement.name, CAUSES.get(missing.kind)
             )
             for requirement, missing in provider.missing
-            if missing.kind in MENDABLE
+            if missing.kind in MENDABLE and not requirement.is_from_command
         ]
     for providers in lookups.asked_providers():
         request = providers.base.request
@@ -44,6 +44,7 @@ def _conflict(conflict: Conflict, pins: list[Pin]) -> Problem:
 def wheel_notices(lookups: Lookups) -> tuple[str, ...]:
     providers = lookups.imported()
     notices = sorted({view.notice for provider in providers for view in provider.views if view.notice})
+    notices += sorted({notice for provider in providers for notice in provider.notices})
     unread = {name for scope in lookups.asked_providers() for name in scope.unread()}
     unmatched = sorted(unread - {requirement.name for provider in providers for requirement, _ in provider.missing})
     # Without a wheel we can't know a distribution's import names, so an "undeclared" library may be one of these.

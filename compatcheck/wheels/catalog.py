@@ -1,6 +1,7 @@
 """The entry point to wheels: a name to its releases, and a release to its files."""
 
 import json
+import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -68,6 +69,10 @@ class Catalog:
     def valid_until(self) -> float:
         """When this run's listings go stale: infinite if it used none, 0 if they can't be reused at all."""
         return self._session.valid_until
+
+    def retry_after(self, seconds: float) -> None:
+        """Results of this run rest on a failure, so they are kept no longer than this."""
+        self._session.expires(time.time() + seconds if seconds else 0)
 
     def close(self) -> None:
         """Returns at once. Work in the background is dropped."""

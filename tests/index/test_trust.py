@@ -128,3 +128,12 @@ def test_stored_logins_go_to_their_own_index(project, named):
     source += '[tool.poetry.dependencies]\nkit = {source = "corp"}'
     assert project.write({"pyproject.toml": MANIFEST + source}).check().places == THE_BUG
     assert (project.index.logins_seen, named.logins_seen) == ({"uv:one"}, {"poetry:two"})
+
+
+def test_untrusted_fetches_no_url_but_the_users(project, named):
+    url = f"{named.origin}/files/kit-1.0-py3-none-any.whl"
+    for path, text in {"requirements.txt": f"kit @ {url}", "compatcheck.toml": f'with = ["kit @ {url}"]'}.items():
+        run = project.write({path: text}).check("--untrusted")
+        assert f"{path}:1 declares kit, but --untrusted doesn't follow its URL" == run.unverified["kit.launch"]
+    assert named.requests == []
+    assert project.check("--untrusted", "--with", f"kit @ {url}").places == THE_BUG

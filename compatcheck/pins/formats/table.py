@@ -48,6 +48,9 @@ _MAIN_FILE = (
     rf"|(?i:requirements){_TEXT}|{_WITH_LOCK}{_NAMED_REQUIREMENTS}"
 )
 _CONDA_FILE = r"(?:(?:[^/]*[-_.])?(?:environment|conda)(?:[-_.][^/]*)?|env)\.ya?ml"
+_DOCKERFILE = r"(?:[^/]*[-_.])?(?i:dockerfile|containerfile)(?:[-_.][^/]*)?(?<!\.md)(?<!\.rst)(?<!ignore)"
+_GITHUB_FILE = r"(?:\.github/workflows/[^/]+|action)\.ya?ml"
+_GITLAB_FILE = r"(?:[^/]*\.gitlab-ci|\.gitlab(?:-ci)?/.+)\.ya?ml"
 
 _PIP = "formats.requirements_file:read_requirements"
 _TOML_LOCK = "formats.toml_locks:read_toml_lock"
@@ -57,6 +60,7 @@ SCRIPT_HEADER = DeclarationFormat(FormatKind.SCRIPT, "", "formats.script_header:
 CONDA = DeclarationFormat(
     FormatKind.ENVIRONMENT, _CONDA_FILE, "formats.conda:read_conda_environment", names_python=True
 )
+TOX_IN_MANIFEST = DeclarationFormat(FormatKind.COMMANDS, "", "commands.readers:read_tox")
 REQUIREMENTS = DeclarationFormat(FormatKind.MAIN, _MAIN_FILE, _PIP)
 
 # The first row that matches a path decides.
@@ -76,6 +80,12 @@ FORMATS = (
     REQUIREMENTS,
     DeclarationFormat(FormatKind.SIDE, rf"requirements/{_ANY_LIST}|{_NAMED_REQUIREMENTS}", _PIP),
     DeclarationFormat(FormatKind.CONSTRAINTS, r"constraints\.txt", "formats.requirements_file:read_constraints"),
+    DeclarationFormat(FormatKind.COMMANDS, r"[^/]+\.(?:sh|bash)", "commands.readers:read_script"),
+    DeclarationFormat(FormatKind.COMMANDS, _DOCKERFILE, "commands.readers:read_dockerfile"),
+    DeclarationFormat(FormatKind.COMMANDS, _GITHUB_FILE, "commands.readers:read_github_workflow"),
+    DeclarationFormat(FormatKind.COMMANDS, _GITLAB_FILE, "commands.readers:read_gitlab_pipeline"),
+    DeclarationFormat(FormatKind.COMMANDS, r"tox\.(?:ini|toml)", "commands.readers:read_tox"),
+    DeclarationFormat(FormatKind.COMMANDS, r"noxfile\.py", "commands.readers:read_noxfile"),
 )
 
 

@@ -13,10 +13,17 @@ _COMPILED_SUFFIXES = (".so", ".pyd", ".pyx")
 class OwnModules:
     """Folders are relative to the root and end in `/`, but for the root itself, which is empty."""
 
-    def __init__(self, root: str, files: Iterable[str], import_roots: Callable[[str], Sequence[str]]) -> None:
+    def __init__(
+        self,
+        root: str,
+        files: Iterable[str],
+        import_roots: Callable[[str], Sequence[str]],
+        siblings: Callable[[str], Sequence[tuple[str, str]]] = lambda _: (),
+    ) -> None:
+        """`siblings` gives the packages of the repository's other projects that a file sees, each with its folder."""
         self._root, self._root_name = root, os.path.basename(os.path.abspath(root))
         self._files = frozenset(files)
-        self._import_roots = import_roots
+        self._import_roots, self._siblings = import_roots, siblings
         self._search_paths: dict[str, tuple[str, ...]] = {}
         self.listings: dict[str, frozenset[str]] = {}  # `modules_in` each folder that was looked into
         self._top_levels = functools.cache(self._top_levels_uncached)
@@ -28,6 +35,9 @@ class OwnModules:
         """The files that `from module import name` in `path` runs, outermost first. None if it is not the project's."""
         if not module.startswith("."):
             found = self._search(self._search_path(path), module, name)
+            if found is None and (siblings := self._siblings(path)):
+                folders = (f"{folder}/" for package, folder in siblings if package == module.partition(".")[0])
+                found = self._search(tuple(folder.removeprefix("./") for folder in folders), module, name)
             # A script that imports its own name means the library.
             return None if found == (path,) and not path.endswith("__init__.py") else found
         dotted = module.lstrip(".")
@@ -39,7 +49,7 @@ class OwnModules:
 
     def top_levels(self, path: str) -> frozenset[str]:
         """Each name with which an absolute import of the project's own can start in `path`, and a few more."""
-        return self._top_levels(self._search_path(path))
+        return self._top_levels(self._search_path(path)).union(package for package, _ in self._siblings(path))
 
     def _top_levels_uncached(self, folders: tuple[str, ...]) -> frozenset[str]:
         names = (name.rstrip("/") for folder in folders for name in self._modules_in(folder))

@@ -1,0 +1,50 @@
+"""What the summary says of a library whose version is stated somewhere, and is not the one that is checked."""
+
+from collections.abc import Iterator, Sequence
+
+from compatcheck.pins.model import EffectiveRequirement, Pin, PinKind, UnusedPin
+from compatcheck.pins.versions import agree, is_exact
+from compatcheck.resolver.model import Missing, MissingKind
+
+MissingPins = Sequence[tuple[EffectiveRequirement, Missing]]
+
+
+def unused_reason(unused: UnusedPin) -> str:
+    pin = unused.pin
+    return f"{pin.place} {'installs' if pin.kind is PinKind.COMMAND else 'declares'} {pin.name}, but {unused.reason}"
+
+
+def missing_reason(missing: MissingPins) -> str:
+    """Where no finding points at the declaration, the reason names its place."""
+    (requirement, first), pin = missing[0], missing[0][0].decided_by
+    if pin.kind is not PinKind.COMMAND and first.kind is not MissingKind.DIRECT:
+        return first.message
+    return f"{first.message} (stated at {requirement.decided_by.place}{_others(len(missing) - 1)})"
+
+
+def remedy_for(distribution: str, missing: Missing) -> str:
+    if missing.kind is MissingKind.NAME:
+        return 'extra-index-url = ["URL"]'
+    return f'with = ["{distribution}==VERSION"]' if missing.kind is MissingKind.VERSION else 'python = "ENVIRONMENT"'
+
+
+def command_notices(
+    requirement: EffectiveRequirement, checked: Sequence[str], overruled: Sequence[Pin], missing: MissingPins
+) -> Iterator[str]:
+    """For a library that is checked at the versions `checked`, while commands install others."""
+    subject = f"{requirement.name} was checked at {', '.join(checked)}"
+    if missing:
+        yield f"{subject}, and not at every version that is installed: {missing_reason(missing)}"
+    # Beside an exact pin or a lock, such a command is a job that tries another version on purpose.
+    differing = [pin for pin in overruled if pin.url or not any(agree(pin.specifier, f"=={v}") for v in checked)]
+    if differing and not (requirement.outright and is_exact(requirement.decided_by)):
+        pin = min(differing, key=lambda pin: bool(pin.url))
+        stated = f"{pin.name} from a URL" if pin.url else f"{pin.name}{pin.specifier}"
+        yield (
+            f"{subject}, as {requirement.decided_by.place} declares it, although {pin.place} installs {stated}"
+            f"{_others(len(differing) - 1)}: to check another version, set `with`"
+        )
+
+
+def _others(count: int) -> str:
+    return f", and {count} more {'place has' if count == 1 else 'places have'} others" if count else ""

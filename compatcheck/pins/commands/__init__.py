@@ -1,0 +1,1 @@
+"""Install commands in Dockerfiles, workflows, shell scripts, tox and nox."""
