@@ -48,7 +48,7 @@ def of_error(library: Library, query: Query, step: int, error: RaisedError, is_o
         if source.path
     )
     culprit = site.owner_of(owner.path)
-    message = next((text for text in error.value.names.get("args", ())[:1] if isinstance(text, str)), "")
+    message = next((text for text in error.arguments[:1] if isinstance(text, str)), "")
     message = "" if _SAYS_NOTHING_NEW.fullmatch(message) else message
     if any(link.distribution != culprit for link in chain):
         missing = error.missing or owner.name

@@ -171,3 +171,24 @@ def test_a_method_that_a_metaclass_replaces_rejects_nothing():
             def other(self): ...
     """
     assert list(kit(source).verdicts(["kit:A () .rate (1)", "kit:A () .other (1)"]).values()) == ["unknown", "absent"]
+
+
+def test_a_class_that_is_filled_at_import_keeps_the_signatures_that_it_inherits():
+    source = """
+        class Base:
+            def save(self, path): ...
+            def add0(self): ...
+        class Table(Base): ...
+        def methods():
+            return {f"add{number}": lambda self, other: 0 for number in range(1500)}
+        def fill(cls, table):
+            for name in ("add0", "add1"):
+                setattr(cls, name, table[name])
+        def complete(cls):
+            fill(cls, methods())
+        complete(Table)
+    """
+    assert list(kit(source).verdicts(["kit:Table () .save (0,z)", "kit:Table () .add0 (1)"]).values()) == [
+        "absent",
+        "present",
+    ]

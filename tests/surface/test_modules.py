@@ -215,3 +215,16 @@ def test_a_list_of_children_says_what_the_surface_would():
     assert absent_child(children, Query("kit.fats.inner", "run")) == installed.ask("kit.fats.inner:run")
     assert [absent_child(children, Query(name)) for name in ("kit", "kit.fast", "kit.data", "kit.alias")] == [None] * 4
     assert kit("import sys\nsys.meta_path.append(object())").surface.children("kit") is None
+
+
+def test_what_a_module_imports_unless_its_lazy_loader_takes_over():
+    source = """
+        from typing import TYPE_CHECKING
+        def install():
+            globals()["__getattr__"] = lambda name: elsewhere(name)
+            return elsewhere()
+        if TYPE_CHECKING or not install():
+            from .core import Client
+    """
+    installed = kit(source, {"kit/core.py": "class Client:\n    size = 1"})
+    assert list(installed.verdicts(["kit:Client .size", "kit:Client .sise"]).values()) == ["present", "absent"]

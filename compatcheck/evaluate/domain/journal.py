@@ -1,9 +1,10 @@
 """A record of writes, so that both sides of an unknown condition can be run and then merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
-from compatcheck.evaluate.domain.values import MISSING, Value, maybe, same
+from compatcheck.evaluate.domain.values import MISSING, Mutable, Value, maybe, same
 
 Table = dict[Value, Value]
 
@@ -15,7 +16,7 @@ def put(table: Table, key: Value, value: Value) -> None:
         table[key] = value
 
 
-def refill(collection: Value, items: Value) -> None:
+def refill(collection: Mutable, items: Iterable[Value]) -> None:
     collection.clear()
     (collection.extend if isinstance(collection, list) else collection.update)(items)
 
@@ -26,7 +27,7 @@ class Journal:
 
     depth: int = 0  # the number of runs under way, this one among them
     entries: dict[tuple[int, Value], tuple[Table, Value]] = field(default_factory=dict)
-    collections: dict[int, tuple[Value, Value]] = field(default_factory=dict)
+    collections: dict[int, tuple[Mutable, Mutable]] = field(default_factory=dict)
     fresh: dict[int, Value] = field(default_factory=dict)  # made during the run, so there is nothing to go back to
 
     passed: list[tuple[Table, Value, Value]] = field(default_factory=list)  # the first values to be set and set again
@@ -40,6 +41,13 @@ class Journal:
             refill(collection, old)
 
 
+def merged(collection: Mutable, versions: Sequence[Mutable]) -> Mutable:
+    """What stands for any of these versions of a list or a set."""
+    if isinstance(collection, list):
+        return merge_lists(cast(Sequence[list[Value]], versions))
+    return merge_sets(cast(Sequence[set[Value]], versions))
+
+
 def merge_lists(versions: Sequence[Sequence[Value]]) -> list[Value]:
     """One list that stands for any of these."""
     shared = 0
@@ -47,11 +55,11 @@ def merge_lists(versions: Sequence[Sequence[Value]]) -> list[Value]:
         if not all(same(first, other) for other in others):
             break
         shared += 1
-    merged, seen = list(versions[0][:shared]), set[int]()
+    items, seen = list(versions[0][:shared]), set[int]()
     for version in versions:
-        merged += [maybe(item) for item in version[shared:] if id(item) not in seen]
+        items += [maybe(item) for item in version[shared:] if id(item) not in seen]
         seen.update(map(id, version[shared:]))
-    return merged
+    return items
 
 
 def merge_sets(versions: Sequence[set[Value]]) -> set[Value]:

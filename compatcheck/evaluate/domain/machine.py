@@ -7,11 +7,11 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar, cast
 
 from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.host import Host
-from compatcheck.evaluate.domain.journal import Journal, Table, merge_lists, merge_sets, put, refill
+from compatcheck.evaluate.domain.journal import Journal, Table, merged, put, refill
 from compatcheck.evaluate.domain.limits import LimitError, ScanLimitError
 from compatcheck.evaluate.domain.objects import (
     Cause,
@@ -30,6 +30,8 @@ from compatcheck.evaluate.domain.values import (
     Binaries,
     Deferred,
     Either,
+    Marker,
+    Mutable,
     Skipped,
     Text,
     Unknown,
@@ -88,8 +90,8 @@ class Frame:
         return frame
 
 
-class Trial(NamedTuple):
-    result: Value
+class Trial(NamedTuple, Generic[T]):
+    result: T | None  # None after an error
     error: RaisedError | None
     changes: Journal
 
@@ -174,7 +176,7 @@ class Machine:
             self._note_patch(table, key)
         put(table, key, value)
 
-    def _note_patch(self, target: Value, key: Value) -> None:
+    def _note_patch(self, target: Table | Mutable, key: Value) -> None:
         self.patches.view |= self.give_bit(self.running)
         self.patches.before_write(target, key, self.running, is_cache=bool(self.asking))
 
@@ -209,7 +211,7 @@ class Machine:
             view |= other.closure
         return view
 
-    def touch(self, collection: Value) -> None:
+    def touch(self, collection: Mutable) -> None:
         """Announce a change to a list or a set."""
         journal, identity = self.journal, id(collection)
         if len(collection) > limits.ITEMS and self.steps <= limits.STEPS:  # widening has more, and must not fail
@@ -223,16 +225,16 @@ class Machine:
     def open_up(self, table: Table, key: Value) -> None:
         """Note that a table may hold a key that can't be told."""
         cause = self.spread(key)
-        if type(key) in (Text, Skipped, Binaries):
+        if isinstance(key, (Text, Skipped, Binaries)):
             cause = key
         self.store(table, MORE, other_keys([table.get(MORE, MISSING), cause]))
 
-    def attempt(self, work: Callable[[], Value]) -> Trial:
+    def attempt(self, work: Callable[[], T]) -> Trial[T]:
         """Run, and take the writes back. Those of a run that hits a limit stay, as uncertain."""
         self.spend(limits.TRIAL_STEPS)
         outer, frame = self.journal, self.frame
         journal = self.journal = Journal(depth=outer.depth + 1 if outer else 1)
-        outcome = None
+        outcome: Trial[T] | None = None
         try:
             outcome = Trial(work(), None, journal)
         except RaisedError as error:
@@ -257,13 +259,13 @@ class Machine:
                 values = [other_keys(values)]
             self.store(table, slot[1], either(values) if len(values) > 1 else values[0])
         for identity, (collection, _) in {k: entry for side in sides for k, entry in side.collections.items()}.items():
-            versions = [side.collections.get(identity, (None, collection))[1] for side in sides]
-            merged = merge_lists(versions) if isinstance(collection, list) else merge_sets(versions)
-            self.steps -= len(merged) // 16
+            versions = [side.collections.get(identity, (collection, collection))[1] for side in sides]
+            items = merged(collection, versions)
+            self.steps -= len(items) // 16
             self.touch(collection)
-            refill(collection, merged)
+            refill(collection, items)
 
-    def fork(self, sides: Sequence[Callable[[], Value]], unlikely_after: int | None = None) -> list[Value]:
+    def fork(self, sides: Sequence[Callable[[], T]], unlikely_after: int | None = None) -> list[T]:
         """Run alternatives, merge their writes, and give the results of those that don't raise."""
         self.alternatives += 1
         try:
@@ -277,17 +279,17 @@ class Machine:
         if not survivors:
             raise next((error for error in errors[:unlikely_after] if not error.is_proven), errors[0])
         self.misses += any(outcome.error for outcome in outcomes[:unlikely_after])
-        return [outcome.result for outcome in survivors]
+        return [cast(T, outcome.result) for outcome in survivors]
 
-    def perhaps(self, work: Callable[[], Value]) -> Value:
+    def perhaps(self, work: Callable[[], T]) -> T | Literal[Marker.MISSING]:
         """Run what may not run. Gives `MISSING` if it raises."""
-        results = self.fork([work, lambda: MISSING])
-        return results[0]
+        sides: list[Callable[[], T | Literal[Marker.MISSING]]] = [work, lambda: MISSING]
+        return self.fork(sides)[0]
 
     def each(self, value: Either, work: Callable[[Value], Value]) -> Value:
         """The result of an operation on whichever value this is."""
         options = [option for option in value.options if option is not MISSING]
-        return either(self.fork([lambda option=option: work(self.force(option)) for option in options]))
+        return either(self.fork([partial(lambda option: work(self.force(option)), option) for option in options]))
 
     def defer(self, work: Callable[[], Value], source: Value = None) -> Deferred:
         self.may_raise += 1

@@ -63,7 +63,7 @@ class Module:
         self.unfinished_stars: list[Module] = []  # star imports from modules that were still running
         self.followed: set[str] = set()  # its functions that have been called during an import
         self.futile: set[object] = set()  # the calls that have hit a limit, and are not tried again
-        self.fruitless: dict[Class, int] = {}  # how often in a row a class's `__getattr__` has given it nothing
+        self.fruitless: dict[Value, int] = {}  # how often in a row a class's `__getattr__` has given it nothing
         self.finders: list[Value] = []  # the import hooks that it installs
         self.aliased: list[str] = []  # the starts of unknown keys that it puts in `sys.modules`
 
@@ -191,6 +191,11 @@ class RaisedError(Exception):
     missing: str = ""
     owner: Module | None = None  # the module that lacks the name, or that raises
     is_proven: bool = False  # it may fail an import
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        found = self.value.names.get("args") if type(self.value) is Instance else None
+        return found if isinstance(found, tuple) else ()
 
     def through(self, place: SourceLine) -> RaisedError:
         return replace(self, trace=(place, *self.trace))

@@ -7,11 +7,22 @@ heap is switched to the view of whichever module runs: a set of modules, held as
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from compatcheck.evaluate.domain.journal import Journal, merge_lists, merge_sets, put, refill
+from compatcheck.evaluate.domain.journal import Journal, Table, merged, put, refill
 from compatcheck.evaluate.domain.objects import Bound, Class, Descriptor, Function, Instance, Module, Namespace
-from compatcheck.evaluate.domain.values import MISSING, MORE, SCALARS, Deferred, Either, Value, either, other_keys
+from compatcheck.evaluate.domain.values import (
+    MISSING,
+    MORE,
+    SCALARS,
+    Deferred,
+    Either,
+    Mutable,
+    Value,
+    either,
+    options_of,
+    other_keys,
+)
 
 WHOLE = object()  # in place of a key, for a list or a set
 
@@ -27,14 +38,14 @@ class Patch:
     """One key of a table, or a whole list or set, with what each writer made of it."""
 
     label: str  # `module.name`, `module.*` for names that can't be determined, or `module.variable[]` for data
-    target: Value
+    target: Table | Mutable
     key: Value
     original: Value
     is_cache: bool  # a `__getattr__` only stored what it serves
     versions: dict[Module, _Version] = field(default_factory=dict)
 
     def current(self) -> Value:
-        return self.target.copy() if self.key is WHOLE else self.target.get(self.key, MISSING)
+        return self.target.get(self.key, MISSING) if isinstance(self.target, dict) else self.target.copy()
 
     def show(self, view: int) -> None:
         """Of two writers that know nothing of each other, either may have come last."""
@@ -44,9 +55,9 @@ class Patch:
             last += [] if writer.bit & overwritten else [(writer.name, version.value)]
             overwritten |= version.view
         values = [value for _, value in sorted(last, key=lambda pair: pair[0])] or [self.original]
-        if self.key is WHOLE:
-            merge = merge_lists if isinstance(self.target, list) else merge_sets
-            refill(self.target, values[0] if len(values) == 1 else merge(values))
+        if not isinstance(self.target, dict):
+            copies = cast(list[Mutable], values)
+            refill(self.target, copies[0] if len(copies) == 1 else merged(self.target, copies))
         elif self.key is MORE:
             put(self.target, MORE, other_keys(values))
         else:
@@ -84,7 +95,7 @@ class Patches:
             seen.add(id(value))
             pending += [(label, part) for part in _parts_of(value) if type(part) not in SCALARS]
 
-    def before_write(self, target: Value, key: Value, writer: Module, is_cache: bool) -> None:
+    def before_write(self, target: Table | Mutable, key: Value, writer: Module, is_cache: bool) -> None:
         patch = self._patches.get((id(target), key))
         if patch is None:
             label = self.labels[id(target)]
@@ -152,10 +163,13 @@ _STATEFUL = frozenset({Namespace, Instance, Class, Bound, Descriptor, Either, De
 
 
 def _holds_state(value: Value) -> bool:
-    kind = type(value)
-    if kind is Function:
+    if type(value) is Function:
         return bool(value.scope.function or value.attributes)
-    return kind in _STATEFUL or isinstance(value, (dict, list, set, tuple)) or (kind is Module and not value.path)
+    return (
+        type(value) in _STATEFUL
+        or isinstance(value, (dict, list, set, tuple))
+        or (type(value) is Module and not value.path)
+    )
 
 
 def _parts_of(value: Value) -> Iterable[Value]:
@@ -167,4 +181,4 @@ def _parts_of(value: Value) -> Iterable[Value]:
         return (value.attributes, value.scope.function and value.scope.names)
     if isinstance(value, (Bound, Descriptor)):
         return (value.function, getattr(value, "arguments", ()))
-    return value.options if type(value) is Either else (value.value, value.wrapped)
+    return (value.value, value.wrapped) if type(value) is Deferred else options_of(value)

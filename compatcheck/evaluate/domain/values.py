@@ -10,14 +10,19 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterable
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias, TypeGuard, cast
 
 from compatcheck.evaluate.domain import limits
 
 if TYPE_CHECKING:
     from compatcheck.evaluate.domain.objects import Module
 
-Value: TypeAlias = Any
+# Evaluated code holds data of many of Python's own types, so a value has to be narrowed before it is used.
+Value: TypeAlias = object
+# An argument that a model of the standard library uses as the real function would, without a check. One of the wrong
+# type raises there, and the call's result is then unknown.
+Operand: TypeAlias = Any
+Mutable: TypeAlias = list[Value] | set[Value]
 
 
 class Marker(Enum):
@@ -27,7 +32,8 @@ class Marker(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python
 
 
-MISSING, MORE = Marker.MISSING, Marker.MORE
+MISSING: Final = Marker.MISSING
+MORE: Final = Marker.MORE
 
 
 class Unknown:
@@ -148,8 +154,8 @@ def same(left: Value, right: Value) -> bool:
     kind = type(left)
     if left is right or kind is not type(right):
         return left is right
-    if kind is External:
-        return bool(left.name == right.name)
+    if type(left) is External and type(right) is External:
+        return left.name == right.name
     return kind is Unknown or (kind in SCALARS and left == right)
 
 
@@ -175,7 +181,7 @@ def maybe(value: Value) -> Value:
     return value if type(value) is More or value is MISSING else Either((value, MISSING))
 
 
-def may_be_missing(value: Value) -> bool:
+def may_be_missing(value: Value) -> TypeGuard[Either]:
     return type(value) is Either and value.is_optional
 
 
@@ -225,13 +231,19 @@ def skipped(cause: Unknown) -> Skipped:
     return Skipped(cause.reason, cause.path, cause.line)
 
 
+def cause_of_more(table: dict[Value, Value]) -> Unknown:
+    """Why a table that has the key `MORE` may hold other keys."""
+    return cast(Unknown, table[MORE])
+
+
 def other_keys(causes: Iterable[Value]) -> Value:
     """The value under `MORE` of a table whose other keys may come from any of these. `MISSING` adds none."""
-    known = [cause for cause in causes if cause is not MISSING]
+    known = [cast(Unknown, cause) for cause in causes if cause is not MISSING]
     if len(known) < 2:
         return known[0] if known else MISSING
-    if all(type(cause) is Binaries for cause in known):
-        return Binaries(known[-1].reason, tuple(dict.fromkeys(path for cause in known for path in cause.paths)))
+    binaries = [cause for cause in known if type(cause) is Binaries]
+    if len(binaries) == len(known):
+        return Binaries(known[-1].reason, tuple(dict.fromkeys(path for cause in binaries for path in cause.paths)))
     cause = [cause for cause in known if type(cause) is not Binaries][-1]
     if prefix := posixpath.commonprefix([cause.prefix for cause in known]):
         return Text(prefix, cause)

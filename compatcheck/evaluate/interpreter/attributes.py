@@ -2,7 +2,9 @@
 
 import abc
 import types
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.machine import Machine
@@ -124,7 +126,7 @@ def _own(machine: Machine, base: Value, name: str) -> Value:
         return value
     if isinstance(base, Unknown):
         return machine.models.get(f"{getattr(base, 'name', '')}.{name}") or maybe(widened(base))
-    if name not in vars(base):
+    if not isinstance(base, type) or name not in vars(base):
         return MISSING
     return machine.models.get(f"{base.__module__}.{base.__name__}.{name}") or External(f"{base.__name__}.{name}", True)
 
@@ -210,7 +212,7 @@ def _of_instance(machine: Machine, instance: Instance, name: str) -> Value:
     return shared if own is MISSING else either([if_there(own), shared])
 
 
-def ask_hook(machine: Machine, hook: Value, owner: Value, name: str, otherwise: Value = MISSING) -> Value:
+def ask_hook(machine: Machine, hook: Value, owner: Module | Instance, name: str, otherwise: Value = MISSING) -> Value:
     """What a `__getattr__` gives. `otherwise` is a value that may be found without it."""
     if (id(owner), name) in machine.asking:
         return otherwise
@@ -290,7 +292,7 @@ def set_attribute(machine: Machine, owner: Value, name: Value, value: Value) -> 
         containers.write_to_unknown(machine, owner, name)
 
 
-_FINDERS: dict[type, Value] = {
+_FINDERS: dict[type, Callable[[Machine, Any, str], Value]] = {
     Module: lambda machine, module, name: modules.look_up(machine, module, name),
     Either: lambda machine, value, name: machine.each(value, lambda option: look_up(machine, option, name)),
     External: _of_external,

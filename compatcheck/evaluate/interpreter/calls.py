@@ -40,20 +40,19 @@ from compatcheck.evaluate.outline.source import Definition
 def call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywords) -> Value:
     callee = stand_in(machine, machine.force(callee))
     machine.spend(1)
-    kind = type(callee)
-    if kind is Native:
+    if type(callee) is Native:
         return _call_native(machine, callee, arguments, keywords)
-    if kind is Function:
+    if type(callee) is Function:
         return _call_function(machine, callee, arguments, keywords)
-    if kind is Bound:
+    if type(callee) is Bound:
         return call(machine, callee.function, [*callee.arguments, *arguments], {**callee.keywords, **keywords})
-    if kind is Class:
+    if type(callee) is Class:
         return _instantiate(machine, callee, arguments, keywords)
-    if kind is Either:
+    if type(callee) is Either:
         return machine.each(callee, lambda option: call(machine, option, arguments, keywords))
-    if kind is Instance:
+    if type(callee) is Instance:
         return call_special(machine, callee, "__call__", arguments, keywords)
-    if kind is Descriptor and callee.kind is staticmethod:
+    if type(callee) is Descriptor and callee.kind is staticmethod:
         return call(machine, callee.function, arguments, keywords)
     if isinstance(callee, type) and issubclass(callee, BaseException):
         return Instance(callee, {"args": tuple(arguments)})
@@ -91,7 +90,7 @@ def _is_raised_by_a_model(error: Exception) -> bool:
 
 
 def call_special(
-    machine: Machine, instance: Value, name: str, arguments: Arguments, keywords: Keywords | None = None
+    machine: Machine, instance: Instance, name: str, arguments: Arguments, keywords: Keywords | None = None
 ) -> Value:
     method = attributes.inherited(machine, instance.cls, name)
     if method is MISSING:
@@ -181,7 +180,7 @@ def _instantiate(machine: Machine, cls: Class, arguments: Arguments, keywords: K
         for method in (initialiser, attributes.inherited(machine, cls, "__new__")):
             widening.skip_call(machine, method, [None, *arguments], keywords, cause)
         return cause
-    instance: Value = Module("", cls=cls) if types.ModuleType in order else Instance(cls)
+    instance: Module | Instance = Module("", cls=cls) if types.ModuleType in order else Instance(cls)
     machine.new(instance.names)
     if BaseException in order:
         instance.names["args"] = tuple(arguments)
@@ -203,7 +202,7 @@ def is_made_plainly(machine: Machine, cls: Class) -> bool:
         elif type(base) is External:
             if not base.name.startswith(("abc.", "ast.", "importlib.", "typing.Generic", "typing.Protocol")):
                 return False
-        elif isinstance(base, Unknown) or not _is_plain_base(base):
+        elif not isinstance(base, type) or not _is_plain_base(base):
             return False
     return not attributes.metaclass_defines(machine, cls, "__call__")
 

@@ -2,11 +2,12 @@
 
 import io
 import re
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import PurePosixPath
 
 from compatcheck.evaluate.domain import inspection, limits
-from compatcheck.evaluate.domain.journal import Table, merge_lists
+from compatcheck.evaluate.domain.journal import Table, merge_lists, refill
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Class, DefaultDict, Instance, ModuleTable, Namespace
@@ -18,9 +19,11 @@ from compatcheck.evaluate.domain.values import (
     Either,
     External,
     More,
+    Mutable,
     Skipped,
     Unknown,
     Value,
+    cause_of_more,
     either,
     if_there,
     is_optional,
@@ -71,9 +74,9 @@ def _rank(item: Value) -> tuple[str, str]:
     return (type(item).__name__, repr(first) if plain.is_plain(first) else getattr(first, "name", ""))
 
 
-def entries_of(machine: Machine, table: Table, pick: Value) -> list[Value]:
+def entries_of(machine: Machine, table: Table, pick: Callable[[Value, Value], Value]) -> list[Value]:
     _note_whole_read(machine, table)
-    entries = []
+    entries: list[Value] = []
     for key, value in table.items():
         if key is MORE:
             entries.append(more(value))
@@ -88,7 +91,7 @@ def exact_items(machine: Machine, value: Value) -> list[Value] | None:
     return None if has_optional(items) else items
 
 
-def has_optional(items: Value) -> bool:
+def has_optional(items: Collection[Value]) -> bool:
     return not is_sure(items) and any(map(is_optional, items))
 
 
@@ -116,7 +119,7 @@ def look_up(machine: Machine, table: Table, key: Value) -> Value:
     value = table.get(key, MISSING)
     if value is MISSING and machine.running is machine.outside:
         _note_whole_read(machine, table)
-    if value is MISSING and MORE in table and may_hold(machine, table[MORE], key):
+    if value is MISSING and MORE in table and may_hold(machine, cause_of_more(table), key):
         return maybe(widened(table[MORE]))
     return value
 
@@ -148,7 +151,7 @@ def contains(machine: Machine, container: Value, item: Value) -> Value:
     return plain.apply(machine, lambda left, right: right in left, [container, item])
 
 
-def _is_among(machine: Machine, items: Value, item: Value) -> Value:
+def _is_among(machine: Machine, items: Collection[Value], item: Value) -> Value:
     machine.spend(len(items) // 256)
     if not is_key(item):
         return machine.spread(item) if items else False
@@ -213,7 +216,7 @@ def _get_key(machine: Machine, table: Table, key: Value) -> Value:
     return if_there(value)
 
 
-def _get_position(machine: Machine, items: Value, index: Value) -> Value:
+def _get_position(machine: Machine, items: list[Value] | tuple[Value, ...], index: Value) -> Value:
     if has_optional(items):
         if isinstance(index, slice):
             return machine.new(type(items)(map(maybe, items)) if type(items) in SEQUENCES else machine.spread(items))
@@ -283,8 +286,9 @@ def update(machine: Machine, table: Value, other: Value) -> None:
         return
     if type(other) is Instance and attributes.inherited(machine, other.cls, "keys") is not MISSING:
         other = _as_table(machine, other)
-    is_table = isinstance(other, dict)
-    for entry in entries_of(machine, other, lambda *pair: pair) if is_table else items_of(machine, other):
+    for entry in (
+        entries_of(machine, other, lambda *pair: pair) if isinstance(other, dict) else items_of(machine, other)
+    ):
         machine.spend(1)
         pair = None if type(entry) is More else exact_items(machine, if_there(entry))
         if pair is None or len(pair) != 2:
@@ -305,16 +309,14 @@ def _as_table(machine: Machine, mapping: Instance) -> Table:
     return table
 
 
-def weaken(machine: Machine, collection: Value, only: str | None = None) -> None:
+def weaken(machine: Machine, collection: Table | Mutable, only: str | None = None) -> None:
     """Note that any item may have been removed, or of a table only this key."""
     if isinstance(collection, dict):
         for key in [key for key in collection if key is not MORE and only in (None, key)]:
             machine.store(collection, key, maybe(collection[key]))
     else:
         machine.touch(collection)
-        items = [maybe(item) for item in collection]
-        collection.clear()
-        (collection.extend if isinstance(collection, list) else collection.update)(items)
+        refill(collection, [maybe(item) for item in collection])
 
 
 def havoc(machine: Machine, value: Value, cause: Unknown, depth: int = 1) -> None:

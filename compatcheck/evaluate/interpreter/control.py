@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.journal import Journal
@@ -10,6 +11,7 @@ from compatcheck.evaluate.domain.machine import Frame, Machine
 from compatcheck.evaluate.domain.values import (
     MISSING,
     SCALARS,
+    Marker,
     More,
     Text,
     Unknown,
@@ -119,7 +121,7 @@ def _loop(machine: Machine, items: Iterable[Value], turn: Turn) -> Flow:
     for item in items:
         machine.spend(1)
         is_optional = type(item) is More or may_be_missing(item)
-        flow: Value
+        flow: Flow | Literal[Marker.MISSING] | None
         if type(item) is More:
             flow = _any_number_of_turns(machine, item, turn)
         elif is_optional or breaks or returns:

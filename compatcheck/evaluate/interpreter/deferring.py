@@ -39,7 +39,7 @@ def call_or_defer(
 ) -> Value:
     """A call in a library's top-level code. With `is_statement`, its result is not used."""
     if type(callee) is Bound and type(callee.function) is Native:
-        callee, arguments, keywords = callee.function, callee.arguments + arguments, callee.keywords | keywords
+        arguments, keywords, callee = callee.arguments + arguments, callee.keywords | keywords, callee.function
     callee, given = calls.stand_in(machine, callee), [*arguments, *keywords.values()]
     if type(callee) is Either:
         side = partial(call_or_defer, machine, arguments=arguments, keywords=keywords, decorates=decorates)

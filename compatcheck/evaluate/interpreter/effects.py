@@ -18,7 +18,7 @@ from compatcheck.evaluate.domain.objects import (
     ModuleTable,
     Namespace,
 )
-from compatcheck.evaluate.domain.values import MORE, Deferred, Either, External, Skipped, Unknown, Value
+from compatcheck.evaluate.domain.values import Deferred, Either, External, Skipped, Unknown, Value
 from compatcheck.evaluate.interpreter import finding
 from compatcheck.evaluate.outline.footprints import CallSite, Change, Footprint, Write, parameters_of
 from compatcheck.evaluate.outline.paths import (
@@ -91,7 +91,7 @@ def effects_on_arguments(
         return
     given: dict[int | str | None, Sequence[Value]] = {}
     for key, value in (*enumerate(_first_arguments(callee, function) + arguments), *keywords.items()):
-        given[None if key is MORE else key] = [value]
+        given[key if isinstance(key, (int, str)) else None] = [value]
     for write in effects.given:
         for value, steps in _given_for(function, write.path, given):
             yield from _targets(_follow([value], steps), write)

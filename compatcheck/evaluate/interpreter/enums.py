@@ -6,9 +6,11 @@ from compatcheck.evaluate.domain.values import MORE, SCALARS, External, Value, m
 from compatcheck.evaluate.interpreter import attributes
 
 
-def members_of(machine: Machine, cls: Value) -> dict[str, Value] | None:
+def members_of(machine: Machine, cls: Value) -> dict[Value, Instance] | None:
     """None unless it is a plain enum whose body shows all its members."""
-    order = attributes.order_of(machine, cls) if type(cls) is Class else []
+    if type(cls) is not Class:
+        return None
+    order = attributes.order_of(machine, cls)
     if not any(type(base) is External and base.name.startswith("enum.") for base in order):
         return None
     if attributes.metaclasses_of(machine, cls) or MORE in cls.names or "_ignore_" in cls.names:
@@ -17,13 +19,14 @@ def members_of(machine: Machine, cls: Value) -> dict[str, Value] | None:
     return {
         name: Instance(order[-2], {"name": name, "value": value if type(value) in SCALARS else rest, MORE: rest})
         for name, value in cls.names.items()
-        if not name.startswith("__")
+        if isinstance(name, str)
+        and not name.startswith("__")
         and not (name[0] == name[-1] == "_")
         and not isinstance(value, (Function, Descriptor))
     }
 
 
-def iterated(members: dict[str, Value]) -> list[Value]:
+def iterated(members: dict[Value, Instance]) -> list[Value]:
     """Iteration leaves out aliases, and a flag's zero and combinations."""
     seen: list[Value] = []
     items = []

@@ -86,7 +86,7 @@ def _slice(node: ast.Slice, frame: Frame) -> Value:
 
 
 def sequence(nodes: Sequence[ast.expr], frame: Frame) -> list[Value]:
-    items = []
+    items: list[Value] = []
     for node in nodes:
         if type(node) is ast.Constant:
             items.append(node.value)
@@ -202,18 +202,19 @@ def _comprehension(node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.Dic
     machine = frame.machine
     inner = frame.inner(machine.new({}))
     inner.is_lazy = frame.is_lazy
-    result: Value = machine.new({} if isinstance(node, ast.DictComp) else [])
+    result: dict[Value, Value] | list[Value] = {} if isinstance(node, ast.DictComp) else []
+    machine.new(result)
 
     def produce() -> None:
         if isinstance(node, ast.DictComp):
             containers.set_item(machine, result, evaluate(node.key, inner), evaluate(node.value, inner))
-        else:
+        elif isinstance(result, list):
             item = evaluate(node.elt, inner)
             machine.touch(result)
             result.append(more(item) if type(item) is Unknown and machine.journal else item)
 
     control.comprehend(node.generators, evaluate(node.generators[0].iter, frame), inner, produce)
-    return containers.make_set(machine, result) if isinstance(node, ast.SetComp) else result
+    return containers.make_set(machine, list(result)) if isinstance(node, ast.SetComp) else result
 
 
 def _named(node: ast.NamedExpr, frame: Frame) -> Value:
@@ -232,7 +233,7 @@ def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> Value:
     return frame.machine.unknown("it is sent into a generator")
 
 
-_SIGNS: dict[type, Callable[[Value], Value]] = {
+_SIGNS: dict[type, Callable[[Any], Value]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     ast.Invert: operator.inv,

@@ -42,9 +42,10 @@ def import_module(machine: Machine, name: str) -> Value:
         alias = machine.aliases.get(name, MISSING)
         if alias is not MISSING and alias is not None and not may_be_missing(alias):
             return alias
-        module = _load(machine, name, parent) if parent_name else _load_top_level(machine, name)
-        if type(module) is not Module or module is not machine.modules.get(name):
-            return module
+        loaded = _load(machine, name, parent) if parent_name else _load_top_level(machine, name)
+        module = machine.modules.get(name)
+        if module is None or loaded is not module:
+            return loaded
     _note_import(machine, module)
     alias = machine.aliases.get(name, MISSING)
     return module if alias is MISSING else either(module if one is MISSING else one for one in options_of(alias))
@@ -316,7 +317,7 @@ def _bind_unlisted(frame: Frame, module: Module) -> None:
     for name, value in list(module.names.items()):
         if name is MORE:
             frame.machine.open_up(frame.names, value)
-        elif name not in frame.names:
+        elif isinstance(name, str) and name not in frame.names:
             scopes.bind(frame, name, maybe(value))
     _bind_public(frame, module, is_sure=False)
 

@@ -4,7 +4,7 @@ import types
 from dataclasses import replace
 
 from compatcheck.evaluate.domain.machine import Machine
-from compatcheck.evaluate.domain.objects import Cause, Function, Module, RaisedError, SourceLine
+from compatcheck.evaluate.domain.objects import Cause, Function, Instance, Module, RaisedError, SourceLine
 from compatcheck.evaluate.domain.values import (
     MISSING,
     MORE,
@@ -13,6 +13,7 @@ from compatcheck.evaluate.domain.values import (
     External,
     Unknown,
     Value,
+    cause_of_more,
     either,
     if_there,
     may_be_missing,
@@ -76,8 +77,7 @@ def _refusal(machine: Machine, module: Module, hook: Value, name: str) -> Raised
 
 def _unseen(machine: Machine, module: Module, name: str) -> Value:
     """A value that the module may have though we saw none bound, or `MISSING`."""
-    extra = module.names.get(MORE, MISSING)
-    if extra is not MISSING and containers.may_hold(machine, extra, name):
+    if MORE in module.names and containers.may_hold(machine, extra := cause_of_more(module.names), name):
         return maybe(Compiled(name, extra) if extra.path.endswith(finding.COMPILED_SUFFIXES) else part_of(extra))
     if reason := _why_unsure(machine, module, name):
         return maybe(Unknown(reason, module.path))
@@ -152,8 +152,8 @@ def absence_error(
 ) -> RaisedError:
     """The error for a name that a module lacks."""
     error = machine.error(AttributeError if cause is Cause.ATTRIBUTE else ImportError, "", cause)
-    if refusal and refusal.cause is Cause.RAISE:
-        error.value.names["args"] = refusal.value.names.get("args", ())
+    if refusal and refusal.cause is Cause.RAISE and type(error.value) is Instance:
+        error.value.names["args"] = refusal.arguments
     host, frame = machine.host, machine.frame
     # A library that lacks a name of its own would not have been released: we have missed how it gets there.
     is_proven = bool(module.path) and (

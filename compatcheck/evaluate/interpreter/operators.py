@@ -14,6 +14,7 @@ from compatcheck.evaluate.domain.values import (
     AssumedVersion,
     Either,
     External,
+    Operand,
     Text,
     Unknown,
     Value,
@@ -23,7 +24,7 @@ from compatcheck.evaluate.domain.values import (
 )
 from compatcheck.evaluate.interpreter import attributes, containers, plain
 
-Operation = Callable[[Value, Value], Value]
+Operation = Callable[[Operand, Operand], Value]
 
 _ARITHMETIC: dict[type, Operation] = {
     ast.Add: operator.add,
@@ -120,8 +121,10 @@ def combine(machine: Machine, kind: type, left: Value, right: Value) -> Value:
     result = _combine_collections(machine, kind, left, right)
     if result is not MISSING:
         return result
-    if kind is ast.Add and isinstance(left, (str, Text)) and (isinstance(right, Unknown) or type(left) is Text):
-        return left if type(left) is Text else Text(left + right.prefix, machine.spread(right))
+    if kind is ast.Add and type(left) is Text:
+        return left
+    if kind is ast.Add and isinstance(left, str) and isinstance(right, Unknown):
+        return Text(left + right.prefix, machine.spread(right))
     _check_cost(machine, kind, left, right)
     if kind is ast.Mod and plain.is_costly_format(left):
         return machine.unknown("it is too long a string")

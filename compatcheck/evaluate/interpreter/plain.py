@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
+from typing import cast
 
 from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.limits import LimitError
@@ -56,10 +57,15 @@ def apply(
         return machine.spread(keywords)
     machine.spend(sum(len(part) // 2048 if isinstance(part, str) else _weight(part) for part in arguments))
     try:
-        return _bounded(machine, function(*arguments, **keywords))
+        return _bounded(machine, function(*arguments, **by_name(keywords)))
     except (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError, re.error) as error:
         kind = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
         raise machine.error(kind, str(error)[:200]) from None
+
+
+def by_name(keywords: Keywords) -> dict[str, Value]:
+    """For a call with `**`, which raises `TypeError` where there may be more keywords."""
+    return cast(dict[str, Value], keywords)
 
 
 def _weight(value: Value) -> int:
@@ -68,7 +74,7 @@ def _weight(value: Value) -> int:
 
 def _settled(machine: Machine, value: Value) -> Value:
     value = machine.force(value)
-    if type(value) in (list, tuple) and Deferred in map(type, value):
+    if (type(value) is list or type(value) is tuple) and Deferred in map(type, value):
         return type(value)(map(machine.force, value))
     return value
 

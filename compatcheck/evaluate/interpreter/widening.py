@@ -86,7 +86,7 @@ def _widen_one(machine: Machine, target: WriteTarget, cause: Unknown) -> None:
         _widen_key(machine, value, key, cause)
     elif change is Change.ITEM:
         containers.havoc(machine, value, cause)
-    elif change is Change.REMOVAL and (key or type(value) is not Namespace):
+    elif change is Change.REMOVAL and isinstance(value, (dict, list, set)) and (key or type(value) is not Namespace):
         containers.weaken(machine, value, key)
 
 

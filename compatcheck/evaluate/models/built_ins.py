@@ -51,7 +51,9 @@ from compatcheck.syntax.parsing import parse
 def model(function: Callable[..., Value], is_pure: bool = True, takes_deferred: bool = False) -> Native:
     """A stand-in that takes the machine, and then the call's own arguments."""
     return Native(
-        lambda machine, arguments, keywords: function(machine, *arguments, **keywords), is_pure, takes_deferred
+        lambda machine, arguments, keywords: function(machine, *arguments, **plain.by_name(keywords)),
+        is_pure,
+        takes_deferred,
     )
 
 
@@ -123,7 +125,7 @@ def _get_attribute(machine: Machine, owner: Value, name: Value, default: Value =
     if default is not MISSING:
         return either(default if option is MISSING else option for option in options_of(value))
     if value is MISSING:
-        return attributes.get_attribute(machine, owner, name)
+        return attributes.get_attribute(machine, owner, str(name))
     if may_be_missing(value):
         machine.may_raise += 1
         machine.misses += 1
@@ -147,7 +149,7 @@ def _execute(is_expression: bool, machine: Machine, text: Value, globals_: Value
     globals_ = outer.globals if globals_ is None else globals_
     text = decode(text) if isinstance(text, bytes) else text
     tree = parse(text.strip() if is_expression else text) if isinstance(text, str) else None
-    if tree is None or not isinstance(names, dict) or not isinstance(globals_, dict):
+    if tree is None or not isinstance(text, str) or not isinstance(names, dict) or not isinstance(globals_, dict):
         for table in () if is_expression else options_of(names):
             containers.havoc(machine, table, machine.spread(text))
         return machine.spread(text)
@@ -211,7 +213,7 @@ def _set_attribute(machine: Machine, owner: Value, name: Value, value: Value = M
     attributes.set_attribute(machine, owner, name, value)
 
 
-def _constructors() -> dict[Value, Native]:
+def _constructors() -> dict[type, Native]:
     def descriptor(kind: type) -> Native:
         return model(lambda _, fget=None, *rest, **named: Descriptor(kind, fget), False, True)
 

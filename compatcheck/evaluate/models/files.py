@@ -11,7 +11,7 @@ from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.limits import ScanLimitError
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Arguments, Keywords, Native
-from compatcheck.evaluate.domain.values import Value
+from compatcheck.evaluate.domain.values import Operand, Value
 from compatcheck.evaluate.interpreter import plain
 
 Path = str | PurePosixPath
@@ -69,13 +69,13 @@ class BinaryFile(io.StringIO):
         super().__init__()
         self._data = data
 
-    def read(self, size: int | None = -1, /) -> Value:
+    def read(self, size: int | None = -1, /) -> Operand:
         return self._data
 
-    def readlines(self, hint: int = -1, /) -> Value:
+    def readlines(self, hint: int = -1, /) -> Operand:
         return self._data.splitlines(keepends=True)
 
-    def __iter__(self) -> Value:
+    def __iter__(self) -> Operand:
         return iter(self.readlines())
 
 
@@ -94,7 +94,7 @@ def _is_file(machine: Machine, path: Path) -> Value:
     return _is_folder(machine, path) is not True and _exists(machine, path)
 
 
-def _list(machine: Machine, path: Path = ".") -> Value:
+def _list(machine: Machine, path: Path = ".") -> Operand:
     where = _absolute(machine, path)
     if not _is_visible(machine, where) or (where in machine.host.roots and not machine.host.is_eager):
         return _outside(machine)
@@ -126,10 +126,10 @@ class _Entry(plain.Exposed):
 def _scan(machine: Machine, folder: Path = ".") -> Value:
     names = _list(machine, folder)
     paths = [posixpath.join(folder, name) for name in names] if isinstance(names, list) else None
-    return names if paths is None else [_Entry(path, _is_folder(machine, path)) for path in paths]
+    return names if paths is None else [_Entry(path, _is_folder(machine, path) is not False) for path in paths]
 
 
-def _walk(machine: Machine, top: Path) -> Value:
+def _walk(machine: Machine, top: Path) -> Operand:
     entries = _scan(machine, top)
     if not isinstance(entries, list):
         return entries

@@ -5,12 +5,16 @@ import io
 import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
+from types import UnionType
+from typing import cast
 
 from compatcheck.evaluate.domain.machine import Frame, Machine
 from compatcheck.evaluate.domain.objects import Arguments, FinderList, Keywords, ModuleTable, Native
 from compatcheck.evaluate.domain.values import (
     MISSING,
     SCALARS,
+    Mutable,
+    Operand,
     Text,
     Unknown,
     Value,
@@ -82,7 +86,7 @@ def call_method(machine: Machine, owner: Value, name: str, arguments: Arguments,
     return _plain_method(machine, owner, name, arguments, keywords)
 
 
-def _plain_method(machine: Machine, owner: Value, name: str, arguments: Arguments, keywords: Keywords) -> Value:
+def _plain_method(machine: Machine, owner: Operand, name: str, arguments: Arguments, keywords: Keywords) -> Value:
     if name in _PADDING or name in ("write", "writelines"):
         sizes = [size for size in (*arguments, *keywords.values()) if isinstance(size, int)]
         plain.check_length(machine, max(sizes, default=0) * (len(owner) if name == "expandtabs" else 1))
@@ -91,7 +95,7 @@ def _plain_method(machine: Machine, owner: Value, name: str, arguments: Argument
     )
 
 
-def _of_text(machine: Machine, text: Value, name: str, arguments: Arguments, keywords: Keywords) -> Value:
+def _of_text(machine: Machine, text: Operand, name: str, arguments: list[Operand], keywords: Keywords) -> Value:
     if name == "join":
         arguments = [containers.items_of(machine, arguments[0])]
         plain.check_length(machine, len(text) * len(arguments[0]))
@@ -117,7 +121,9 @@ def _of_list(machine: Machine, items: list[Value], name: str, arguments: Argumen
     if name in ("append", "extend"):
         items += added
     elif name == "sort":
-        items[:] = containers.items_of(machine, machine.models["builtins.sorted"].run(machine, [items], keywords))
+        items[:] = containers.items_of(
+            machine, cast(Native, machine.models["builtins.sorted"]).run(machine, [items], keywords)
+        )
     elif name == "remove":
         _remove(machine, items, arguments[0])
     elif name in ("reverse", "clear"):
@@ -132,7 +138,7 @@ def _of_list(machine: Machine, items: list[Value], name: str, arguments: Argumen
     return None
 
 
-def _remove(machine: Machine, collection: Value, item: Value) -> None:
+def _remove(machine: Machine, collection: Mutable, item: Value) -> None:
     if not containers.is_key(item):
         containers.weaken(machine, collection)
     elif item in collection:
@@ -144,7 +150,7 @@ def _remove(machine: Machine, collection: Value, item: Value) -> None:
                 collection.remove(other)
 
 
-def _of_set(machine: Machine, items: Value, name: str, arguments: Arguments, keywords: Keywords) -> Value:
+def _of_set(machine: Machine, items: Operand, name: str, arguments: Arguments, keywords: Keywords) -> Value:
     kind = _SET_OPERATIONS.get(name.removesuffix("_update") if name != "update" else "union")
     if name in ("add", "update"):
         added = (
@@ -170,7 +176,7 @@ def _of_set(machine: Machine, items: Value, name: str, arguments: Arguments, key
     return None
 
 
-def _of_dict(machine: Machine, table: Value, name: str, arguments: Arguments, keywords: Keywords) -> Value:
+def _of_dict(machine: Machine, table: dict[Value, Value], name: str, arguments: Arguments, keywords: Keywords) -> Value:
     if name in _VIEWS:
         machine.spend(len(table) // 8)
         entries = containers.entries_of(machine, table, _VIEWS[name])
@@ -188,7 +194,7 @@ def _of_dict(machine: Machine, table: Value, name: str, arguments: Arguments, ke
     return machine.spread(table)
 
 
-def _take(machine: Machine, table: Value, how: str, key: Value, *default: Value) -> Value:
+def _take(machine: Machine, table: dict[Value, Value], how: str, key: Value, *default: Value) -> Value:
     if how == "pop" and not default:
         value = containers.get_item(machine, table, key)
     else:
@@ -218,13 +224,17 @@ def _of_finder_list(machine: Machine, _: FinderList, name: str, arguments: Argum
 
 
 _SET_OPERATIONS: dict[str, type] = {"union": ast.BitOr, "difference": ast.Sub, "intersection": ast.BitAnd}
-_VIEWS = {"keys": lambda key, _: key, "values": lambda _, value: value, "items": lambda *pair: pair}
+_VIEWS: dict[str, Callable[[Value, Value], Value]] = {
+    "keys": lambda key, _: key,
+    "values": lambda _, value: value,
+    "items": lambda *pair: pair,
+}
 _ITEM_ACCESS: dict[str, Callable[..., Value]] = {
     "__getitem__": lambda *arguments: containers.get_item(*arguments),
     "__setitem__": lambda *arguments: containers.set_item(*arguments),
     "__contains__": lambda *arguments: containers.contains(*arguments),
 }
-_BY_TYPE: list[tuple[Value, Callable[..., Value]]] = [
+_BY_TYPE: list[tuple[type | UnionType, Callable[..., Value]]] = [
     (str | bytes, _of_text),
     (list, _of_list),
     (dict, _of_dict),

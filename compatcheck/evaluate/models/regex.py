@@ -9,7 +9,7 @@ from compatcheck.evaluate.domain import limits
 from compatcheck.evaluate.domain.limits import LimitError
 from compatcheck.evaluate.domain.machine import Machine
 from compatcheck.evaluate.domain.objects import Arguments, Keywords, Native
-from compatcheck.evaluate.domain.values import Value
+from compatcheck.evaluate.domain.values import Operand, Value
 from compatcheck.evaluate.interpreter import plain
 
 _LONGEST_PATTERN = 2_000
@@ -17,14 +17,14 @@ _ALWAYS_QUICK = 14  # characters, even in exponential time
 _FLAGS_AT = {"match": 1, "fullmatch": 1, "search": 1, "findall": 1, "finditer": 1, "split": 2, "sub": 3, "subn": 3}
 
 
-def _compile(pattern: Value, flags: int = 0) -> Value:
+def _compile(pattern: Operand, flags: int = 0) -> Value:
     if isinstance(pattern, (str, bytes)) and len(pattern) > _LONGEST_PATTERN:
         raise LimitError("uses too costly a regular expression")
     with warnings.catch_warnings(action="ignore"):
         return re.compile(pattern, flags & ~re.DEBUG)
 
 
-def _degree(nodes: Value) -> float:
+def _degree(nodes: Operand) -> float:
     """Roughly the power of a line's length that bounds the backtracking."""
     degree, is_after_repeat = 0.0, False
     for kind, value in nodes:
@@ -45,7 +45,7 @@ def _parts(value: Value) -> list[Value]:
     return [part for item in value for part in _parts(item)] if isinstance(value, (tuple, list)) else []
 
 
-def _is_ambiguous(repeated: Value) -> bool:
+def _is_ambiguous(repeated: Operand) -> bool:
     """Whether the turns of a repeat can split a text in many ways. A separator in front rules that out."""
     while len(repeated) == 1 and repeated[0][0].name == "SUBPATTERN":
         repeated = repeated[0][1][-1]
@@ -73,7 +73,7 @@ def call_method(
     if name not in _FLAGS_AT:
         return machine.unknown(f"`{name}` is not evaluated")
 
-    def run(*given: Value, **named: Value) -> Value:
+    def run(*given: Operand, **named: Operand) -> Value:
         text = named["string"] if "string" in named else given[name.startswith("sub")]
         _check_cost(machine, pattern, text)
         if name.startswith("sub") and given and len(given[0]) > 20:

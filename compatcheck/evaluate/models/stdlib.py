@@ -9,7 +9,7 @@ import tomllib
 import types
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from compatcheck.evaluate.domain.machine import Frame, Machine
 from compatcheck.evaluate.domain.objects import (
@@ -24,7 +24,17 @@ from compatcheck.evaluate.domain.objects import (
     ModuleTable,
     Namespace,
 )
-from compatcheck.evaluate.domain.values import MISSING, MORE, Either, External, Unknown, Value, is_optional, more
+from compatcheck.evaluate.domain.values import (
+    MISSING,
+    MORE,
+    Either,
+    External,
+    Operand,
+    Unknown,
+    Value,
+    is_optional,
+    more,
+)
 from compatcheck.evaluate.interpreter import attributes, calls, containers, finding, imports, operators, plain
 from compatcheck.evaluate.interpreter.exceptions import Suppress
 from compatcheck.evaluate.models.built_ins import model
@@ -58,7 +68,7 @@ def _import_module(machine: Machine, name: Value, package: Value = None) -> Valu
 
 
 def _dunder_import(
-    machine: Machine, name: Value, globals: Value = None, locals: Value = None, fromlist: Value = (), level: Value = 0
+    machine: Machine, name: Operand, globals: Operand = None, locals: Value = None, fromlist: Value = (), level: int = 0
 ) -> Value:
     module = _import_module(
         machine, "." * min(level, 50) + name if level else name, globals and globals.get("__package__")
@@ -146,11 +156,11 @@ def _update_wrapper(machine: Machine, wrapper: Value, wrapped: Value, *_: Value,
     return wrapper
 
 
-def _dataclass(machine: Machine, cls: Value = None, **options: Value) -> Value:
+def _dataclass(machine: Machine, cls: Value = None, **options: Operand) -> Value:
     if cls is None:
         return model(partial(_dataclass, **options))
     if type(cls) is Class:
-        cls.dataclass_options = options
+        cls.dataclass_options = dict(options.items())
     return cls
 
 
@@ -164,7 +174,7 @@ def _warn(machine: Machine, message: Value = None, category: Value = None, *_: V
             machine.warnings.setdefault(name, (machine.force(message), machine.force(category)))
 
 
-def _named_tuple(machine: Machine, typename: Value, field_names: Value, **options: Value) -> Value:
+def _named_tuple(machine: Machine, typename: Operand, field_names: Value, **options: Value) -> Value:
     """A class with these fields, as `typing.NamedTuple` makes."""
     fields = (
         field_names.replace(",", " ").split()
@@ -184,7 +194,7 @@ def _global_enum(machine: Machine, cls: Value, *_: Value, **__: Value) -> Value:
 
 
 def _default_dict(machine: Machine, factory: Value = None, *source: Value, **entries: Value) -> Value:
-    table = machine.new(DefaultDict(make_dict(machine, *source, **entries)))
+    table = machine.new(DefaultDict(cast(dict[Value, Value], make_dict(machine, *source, **entries))))
     table.factory = factory
     return table
 
@@ -207,7 +217,7 @@ def _copy(machine: Machine, value: Value, *_: Value, depth: int = 0) -> Value:
     return machine.spread(value) if isinstance(value, (Instance, Module)) else value
 
 
-def _visit(machine: Machine, visitor: Value, node: Value) -> Value:
+def _visit(machine: Machine, visitor: Instance, node: Value) -> Value:
     """`ast.NodeVisitor.visit`, by which lazy loaders read their own stubs."""
     if not isinstance(node, ast.AST):
         containers.havoc(machine, visitor.names, machine.spread(node))
@@ -215,10 +225,11 @@ def _visit(machine: Machine, visitor: Value, node: Value) -> Value:
     name = f"visit_{type(node).__name__}"
     if any(type(base) is Class and name in base.names for base in attributes.order_of(machine, visitor.cls)):
         return calls.call_special(machine, visitor, name, [node])
-    return _visit_children(machine, visitor, node)
+    _visit_children(machine, visitor, node)
+    return None
 
 
-def _visit_children(machine: Machine, visitor: Value, node: ast.AST) -> None:
+def _visit_children(machine: Machine, visitor: Instance, node: ast.AST) -> None:
     for child in ast.iter_child_nodes(node):
         _visit(machine, visitor, child)
 
@@ -230,7 +241,7 @@ def _parse(text: str | bytes, *_: Value, **__: Value) -> ast.Module:
     return tree
 
 
-def _load_toml(source: Value) -> Value:
+def _load_toml(source: Operand) -> Value:
     text = source.read() if isinstance(source, io.StringIO) else source
     return tomllib.loads(text.decode() if isinstance(text, bytes) else text)
 
@@ -304,7 +315,9 @@ def models(target: Target) -> dict[str, Value]:
         **dict.fromkeys(_PLAIN_DECORATORS, _unchanged),
         "functools.wraps": _wraps,
         "functools.update_wrapper": _update_wrapper,
-        "functools.partial": lambda _, function, /, *arguments, **keywords: Bound(function, list(arguments), keywords),
+        "functools.partial": lambda _, function, /, *arguments, **keywords: Bound(
+            function, list(arguments), dict(keywords.items())
+        ),
         "functools.cached_property": lambda _, function: Descriptor(property, function),
         "typing.cast": lambda _, kind, value: value,
         "types.MappingProxyType": lambda _, table: table,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from compatcheck.evaluate import MISSING, MORE, Either, Instance, Unknown, Value, cause_in, either, options_of
 from compatcheck.pins.formats.table import REQUIREMENTS_ENDINGS, is_main_file
@@ -63,7 +64,7 @@ def _merged(calls: list[SetupCall]) -> dict[Value, Value]:
     return {name: either(call.arguments.get(name, MISSING) for call in calls) for name in names}
 
 
-def _arguments(host: SetupHost, given: dict[Value, Value]) -> dict[str, Value]:
+def _arguments(host: SetupHost, given: dict[Value, Value]) -> dict[str, Any]:
     """Keywords that come from an unknown table may be any, unless they are given as well."""
     found = {name: given[name] for name in WANTED if name in given}
     if MORE in given:
@@ -99,8 +100,8 @@ def _items(
     host: SetupHost, value: Value, seen: set[tuple[int, bool]], is_sure: bool = True, depth: int = 8
 ) -> Iterator[tuple[str | Gap, bool]]:
     """Each string that may be among the requirements, and whether it surely is. setuptools flattens nested lists."""
-    if isinstance(value, Instance) and isinstance(value.names.get("_text"), str):
-        yield value.names["_text"], is_sure
+    if isinstance(value, Instance) and isinstance(text := value.names.get("_text"), str):
+        yield text, is_sure
     elif isinstance(value, str):
         yield value, is_sure
     elif depth and isinstance(value, Either | list | tuple | set | frozenset):

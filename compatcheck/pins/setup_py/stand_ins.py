@@ -10,6 +10,7 @@ from compatcheck.evaluate import (
     LimitError,
     Location,
     Machine,
+    Operand,
     RaisedError,
     Value,
     call,
@@ -178,7 +179,7 @@ def _load(machine: Machine, name: str, path: str) -> Value:
     return known or load(machine, name, Location(location))
 
 
-def _yield_lines(source: Value) -> list[str]:
+def _yield_lines(source: Operand) -> list[str]:
     if isinstance(source, str):
         return [line for line in map(str.strip, source.splitlines()) if line and not line.startswith("#")]
     return [line for part in source for line in _yield_lines(part)]

@@ -19,7 +19,7 @@ from compatcheck.evaluate import (
 from compatcheck.surface.nodes import edges, is_name, receiver_of
 
 
-def classes_of(machine: Machine, cls: Class) -> list[Class]:
+def classes_of(machine: Machine, cls: Value) -> list[Class]:
     """A class and those of its bases whose source we have."""
     return [base for base in order_of(machine, cls) if type(base) is Class]
 

@@ -14,6 +14,7 @@ from compatcheck.evaluate import (
     Module,
     Unknown,
     Value,
+    cause_of_more,
     is_sure,
     items_of,
     metaclass_defines,
@@ -58,8 +59,8 @@ def _from_bases(library: Library, cls: Class, name: str, is_instance: bool) -> I
     machine = library.machine
     for base in order_of(machine, cls):
         if type(base) is Class:
-            if (extra := base.names.get(MORE, MISSING)) is not MISSING:
-                yield f"`{base.name}` gains members at run time: {extra.reason}"
+            if MORE in base.names:
+                yield f"`{base.name}` gains members at run time: {cause_of_more(base.names).reason}"
             if not is_sure(items_of(machine, base.names.get("__slots__", ()))):
                 yield f"the slots of `{base.name}` are computed"
             if base.names.get(name, MISSING) is not MISSING or name in fields_of(base):

@@ -17,7 +17,7 @@ def always_served(library: Library, owner: Typed, name: str) -> Value:
     """What `__getattr__` gives for the name, or `MISSING` unless every path builds a value without a look-up."""
     hook = library.machine.force(inherited(library.machine, owner.cls, "__getattr__"))
     node = hook.definition if type(hook) is Function else None
-    if not isinstance(node, ast.FunctionDef) or len(parameters_of(node)) != 2:
+    if type(hook) is not Function or not isinstance(node, ast.FunctionDef) or len(parameters_of(node)) != 2:
         return MISSING
     if any("__getattribute__" in base.names for base in classes_of(library.machine, owner.cls)):
         return MISSING
@@ -83,8 +83,7 @@ class _Paths:
         if {node.id for node in ast.walk(test) if isinstance(node, ast.Name)} != {self._parameter}:
             return None
         frame = self._scope.inner({self._parameter: self._name})
-        truth: bool | None = self._library.machine.attempt(lambda: truth_of(test, frame)).result
-        return truth
+        return self._library.machine.attempt(lambda: truth_of(test, frame)).result
 
     def _may_refuse(self, tree: ast.AST) -> bool:
         """Whether it raises, or does more with the name than to compare it or to put it in a message."""

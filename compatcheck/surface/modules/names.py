@@ -18,6 +18,7 @@ from compatcheck.evaluate import (
     Unknown,
     Value,
     absence_error,
+    cause_of_more,
     children_of,
     find_name,
     has_child,
@@ -104,7 +105,7 @@ def _why_not_proof(library: Library, module: Module, name: str) -> str | None:
         return "its stub declares it, and compiled code may add it"
     if "__path__" in module.names and module.name.count(".") < 2:
         for other in sorted(set(compiled) & package.imports.keys(), key=lambda one: one.name):
-            if declarations.stub_class_has(library, Compiled(name, other.names[MORE]), None):
+            if declarations.stub_class_has(library, Compiled(name, cause_of_more(other.names)), None):
                 return f"the compiled `{other.name}` defines it, and may add it here"
     return None
 
@@ -169,7 +170,7 @@ def children(library: Library, name: str) -> Children | None:
         return None
     if any(prefix[: len(name) + 1] == f"{name}."[: len(prefix)] for one in providers for prefix in one.aliased):
         return None
-    aliases = [alias for alias in machine.aliases if alias.startswith(f"{name}.")]
+    aliases = [alias for alias in machine.aliases if isinstance(alias, str) and alias.startswith(f"{name}.")]
     others = {alias[len(name) + 1 :].partition(".")[0] for alias in aliases}
     others |= {one.name.rpartition(".")[2] for one in providers if one.is_compiled}
     files = tuple(children_of(machine, package))
