@@ -1,4 +1,4 @@
-"""Everything that a check depends on besides its sources. It is cheap enough to read on every run."""
+"""Everything that a check depends on besides its sources."""
 
 import dataclasses
 import os
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from compatcheck.cache.keys import files_key, installation_key
+from compatcheck.cache.observations import observed
 from compatcheck.index.config import index_config
 from compatcheck.index.platforms import platform_target
 from compatcheck.lookup.requests import wheel_sources
@@ -41,7 +42,7 @@ class Inputs(Record, frozen=True):
         """The same for two runs only if they give the same result from the same sources and index pages."""
         settings, declarations = self.settings, self.declarations
         indexes = [index_config(settings, scope).key for scope in declarations.scopes]
-        committed = files_key(os.path.join(settings.root, name) for name in (BASELINE_FILE, SNAPSHOT_FILE))
+        committed = files_key(observed(f"{settings.root}/{name}") for name in (BASELINE_FILE, SNAPSHOT_FILE))
         pins = [each.decided_by for scope in declarations.scopes for each in (*scope.requirements, *scope.limits)]
         project = (settings, self.files, self.target, declarations, committed, self.notices)
         return codec.digest(project, indexes, wheel_sources(pins), installation_key())

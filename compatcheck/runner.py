@@ -4,13 +4,15 @@ Imports stand inside functions here because a run with nothing changed must not 
 should start parsing before this process loads anything else.
 """
 
+import os
 import sys
 import time
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from compatcheck.cache.keys import code_key, files_key
+from compatcheck.cache.keys import code_key, files_key, installation_key
+from compatcheck.cache.observations import Observations, are_unchanged, observing
 from compatcheck.cache.store import Store
 from compatcheck.index.generation import page_generation
 from compatcheck.model.findings import Result
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from compatcheck.source.reading import Reading
 
 _KIND = "result"
+_INPUTS_KIND = "inputs"
+_PASSING_VARIABLES = ("GIT_", "PRE_COMMIT_")  # they differ from commit to commit, and no installer reads them
 
 
 def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> Result:
@@ -35,11 +39,17 @@ def check(settings: Settings, progress: Progress, *, baseline: bool = True) -> R
         last = _LastResult(project, slot=codec.digest(settings, baseline))
         if not last.has_same_sources:
             project.start_reading()
-        targets = project.inputs(settings)
-        key = " ".join(inputs.key() for inputs in targets)
+        last_inputs = _LastInputs(project, settings)
+        is_quiet = "logging" not in sys.modules  # no handler can exist, so there is nothing to log
+        if is_quiet and last.has_same_sources and not settings.refresh and (result := last.load(last_inputs.key())):
+            return result
+        with observing() as observations:
+            targets = project.inputs(settings)
+            key = " ".join(inputs.key() for inputs in targets)
+        last_inputs.save(key, observations)
         result = None if settings.refresh else last.load(key)
-        if result and "logging" not in sys.modules:
-            return result  # no handler can exist, so there is nothing to log
+        if result and is_quiet:
+            return result
         from compatcheck.report import decisions
 
         for inputs in targets:
@@ -89,6 +99,33 @@ class OpenProject:
         from compatcheck.inputs import read_inputs
 
         return read_inputs(settings, self.files, replacing_snapshot=replacing_snapshot)
+
+
+class _LastInputs:
+    """The key of the inputs, without reading them. Parsing the declarations would be much of an unchanged run."""
+
+    def __init__(self, project: OpenProject, settings: Settings) -> None:
+        self._store, self._settings, self._files = project.store, settings, project.files
+
+    def key(self) -> str:
+        """Empty unless every file and variable that the inputs were read from is as it was."""
+        surroundings, _, rest = (self._store.get(_INPUTS_KIND, codec.digest(self._settings)) or b"").partition(b"\n")
+        if surroundings != self._surroundings:
+            return ""
+        key, stamps = codec.loads(tuple[str, dict[str, str]], rest)
+        return key if are_unchanged(stamps) else ""
+
+    def save(self, key: str, observations: Observations) -> None:
+        # The files of a `--python` environment, and what `--untrusted` refuses, are not observed.
+        if observations.is_complete and not (self._settings.python or self._settings.untrusted):
+            entry = b"%s\n%s" % (self._surroundings, codec.dumps((key, observations.stamps)))
+            self._store.put(_INPUTS_KIND, codec.digest(self._settings), entry)
+
+    @cached_property
+    def _surroundings(self) -> bytes:
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_PASSING_VARIABLES)}
+        process = (variables, os.getcwd(), sys.prefix, sys.platform)
+        return codec.digest(process, self._files, code_key(), installation_key()).encode()
 
 
 class _Stamp(Record, frozen=True):

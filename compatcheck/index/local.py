@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 
+from compatcheck.cache.observations import observed
 from compatcheck.cache.stamps import stamp_of
 from compatcheck.cache.store import Store
 
@@ -19,7 +20,7 @@ def wheel_digest(path: str) -> str:
 
     A compressed tar file ends with a checksum of its content, so its end is used instead.
     """
-    if not os.path.isfile(path):
+    if not os.path.isfile(observed(path)):
         return ""
     try:
         with open(path, "rb") as file:
@@ -36,10 +37,10 @@ def wheel_digest(path: str) -> str:
 def find_links_digests(place: str, cache_dir: str | None) -> dict[str, str]:
     """The distributions and pages in a folder, or a single file, each with what stands for its content."""
     try:
-        paths = [os.path.join(place, name) for name in sorted(os.listdir(place))]
+        paths = [os.path.join(place, name) for name in sorted(os.listdir(observed(place)))]
     except OSError:
         paths = [place]
-    wheels = [path for path in paths if path.endswith((".whl", ".gz", ".zip", ".bz2", ".tgz", ".xz", ".tar"))]
+    wheels = [observed(path) for path in paths if path.endswith((".whl", ".gz", ".zip", ".bz2", ".tgz", ".xz", ".tar"))]
     # A page may link to anything, so what rests on one is never reused.
     names = dict.fromkeys((path for path in paths if path.endswith((".html", ".htm"))), "")
     if not (wheels and cache_dir):

@@ -42,10 +42,12 @@ def search_order(config: IndexConfig, name: str, pinned: str | None, public: Cal
         found = (_source(config, config.mirror or public() if url == PUBLIC_INDEX else url) for url in urls)
         return tuple({_bare(each.address): each for each in found if each.flat or not config.no_index}.values())
 
+    first: list[SearchStep] = []
     if pinned and (not config.no_index or config.details_of(pinned).flat):
-        # A lock names the public index for everything, and the user's own indexes must still be used.
         if pinned == PUBLIC_INDEX or _bare(pinned) != _bare(public()):
             return [SearchStep(sources([pinned]))]
+        # A lock names the public index for everything. The main index stands in for it, and the others still count.
+        first = [SearchStep((*links, *sources([config.index_url or PUBLIC_INDEX])))]
     elif only := [index.url for index in config.named if _matches(name, index.only_source_of)]:
         return [SearchStep(sources(only))]
     barred = {index.url for index in config.named if _matches(name, index.never_source_of)}
@@ -56,7 +58,7 @@ def search_order(config: IndexConfig, name: str, pinned: str | None, public: Cal
     else:
         is_decisive = config.strategy is IndexStrategy.FIRST_INDEX
         steps = [SearchStep((*links, source), is_decisive) for source in sources(extra + main_urls)]
-    return [*steps, *([SearchStep(last)] if (last := sources(config.supplemental)) else [])]
+    return [*first, *steps, *([SearchStep(last)] if (last := sources(config.supplemental)) else [])]
 
 
 def is_configured(config: IndexConfig, url: str) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from packaging.specifiers import SpecifierSet
 
 from compatcheck.cache.store import Store
-from compatcheck.index.failures import RefusalError
+from compatcheck.index.failures import BadFileError, OutageError, RefusalError
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
 from compatcheck.lookup.namespaces import another_release_has, may_supply
@@ -126,7 +126,9 @@ class QueryEngine:
             return RangeEnd()
         try:
             self._catalog(request).top_levels(releases[position])
-        except RefusalError as refusal:  # a mirror may block an old release that nobody installs
+        except (RefusalError, OutageError, BadFileError) as refusal:  # a mirror may block what nobody installs
+            if not isinstance(refusal, RefusalError):
+                self._catalog(request).retry_next_time()
             return RangeEnd(releases[position].version, refusal=str(refusal))
         return RangeEnd(releases[position].version, wheel_key(releases[position], request))
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from compatcheck.cache.observations import unobservable
 from compatcheck.settings.model import Settings
 from compatcheck.support.paths import is_outside, relative_path
 from compatcheck.support.variables import expanded_value
@@ -50,6 +51,7 @@ def may_read(path: str) -> bool:
 
 
 def variable(name: str) -> str | None:
+    unobservable()  # its value may end up in a path, which would be stored
     if (confinement := _current.get()) is None:
         return expanded_value(name)
     confinement.left_out[f"the variable {name}"] = None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from compatcheck.cache.observations import observed
 from compatcheck.model.target import Target
 from compatcheck.pins.commands.cache import CommandCache
 from compatcheck.pins.contradictions import contradictions
@@ -49,7 +50,7 @@ class DeclarationFiles:
         """The manifest that a path dependency names, which may be excluded or lie outside the root."""
         if folder not in self._manifests or not self._manifests[folder].is_manifest:
             self._manifests[folder] = self.new_file(folder, folder)
-            read_manifest(self._manifests[folder], lambda path: os.path.isfile(os.path.join(self.root, path)))
+            read_manifest(self._manifests[folder], lambda path: os.path.isfile(observed(os.path.join(self.root, path))))
         return self._manifests[folder]
 
     def show(self, parsed: ParsedFile) -> ParsedFile:

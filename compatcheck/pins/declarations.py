@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from compatcheck.cache.observations import observed
 from compatcheck.model.target import Target
 from compatcheck.pins.commands.cache import CommandCache
 from compatcheck.pins.declaration_files import DeclarationFiles
@@ -61,7 +62,7 @@ def _with_pins(settings: Settings, tree: DeclarationFiles) -> list[Pin]:
     parsed = tree.new_file(".", ".")
     for text, place in settings.with_pins:
         site = Position(place.path, place.line)
-        if os.path.isfile(parsed.absolute(place.path)):
+        if os.path.isfile(observed(parsed.absolute(place.path))):
             site = parsed.read(place.path).site(place.line)
         parsed.declare(text, site, REQUIRED)
         if parsed.problems:

@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.confinement import may_read
 from compatcheck.syntax.ignore_comments import ignored_rules
 
@@ -56,7 +57,7 @@ class Document:
 
 def read_document(root: str, path: str) -> Document:
     """The file at `path`, which is relative to `root`. With no root, it is a file of the user's own."""
-    location = os.path.join(root, path)
+    location = observed(os.path.join(root, path))
     try:
         if root and os.path.exists(location) and not may_read(location):
             return Document(path, "")

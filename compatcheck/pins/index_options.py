@@ -53,6 +53,7 @@ class IndexOptions(Record, frozen=True):
 
     prereleases: bool = False
     prereleases_of: tuple[str, ...] = ()
+    only_final: tuple[str, ...] = ()
     only_binary: tuple[str, ...] = ()
     prefer_binary: tuple[str, ...] = ()
     cutoffs: tuple[tuple[str, str], ...] = ()  # a name, and an ISO 8601 time, an age in seconds, or "" for none
@@ -95,7 +96,9 @@ class IndexOptions(Record, frozen=True):
         return replace(self, from_repository=False)
 
     def allows_prereleases(self, name: str) -> bool:
-        return self.prereleases or covers(self.prereleases_of, name)
+        """What is said of a name comes before what is said of all."""
+        for_all = (self.prereleases or EVERY_NAME in self.prereleases_of) and not covers(self.only_final, name)
+        return for_all or name in self.prereleases_of
 
     def details_of(self, url: str) -> NamedIndex:
         return next((index for index in self.named if index.url == url), NamedIndex(url))

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from compatcheck.cache.observations import observed
 from compatcheck.support.paths import path_of_url, without_mistyped_login
 
 MAX_LENGTH = 4096
@@ -55,14 +56,14 @@ def absolute_url(location: str, folders: tuple[str, ...]) -> str:
     elif _URL.match(location):
         return location
     paths = [os.path.abspath(os.path.join(folder, location.replace("\\", "/"))) for folder in folders]
-    found = max(paths, key=lambda path: (is_project(path), os.path.exists(path)))
+    found = max(paths, key=lambda path: (is_project(path), os.path.exists(observed(path))))
     if not os.path.exists(found) and without_mistyped_login(location) != location:
         found = without_mistyped_login(found)
     return Path(found).as_uri()
 
 
 def is_project(folder: str) -> bool:
-    return any(os.path.isfile(os.path.join(folder, name)) for name in _BUILD_FILES)
+    return any(os.path.isfile(observed(os.path.join(folder, name))) for name in _BUILD_FILES)
 
 
 def path_of(file_url: str) -> str:

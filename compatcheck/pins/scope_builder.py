@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 from packaging.utils import canonicalize_name
 
+from compatcheck.cache.observations import observed
 from compatcheck.model.target import Target
 from compatcheck.pins.commands.precedence import usable_commands
 from compatcheck.pins.installers.choice import InstallerEvidence, InstallerSettings
@@ -40,7 +41,7 @@ class ScopeBuilder:
             self.own.setdefault(manifest.name, manifest)
         source = manifest.relative(manifest.folder, "src")
         self.import_roots += [manifest.folder, *manifest.package_folders]
-        self.import_roots += [source] if os.path.isdir(manifest.absolute(source)) else []
+        self.import_roots += [source] if os.path.isdir(observed(manifest.absolute(source))) else []
 
     def add_main(self, parsed: ParsedFile) -> None:
         """A manifest, a main file or a lock. Its extras and groups become options."""
@@ -53,6 +54,12 @@ class ScopeBuilder:
         for (kind, group), pins in by_option.items():
             self.options.append(Bundle(f'{kind} "{group}"', is_extra=kind is PinKind.EXTRA, option=group))
             self._fill(self.options[-1], parsed, pins)
+
+    def add_lock(self, parsed: ParsedFile) -> None:
+        """It adds only the libraries that no earlier lock has."""
+        locked = {name for name, pins in self.main.pins.items() if any(pin.kind is PinKind.LOCK for pin in pins)}
+        self.installer.add(parsed)
+        self.add_limits(parsed, (pin for pin in parsed.pins if pin.name not in locked))
 
     def add_side(self, parsed: ParsedFile, label: str) -> None:
         """A side file's index options serve its own pins, and take nothing from the others."""
@@ -147,7 +154,7 @@ class ScopeBuilder:
                 pending += (other for other in manifest.pins if _selector(manifest, other) in wanted)
 
     def _local_project(self, pin: Pin, parsed: ParsedFile) -> ParsedFile | None:
-        if pin.url and pin.url.startswith("file:") and os.path.isdir(path_of(pin.url)):
+        if pin.url and pin.url.startswith("file:") and os.path.isdir(observed(path_of(pin.url))):
             manifest = self.manifest_at(parsed.relative(path_of(pin.url)))
             if pin.name:
                 self.own.setdefault(pin.name, manifest)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.documents import UnreadableFileError, read_document
 from compatcheck.pins.formats.table import SCRIPT_HEADER, TOX_IN_MANIFEST, FormatKind, format_of
 from compatcheck.pins.index_options import IndexOptions
-from compatcheck.pins.installers.choice import InstallerEvidence, installer_settings
+from compatcheck.pins.installers.choice import InstallerEvidence, by_authority, installer_settings
 from compatcheck.pins.layout import FolderFiles, parent_of, primary_environment, scripts_with_headers, survey
 from compatcheck.pins.model import DeclarationScope, Installer
 from compatcheck.pins.parsed_file import ParsedFile
@@ -100,7 +101,7 @@ def _workspace_above(tree: DeclarationFiles) -> dict[str, ScopeBuilder]:
     """A member that is checked by itself still has its workspace's lock, settings and members."""
     if (path := enclosing_workspace(tree)) is None:
         return {}
-    locks = [lock for lock in [f"{path}/uv.lock"] if os.path.isfile(os.path.join(tree.root, lock))]
+    locks = [lock for lock in [f"{path}/uv.lock"] if os.path.isfile(observed(os.path.join(tree.root, lock)))]
     return {path: _project(tree, path, defaultdict(list, {FormatKind.LOCK: locks}), {})}
 
 
@@ -142,8 +143,10 @@ def _add_files(tree: DeclarationFiles, builder: ScopeBuilder, path: str, folder:
     builder.installer.add_locks(folder[FormatKind.LOCK])
     parsed_files = {name: tree.file(name, manifest, path) for kind in _GOVERNING for name in folder[kind]}
     constraint_files = manifest.constraint_files.union(*(parsed.constraint_files for parsed in parsed_files.values()))
-    for name in folder[FormatKind.MAIN] + folder[FormatKind.LOCK]:
+    for name in folder[FormatKind.MAIN]:
         builder.add_main(tree.show(parsed_files[name]))
+    for name in by_authority(folder[FormatKind.LOCK]):
+        builder.add_lock(tree.show(parsed_files[name]))
     for name in folder[FormatKind.CONSTRAINTS]:
         if name not in constraint_files:
             builder.add_main(tree.show(tree.file(name, manifest, path)))

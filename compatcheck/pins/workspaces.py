@@ -4,6 +4,7 @@ import os
 
 from msgspec.structs import replace
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.declaration_files import DeclarationFiles
 from compatcheck.pins.installers.uv import apply_sources
 from compatcheck.pins.model import LIMIT_KINDS, PinKind
@@ -15,12 +16,12 @@ from compatcheck.support.paths import is_within
 
 def enclosing_workspace(tree: DeclarationFiles) -> str | None:
     """The folder above the root whose workspace has the root as a member."""
-    if not os.path.isfile(os.path.join(tree.root, "pyproject.toml")):
+    if not os.path.isfile(observed(os.path.join(tree.root, "pyproject.toml"))):
         return None
     top, folder = repository_root(tree.root), tree.root
     while folder != top and folder != (folder := os.path.dirname(folder)) and is_within(folder, top or folder):
         above = tree.manifest(".").relative(folder)
-        if os.path.isfile(os.path.join(folder, "pyproject.toml")):
+        if os.path.isfile(observed(os.path.join(folder, "pyproject.toml"))):
             # As in uv, the nearest manifest above decides.
             return above if "." in tree.linked_manifest(above).workspace_members else None
     return None

@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from compatcheck.index.addresses import is_remote, local_path
 from compatcheck.index.config import IndexConfig
+from compatcheck.index.failures import RefusalError
 from compatcheck.index.links import Fit, admits_python
 from compatcheck.index.listing import Listing, Offer, as_pip_allows
 from compatcheck.model.wheel import Release
@@ -156,7 +157,10 @@ def candidates(requirement: EffectiveRequirement, specifier: str, catalog: Catal
         or SpecifierSet(requirement.declared_range).prereleases
     )
     offers = as_pip_allows(offers, allowed, prereleases)
-    newest = next(_admitting_target(offers[::-1], catalog), None)
+    try:
+        newest = next(_admitting_target(offers[::-1], catalog), None)
+    except RefusalError:  # a mirror may hold back the newest release, and the older ones are still of use
+        newest = offers[-1]
     return tuple(offer.release for offer in offers if offer.release and newest and offer.version <= newest.version)
 
 

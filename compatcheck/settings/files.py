@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from compatcheck.cache.observations import observed
 from compatcheck.settings.names import SETTINGS_FILE
 from compatcheck.settings.saved_text import read_saved_text
 from compatcheck.support.errors import CompatcheckError
@@ -37,7 +38,7 @@ class SettingsFile(Record, frozen=True):
 def settings_file_in(folder: str, untrusted: bool) -> SettingsFile | None:
     """The first of compatcheck.toml, pyproject.toml and setup.cfg in `folder` that holds settings."""
     for name in (SETTINGS_FILE, "pyproject.toml", "setup.cfg"):
-        path = os.path.join(folder, name)
+        path = observed(os.path.join(folder, name))
         if untrusted and os.path.islink(path):
             continue  # it may lead outside the root, which is not known yet
         if os.path.isfile(path) and (found := _read(path, shared=name != SETTINGS_FILE)):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from compatcheck.cache.observations import observed
 from compatcheck.model.findings import Place
 from compatcheck.settings.files import SettingsFile, named_settings_file, settings_file_in
 from compatcheck.settings.keys import KEYS, Shape
@@ -70,7 +71,7 @@ def unread_settings(settings: Settings, projects: Iterable[str]) -> Iterator[str
             path = f"{project}/{os.path.basename(found.path)}"
             yield f"the settings in {path} apply only to a check of that folder: `compatcheck check {project}`"
         for name in (BASELINE_FILE, SNAPSHOT_FILE):
-            if os.path.isfile(os.path.join(settings.root, project, name)):
+            if os.path.isfile(observed(os.path.join(settings.root, project, name))):
                 yield f"{project}/{name} was not used: a run reads only the one in its root"
 
 

@@ -82,3 +82,19 @@ def test_a_run_that_is_stopped_in_the_middle_of_a_download(project, index, name,
     assert process.returncode == code
     index.stall = False
     assert project.check().places == THE_BUG
+
+
+def test_an_unchanged_run_parses_no_declaration_and_still_notices_every_change(project):
+    project.publish("kit==2.0", {"kit/__init__.py": ""})
+    project.write({"requirements.txt": "kit\n-c ../caps.txt", "app.py": "from kit import gone", "../caps.txt": ""})
+    project.write({"../low.txt": "kit<2"})
+    time.sleep(2.6)  # the times of a younger file are not trusted
+
+    def run(**variables):
+        done = project.check(env={"PYTHONPROFILEIMPORTTIME": "1", **variables})
+        return done.findings[0]["version"], "compatcheck.pins" in done.stderr
+
+    assert [run(), run()] == [("2.0", True), ("2.0", False)]
+    assert [run(PIP_CONSTRAINT="../low.txt"), run()] == [("1.0", True), ("2.0", True)]
+    project.write({"../caps.txt": "kit<2"})
+    assert run() == ("1.0", True)

@@ -216,6 +216,19 @@ def test_each_fork_of_a_lock_is_checked_with_its_own_extra(project, checked):
     assert not [place for place in project.check().places if place.startswith("other.py")]
 
 
+def test_the_installers_own_lock_comes_before_any_other(checked):
+    entry = '[[{}]]\nname = "kit"\nversion = "{}"'.format
+    files = {"pylock.dev.toml": entry("packages", "3.0"), "pylock.toml": entry("packages", "2.0")}
+    assert checked(files) == ["2.0"]
+    assert checked({"poetry.lock": entry("package", "1.0")}) == ["1.0"]
+
+
+def test_pips_options_for_one_name(project, checked):
+    project.publish("kit==4.0b1", {"kit/__init__.py": ""})
+    assert checked({"requirements.txt": "--all-releases other,Kit\nkit"}) == ["4.0b1"]
+    assert checked({"requirements.txt": "--all-releases :all:\n--only-final kit\nkit"}) == ["3.0"]
+
+
 class TestUnavailable:
     def test_a_dead_extra_index_stops_only_an_open_requirement(self, project, checked, team):
         team.stop()
@@ -245,3 +258,8 @@ class TestUnavailable:
         project.index.refused = "kit-1.0"
         assert checked({"requirements.txt": "kit>=1"}) == ["3.0"]
         assert any("kit 1.0 was not checked" in notice for notice in project.check().json["summary"]["notices"])
+
+    def test_a_refused_newest_release_leaves_the_locked_one_and_the_floor(self, project, checked):
+        project.index.refused = "kit-3.0"
+        assert checked({"requirements.txt": "kit>=1", "constraints.txt": "kit==2.0"}) == ["2.0"]
+        assert "range-gap" in {finding["rule"] for finding in project.check().findings}

@@ -1,5 +1,6 @@
 """From the arguments of one install command to pins."""
 
+from compatcheck.cache.observations import observed
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -132,7 +133,7 @@ def _read_list(parsed: ParsedFile, document: Document, written: str, role: FileR
     """Whether the file is in the repository. An absolute path is one of the image or the runner."""
     folders: Sequence[str] = () if os.path.isabs(written) else (parsed.folder, os.path.dirname(document.path))
     paths = (parsed.relative(folder, written) for folder in folders)
-    path = next((path for path in paths if not path.startswith("..") and os.path.isfile(parsed.absolute(path))), None)
+    path = next((path for path in paths if not path.startswith("..") and os.path.isfile(observed(parsed.absolute(path)))), None)
     if path and (role is CONSTRAINT or format_of(path) is None):  # else it declares its libraries by itself
         read_requirements_file(parsed, path, role)
     return path is not None
@@ -162,6 +163,6 @@ def _add_requirement(parsed: ParsedFile, document: Document, word: CommandWord, 
 def _outside_the_image(requirement: ParsedRequirement) -> ParsedRequirement | None:
     """A wheel that the script downloads first has its version in its name. A folder is the project or a clone."""
     url = requirement.url or ""
-    if not url.startswith("file:") or (url.endswith(".whl") and os.path.isfile(path_of(url))):
+    if not url.startswith("file:") or (url.endswith(".whl") and os.path.isfile(observed(path_of(url)))):
         return requirement
     return requirement._replace(url=None) if requirement.specifier else None

@@ -20,10 +20,7 @@ def read_pipfile(parsed: ParsedFile, path: str) -> None:
     role = FILE if parsed.beside_manifest else REQUIRED
     top = parse_toml(parsed.read(path))
     read_sources(parsed, top["source"], top["pipenv"])
-    requires = top["requires"]
-    written = requires["python_full_version"].text or requires["python_version"].text or ""
-    python = re.fullmatch(r"3\.\d+(\.\d+)?", written)
-    parsed.python = f"=={python[0]}.*" if python else None
+    _read_python(parsed, top["requires"])
     for category, table in top.entries():
         group = FileRole(PinKind.GROUP, category.removesuffix("-packages"))
         for name, entry in table.entries() if category not in _SETTINGS else ():
@@ -37,11 +34,17 @@ def read_pipfile_lock(parsed: ParsedFile, path: str) -> None:
     except (ValueError, RecursionError) as error:
         raise UnreadableFileError(f"it is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
     read_sources(parsed, top["_meta"]["sources"], Node(None))
+    _read_python(parsed, top["_meta"]["requires"])
     offset = 0
     for category, table in top.entries():
         for name, entry in table.entries() if category != "_meta" else ():
             offset = max(document.text.find(f'"{name}":', offset), offset)
             _declare(parsed, name, entry, Position(path, document.line_at(offset)), LOCK)
+
+
+def _read_python(parsed: ParsedFile, requires: Node) -> None:
+    written = requires["python_full_version"].text or requires["python_version"].text or ""
+    parsed.python = f"=={written}.*" if re.fullmatch(r"3\.\d+(\.\d+)?", written) else None
 
 
 def _declare(parsed: ParsedFile, name: str, entry: Node, site: Position, role: FileRole) -> None:

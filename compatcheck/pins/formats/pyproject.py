@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.formats.poetry import read_poetry
 from compatcheck.pins.formats.requirements_file import read_requirements_file
 from compatcheck.pins.formats.toml import Node, parse_toml
@@ -136,7 +137,7 @@ def _read_hooks(parsed: ParsedFile, top: Node) -> None:
     # Under another backend, a setup.cfg holds only the settings of tools.
     reads_cfg = (top["build-system"]["build-backend"].text or "setuptools").startswith(("setuptools", "pbr"))
     scripts = ("setup.py", "setup.cfg") if reads_cfg else ("setup.py",)
-    has_setup = any(os.path.isfile(parsed.absolute(parsed.folder, name)) for name in scripts)
+    has_setup = any(os.path.isfile(observed(parsed.absolute(parsed.folder, name))) for name in scripts)
     supplied = {pin.kind for pin in parsed.pins} | {role.kind for node, role in _dynamic_files(top) if node}
     for item in dynamic if not (has_setup or top["tool"]["poetry"]) else ():
         if item.text not in map(_FIELDS.get, supplied):

@@ -5,6 +5,7 @@ import re
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
+from compatcheck.cache.observations import observed
 from compatcheck.model.findings import Place
 from compatcheck.pins.confinement import confined
 from compatcheck.pins.documents import Position
@@ -34,7 +35,7 @@ def read_named_files(parsed: ParsedFile, listed: str, setting: str, *, overrides
     for name in listed.split():
         path = os.path.expanduser(path_of(name) if name.startswith("file:") else name)
         # The installer takes a path from its working folder, which may be ours or the root.
-        if found := next(filter(os.path.isfile, (os.path.abspath(path), parsed.absolute(path))), None):
+        if found := next(filter(os.path.isfile, map(observed, (os.path.abspath(path), parsed.absolute(path)))), None):
             with confined(None) if is_outside(found, parsed.root) and os.path.isabs(path) else nullcontext():
                 read_requirements_file(parsed, parsed.relative(found), OVERRIDE if overrides else CONSTRAINT)
         else:
@@ -46,6 +47,7 @@ def selection_options(options: dict[str, list[str]]) -> IndexOptions:
     return IndexOptions(
         prereleases="--pre" in options,
         prereleases_of=names(*options.get("--all-releases", ())),
+        only_final=names(*options.get("--only-final", ())),
         only_binary=names(*options.get("--only-binary", ())),
         prefer_binary=(EVERY_NAME,) if "--prefer-binary" in options else (),
     )

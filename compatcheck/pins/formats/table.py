@@ -72,7 +72,7 @@ FORMATS = (
     DeclarationFormat(FormatKind.LOCK, r"pixi\.lock", "formats.pixi_lock:read_pixi_lock", names_python=True),
     DeclarationFormat(FormatKind.LOCK, r"conda-lock\.ya?ml", "formats.conda:read_conda_lock", names_python=True),
     DeclarationFormat(FormatKind.MAIN, "Pipfile", "formats.pipenv:read_pipfile", names_python=True),
-    DeclarationFormat(FormatKind.LOCK, r"Pipfile\.lock", "formats.pipenv:read_pipfile_lock"),
+    DeclarationFormat(FormatKind.LOCK, r"Pipfile\.lock", "formats.pipenv:read_pipfile_lock", names_python=True),
     DeclarationFormat(FormatKind.LOCK, r"(?:uv|poetry|pdm)\.lock|pylock\.(?:[^./]+\.)?toml", _TOML_LOCK),
     DeclarationFormat(FormatKind.SCRIPT, r"[^/]+\.py\.lock", _TOML_LOCK),
     CONDA,

@@ -68,6 +68,12 @@ class InstallerSettings:
     files: list[ParsedFile]  # with the constraints and overrides that its settings add
 
 
+def by_authority(locks: Iterable[str]) -> list[str]:
+    """The installer's own lock first, then pylock.toml, then any other."""
+    order = {name: position for position, name in enumerate((*_LOCKS, "pylock.toml"))}
+    return sorted(locks, key=lambda path: order.get(os.path.basename(path), len(order)))
+
+
 def installer_settings(evidence: InstallerEvidence, new_file: Callable[[], ParsedFile]) -> InstallerSettings:
     """The installer's own settings decide. Those of other installers are a last resort."""
     of_pip, of_uv, of_own = new_file(), new_file(), new_file()
@@ -77,16 +83,18 @@ def installer_settings(evidence: InstallerEvidence, new_file: Callable[[], Parse
     uv_variables, uv_file, uv_user = uv.variables(of_uv), uv.project_file(of_uv), uv.user_files(of_uv)
     installer = _installer(evidence, bool(uv_file), [pip_variables, pip_files], uv_variables + uv_user)
     user = [pip_variables, *uv_variables, pip_files, *uv.in_order(uv_user)]
+    if evidence.locked_by:  # an installer keeps to its lock, whatever its variables and files say
+        of_pip.pins.clear()
+        of_uv.pins.clear()
     if installer is Installer.UV:
         own = uv.in_order(uv_variables, uv_file or tables.pop(installer, []), uv_user)
         own = uv.with_torch_backend(of_own, [*own, declared, uv.RULES])
-        # `uv sync` keeps to its lock, and reads no constraints from variables.
-        others, files = [pip_variables, pip_files], [] if evidence.locked_by else [of_uv]
+        others, files = [pip_variables, pip_files], [of_uv]
     elif installer in (Installer.PIP, Installer.PIPENV):
         own = [*tables.pop(installer, []), declared]
         # To pip, an `--index-url` in a file replaces every index that was set before.
         own += [each.without_extra_indexes() for each in user] if declared.index_url else user
-        others, files = [], [] if evidence.locked_by else [of_pip, of_uv]
+        others, files = [], [of_pip, of_uv]
     else:
         own = [*tables.pop(installer, []), *_configuration(installer, evidence, of_own), declared]
         others, files = user, []
@@ -126,6 +134,7 @@ def _as_last_resort(options: IndexOptions) -> IndexOptions:
         strategy=None,
         prereleases=False,
         prereleases_of=(),
+        only_final=(),
         only_binary=(),
         prefer_binary=(),
         cutoffs=(),

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.formats.requirements_file import read_named_files, selection_options
 from compatcheck.pins.index_options import EVERY_NAME, IndexOptions
 from compatcheck.pins.installers import values
@@ -27,7 +28,7 @@ def _option(name: str) -> str:
 
 def _options(parsed: ParsedFile, given: Mapping[str, str]) -> IndexOptions:
     flags = {f"--{name}": [""] for name in ("pre", "prefer-binary") if values.is_on(given.get(name))}
-    lists = {f"--{name}": [given.get(name, "")] for name in ("all-releases", "only-binary")}
+    lists = {f"--{name}": [given.get(name, "")] for name in ("all-releases", "only-final", "only-binary")}
     return (
         IndexOptions(
             index_url=given.get("index-url") or None,
@@ -71,5 +72,5 @@ def _files() -> list[str]:
         shared.append("/Library/Application Support/pip")
         own.append(os.path.join(home, "Library/Application Support/pip"))
     environments = [sys.prefix, os.environ.get("VIRTUAL_ENV") or sys.prefix]
-    folders = [*shared, *([] if os.path.exists(given) else own), *environments]
+    folders = [*shared, *([] if os.path.exists(observed(given)) else own), *environments]
     return [*(os.path.join(folder, name) for folder in folders), given]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.formats.requirements_file import read_named_files
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
@@ -130,7 +131,7 @@ def with_torch_backend(parsed: ParsedFile, options: list[IndexOptions]) -> list[
 def _options(parsed: ParsedFile, table: Node, folder: str, *, from_repository: bool) -> list[IndexOptions]:
     """Always two: the second holds only the older spellings, `index-url` and `extra-index-url`."""
     # `uv sync` doesn't read the table of `uv pip`.
-    for_pip = Node(None) if os.path.isfile(parsed.absolute(parsed.folder, "uv.lock")) else table["pip"]
+    for_pip = Node(None) if os.path.isfile(observed(parsed.absolute(parsed.folder, "uv.lock"))) else table["pip"]
     given = Node({key: node.value for each in (table, for_pip) for key, node in each.entries()})
     indexes = [(entry, _index(parsed, entry, folder)) for entry in table["index"].items() if entry["url"].text]
     searched = [(entry, index.url) for entry, index in indexes if entry["explicit"].value is not True]
@@ -200,5 +201,11 @@ def _sourced(parsed: ParsedFile, pin: Pin, sources: list[PackageSource]) -> Pin:
 
 def _folders(parsed: ParsedFile, patterns: Node) -> set[str]:
     base = parsed.absolute(parsed.folder)
+    for pattern in patterns.texts():  # a new member changes the folder that the wildcard stands in
+        observed(os.path.join(base, os.path.dirname(re.split(r"[*?\[]", pattern)[0])))
     found = (path for pattern in patterns.texts() for path in glob.glob(pattern, root_dir=base, recursive=True))
-    return {parsed.relative(base, path) for path in found if os.path.isfile(os.path.join(base, path, "pyproject.toml"))}
+    return {
+        parsed.relative(base, path)
+        for path in found
+        if os.path.isfile(observed(os.path.join(base, path, "pyproject.toml")))
+    }

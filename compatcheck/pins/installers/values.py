@@ -6,6 +6,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.documents import Document, UnreadableFileError, read_document
 from compatcheck.pins.formats.toml import Node, parse_toml
 from compatcheck.pins.parsed_file import ParsedFile, quoted
@@ -88,7 +89,7 @@ def user_table(path: str, installer: str) -> Node:
 def project_table(parsed: ParsedFile, name: str) -> Node:
     """An installer's settings file in the folder of `parsed`, if there is one."""
     path = parsed.relative(parsed.folder, name)
-    if os.path.isfile(parsed.absolute(path)):
+    if os.path.isfile(observed(parsed.absolute(path))):
         with parsed.reading(path):
             return parse_toml(parsed.read(path))
     return Node(None)

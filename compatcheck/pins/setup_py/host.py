@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Sequence
 
+from compatcheck.cache.observations import observed
 from compatcheck.evaluate import (
     Arguments,
     Host,
@@ -96,7 +97,7 @@ class SetupHost(Host):
 
     def _list(self, name: str) -> list[str] | None:
         try:
-            names = os.listdir(folder := self._parsed.absolute(name))
+            names = os.listdir(observed(folder := self._parsed.absolute(name)))
             names = names if may_read(folder) else []
         except (OSError, ValueError):
             names = None
@@ -107,7 +108,7 @@ class SetupHost(Host):
         return names
 
     def _note_if_missing(self, name: str) -> bool:
-        if is_missing := not os.path.isfile(self._parsed.absolute(name)):
+        if is_missing := not os.path.isfile(observed(self._parsed.absolute(name))):
             self.not_found[name] = None
         return is_missing
 

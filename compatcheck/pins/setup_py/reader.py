@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.documents import Document, Position, UnreadableFileError
 from compatcheck.pins.formats.pip_syntax import logical_lines
 from compatcheck.pins.formats.requirements_file import read_requirements_file
@@ -29,7 +30,7 @@ setuptools.setup(install_requires=metadata.get("dependencies"), extras_require=m
 
 def read_setup_py(parsed: ParsedFile, path: str) -> None:
     document = parsed.read(path)
-    in_package = parsed.folder != "." and os.path.exists(parsed.absolute(parsed.folder, "__init__.py"))
+    in_package = parsed.folder != "." and os.path.exists(observed(parsed.absolute(parsed.folder, "__init__.py")))
     is_build_script = script.uses_setuptools(document.text) and not in_package
     if not (is_build_script or parsed.folder == "." or "install_requires" in document.text):
         return
@@ -91,7 +92,7 @@ def _read_call(parsed: ParsedFile, given: dict[str, Any], site: Position, origin
             _declare(parsed, list(_flattened(listed)), role, marker or None, site, origins)
     if given.get("pbr") is True and PinKind.REQUIRED not in parsed.settled:
         path = parsed.relative(parsed.folder, "requirements.txt")
-        if os.path.isfile(parsed.absolute(path)):
+        if os.path.isfile(observed(parsed.absolute(path))):
             read_requirements_file(parsed, path, REQUIRED)
 
 
