@@ -60,6 +60,8 @@ class IndexOptions(Record, frozen=True):
     resolution: Resolution | None = None
     torch_backend: str | None = None
     ignores_python_caps: bool = False  # only the lower bound of a release's Requires-Python counts
+    prefers_stable: bool = False  # even where a specifier names a pre-release
+    solves_groups: bool = False  # dependency groups are solved together with the main requirements
     must_support: str | None = None  # the project's oldest Python, where the installer solves for its whole range
 
     trusted_hosts: tuple[str, ...] = ()

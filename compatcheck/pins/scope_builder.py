@@ -108,6 +108,8 @@ class ScopeBuilder:
     def scope(self, path: str, settings: InstallerSettings, target: Target) -> DeclarationScope:
         for parsed in settings.files:
             self.add_limits(parsed, parsed.pins)
+        if any(options.solves_groups for options in settings.options):
+            self._limit_by_groups()
         overrides = apply_overrides(self.overrides, self.main, [*self.options, *self.commands], target)
         for bundle in (self.main, *self.options, *self.commands):
             for name in self.own:
@@ -129,6 +131,13 @@ class ScopeBuilder:
             forks,
             unused_pins=tuple(unused),
         )
+
+    def _limit_by_groups(self) -> None:
+        """Groups that can't all hold are meant as alternatives, and limit nothing."""
+        for name in list(filter(self.main.requires, self.main.pins)):
+            pins = [pin for each in self.options for pin in each.pins.get(name, ()) if pin.kind is PinKind.GROUP]
+            if agree(*(pin.specifier for pin in (*self.main.pins[name], *pins))):
+                self.main.add(structs.replace(pin, kind=PinKind.CONSTRAINT) for pin in pins if pin.specifier)
 
     def _declared(self) -> set[str]:
         required = {name for bundle in (self.main, *self.options) for name in bundle.pins if bundle.requires(name)}

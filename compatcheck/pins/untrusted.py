@@ -10,7 +10,7 @@ from compatcheck.support.paths import is_outside, path_of_url
 # The options that only choose among the releases of an index. Any other is dropped, also one that is added later.
 _HARMLESS = (
     *("prereleases", "prereleases_of", "only_final", "only_binary", "prefer_binary", "cutoffs", "resolution"),
-    *("ignores_python_caps", "must_support"),
+    *("ignores_python_caps", "prefers_stable", "solves_groups", "must_support"),
 )
 
 

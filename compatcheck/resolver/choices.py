@@ -59,7 +59,11 @@ def choices(
     prereleases = config.allows_prereleases(name)
     offers = as_pip_allows((offer for offer in matching if offer.installable), specifier, prereleases)
     offers = offers or as_pip_allows((offer for offer in matching if offer.release), specifier, prereleases)
-    for offer in _admitting_target(_by_preference(name, offers, declared, config), catalog):
+    ordered = _admitting_target(_by_preference(name, offers, declared, config), catalog)
+    # A marker narrows the Pythons that the library has to support.
+    if config.must_support and not (declared and declared.decided_by.marker):
+        ordered = _supporting_first(ordered, config.must_support, catalog)
+    for offer in ordered:
         release = catalog.vouched(name, offer, hashes)
         missing = None if release else no_wheel(name, offer, catalog.target, problem=catalog.problem(offer.release))
         yield Choice(name, offer.version, release, missing)
@@ -78,11 +82,29 @@ def _by_preference(
     ordered = offers if lowest else offers[::-1]
     if covers(config.prefer_binary, name):
         ordered = sorted(ordered, key=lambda offer: offer.best.fit != Fit.NATIVE)
-    # A marker narrows the Pythons that the library has to support.
-    if config.must_support and not (declared and declared.decided_by.marker):
-        oldest = (*Version(config.must_support).release, 0, 0)[:3]
-        ordered = sorted(ordered, key=lambda offer: not admits_python(offer.best.requires_python, oldest))
+    if config.prefers_stable and not config.allows_prereleases(name):
+        ordered = sorted(ordered, key=lambda offer: offer.version.is_prerelease)
     return ordered
+
+
+def _supporting_first(offers: Iterator[Offer], oldest_python: str, catalog: Catalog) -> Iterator[Offer]:
+    """The releases that also run on the project's oldest Python, and then the rest."""
+    oldest, rest = (*Version(oldest_python).release, 0, 0)[:3], []
+    for offer in offers:
+        if admits_python(_requires_python(offer, catalog), oldest):
+            yield offer
+        else:
+            rest.append(offer)
+            if len(rest) >= _MOST_UNFIT and offer.best.requires_python is None:
+                break
+    yield from rest
+    yield from offers
+
+
+def _requires_python(offer: Offer, catalog: Catalog) -> str | None:
+    if offer.best.requires_python is None and offer.release:
+        return catalog.metadata(offer.release).requires_python
+    return offer.best.requires_python
 
 
 def first_choice(requirement: EffectiveRequirement, catalog: Catalog, inherited: IndexOptions | None = None) -> Choice:

@@ -29,7 +29,10 @@ def install(
         for url in (requirement.decided_by.url, requirement.decided_by.index)
     )
     main = [requirement for requirement in requirements if requirement.outright]
-    with_extras = [requirement for requirement in requirements if requirement.outright or _is_of_an_extra(requirement)]
+    influential = (PinKind.EXTRA, PinKind.GROUP) if catalog.config.solves_groups else (PinKind.EXTRA,)
+    with_extras = [
+        requirement for requirement in requirements if requirement.outright or _is_of(requirement, influential)
+    ]
     graph = Graph(main, limits, catalog, skip, overrides)
     selection = _select(graph)
     of_main, conflicts = set(selection.chosen), find_conflicts(graph, selection)
@@ -57,8 +60,8 @@ def _is_strained(graph: Graph, selection: Selection) -> bool:
     )
 
 
-def _is_of_an_extra(requirement: EffectiveRequirement) -> bool:
-    return any(pin and pin.kind == PinKind.EXTRA for pin in (requirement.decided_by, requirement.range_pin))
+def _is_of(requirement: EffectiveRequirement, kinds: Collection[PinKind]) -> bool:
+    return any(pin and pin.kind in kinds for pin in (requirement.decided_by, requirement.range_pin))
 
 
 def _select(graph: Graph) -> Selection:

@@ -103,10 +103,20 @@ def test_overrides_and_preferences(project, checked_projects):
                 '[tool.poetry.dependencies]\nkit = "~=2"',
             ],
             "1.5": [manifest("kit>1") + '[tool.uv]\nresolution = "lowest-direct"'],
-            "4.0b1": ['[tool.poetry.dependencies]\nkit = {version = "*", allow-prereleases = true}'],
+            "3.0": [manifest("kit>=2.0rc1") + "[tool.uv]\npackage = false"],
+            "4.0b1": [
+                manifest("kit>=2.0rc1"),
+                '[tool.poetry.dependencies]\nkit = {version = "*", allow-prereleases = true}',
+            ],
             None: [manifest("addon") + '[tool.uv]\nexclude-dependencies = ["kit"]'],
         }
     )
+
+
+def test_a_group_limits_the_main_libraries_only_where_the_installer_solves_them_together(project, checked_projects):
+    project.publish("addon==1.0", {"addon.py": ""}, requires=["kit<2"])
+    groups = [manifest("kit") + f'[dependency-groups]\ndev = ["{pin}"]\n' for pin in ("kit<2", "addon")]
+    checked_projects({"3.0": groups, "1.5": [text + "[tool.uv]\npackage = false" for text in groups]})
 
 
 def test_each_installer_reads_requires_python_in_its_own_way(project, checked_projects):

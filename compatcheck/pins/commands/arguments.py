@@ -1,12 +1,12 @@
 """From the arguments of one install command to pins."""
 
-from compatcheck.cache.observations import observed
 import os
 import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from compatcheck.cache.observations import observed
 from compatcheck.pins.commands.model import UNKNOWN, CommandKind, CommandWord, InstallCommand
 from compatcheck.pins.documents import Document
 from compatcheck.pins.formats.conda_specs import declare_conda
@@ -133,7 +133,9 @@ def _read_list(parsed: ParsedFile, document: Document, written: str, role: FileR
     """Whether the file is in the repository. An absolute path is one of the image or the runner."""
     folders: Sequence[str] = () if os.path.isabs(written) else (parsed.folder, os.path.dirname(document.path))
     paths = (parsed.relative(folder, written) for folder in folders)
-    path = next((path for path in paths if not path.startswith("..") and os.path.isfile(observed(parsed.absolute(path)))), None)
+    path = next(
+        (path for path in paths if not path.startswith("..") and os.path.isfile(observed(parsed.absolute(path)))), None
+    )
     if path and (role is CONSTRAINT or format_of(path) is None):  # else it declares its libraries by itself
         read_requirements_file(parsed, path, role)
     return path is not None

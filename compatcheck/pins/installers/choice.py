@@ -98,6 +98,8 @@ def installer_settings(evidence: InstallerEvidence, new_file: Callable[[], Parse
     else:
         own = [*tables.pop(installer, []), *_configuration(installer, evidence, of_own), declared]
         others, files = user, []
+    if installer in (Installer.UV, Installer.POETRY, Installer.PDM) and not evidence.locked_by:
+        own.append(IndexOptions(solves_groups=True))
     others = [options for table in tables.values() for options in table] + others
     return InstallerSettings(installer, own + [_as_last_resort(options) for options in others], [of_own, *files])
 

@@ -18,7 +18,9 @@ from compatcheck.pins.markers import holds
 from compatcheck.pins.model import Installer, Pin
 from compatcheck.pins.parsed_file import CONSTRAINT, FileRole, PackageSource, ParsedFile
 
-RULES = IndexOptions(strategy=IndexStrategy.FIRST_INDEX, ignores_python_caps=True, from_repository=False)
+RULES = IndexOptions(
+    strategy=IndexStrategy.FIRST_INDEX, ignores_python_caps=True, prefers_stable=True, from_repository=False
+)
 
 STRATEGIES = {
     "first-index": IndexStrategy.FIRST_INDEX,
