@@ -6,6 +6,8 @@ from compatcheck.pins.model import EffectiveRequirement, Pin, PinKind, UnusedPin
 from compatcheck.pins.versions import agree, is_exact
 from compatcheck.resolver.model import Missing, MissingKind
 
+_MOST_LISTED = 6
+
 MissingPins = Sequence[tuple[EffectiveRequirement, Missing]]
 
 
@@ -38,13 +40,18 @@ def command_notices(
     # Beside an exact pin or a lock, such a command is a job that tries another version on purpose.
     differing = [pin for pin in overruled if pin.url or not any(agree(pin.specifier, f"=={v}") for v in checked)]
     if differing and not (requirement.outright and is_exact(requirement.decided_by)):
-        pin = min(differing, key=lambda pin: bool(pin.url))
-        stated = f"{pin.name} from a URL" if pin.url else f"{pin.name}{pin.specifier}"
+        places = {pin.specifier if not pin.url else "a URL": pin.place for pin in reversed(differing)}
+        listed = [f"{version} ({place})" for version, place in sorted(places.items(), key=_exact_first)]
+        more = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
         yield (
-            f"{subject}, as {requirement.decided_by.place} declares it, although {pin.place} installs {stated}"
-            f"{_others(len(differing) - 1)}: to check another version, set `with`"
+            f"{subject}, since {requirement.decided_by.place} declares it. Install commands have "
+            f"{', '.join(listed[:_MOST_LISTED])}{more}: to check one of those, set `with`"
         )
 
 
+def _exact_first(entry: tuple[str, object]) -> tuple[bool, str]:
+    return not entry[0].startswith("=="), entry[0]
+
+
 def _others(count: int) -> str:
-    return f", and {count} more {'place has' if count == 1 else 'places have'} others" if count else ""
+    return f" and in {count} more {'place' if count == 1 else 'places'}" if count else ""

@@ -14,7 +14,7 @@ from compatcheck.index.links import Fit, admits_python
 from compatcheck.index.listing import Listing, Offer, as_pip_allows
 from compatcheck.model.wheel import Release
 from compatcheck.pins.index_options import IndexOptions, Resolution, covers
-from compatcheck.pins.model import EffectiveRequirement
+from compatcheck.pins.model import EffectiveRequirement, PinKind
 from compatcheck.resolver.missing import names_a_wheel, no_wheel, why
 from compatcheck.resolver.model import Missing
 from compatcheck.support.records import Record
@@ -144,9 +144,9 @@ def listing_for(
         return min(listings, key=lambda listing: [(each.best.fit, each.best.rank) for each in listing.offers] or _LAST)
     if url is None:
         wanted = declared.specifier or ANY_VERSION
-        return catalog.releases(
-            name, index=pin.index or pin.indexes or inherited, wanted=wanted, indirect=pin.from_conda
-        )
+        # A version that these lack is no finding, so the index is not asked for it again on every run.
+        indirect = pin.from_conda or pin.kind is PinKind.COMMAND
+        return catalog.releases(name, index=pin.index or pin.indexes or inherited, wanted=wanted, indirect=indirect)
     if not names_a_wheel(url):
         return None
     listing = catalog.linked(name, url)

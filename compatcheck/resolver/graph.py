@@ -22,6 +22,7 @@ from compatcheck.support.jobs import Memo
 from compatcheck.wheels.catalog import Catalog
 
 ANY = SpecifierSet()
+_COMMAND_RETRY_SECONDS = 3600  # so that not every commit waits for an index that only an image can reach
 _ONLY_WITH_AN_EXTRA = re.compile(r";(?!.* or ).*\bextra *== *['\"]\w")
 
 
@@ -206,7 +207,10 @@ class Graph:
         """An outage of the main indexes ends the run, since then nothing says that the rest is complete."""
         if not self._is_optional or (isinstance(error, OutageError) and not self._inherited.get(name)):
             raise error
-        self.catalog.retry_next_time()
+        if name in self.declared and self.declared[name].is_from_command:
+            self.catalog.retry_after(0 if self.catalog.config.offline else _COMMAND_RETRY_SECONDS)
+        else:
+            self.catalog.retry_next_time()
         advice = f"make it available, or leave it unverified with --unchecked {name}"
         return Choice(name, None, None, Missing(MissingKind.BLOCKED, f"{name} can't be read: {error}", advice))
 

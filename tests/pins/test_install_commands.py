@@ -1,12 +1,15 @@
 """Versions that only a Dockerfile, a workflow, a script, tox or nox states."""
 
+import json
 import textwrap
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compatcheck.pins.commands import dockerfile, nox, shell, tox, workflows
+from compatcheck.pins.documents import UnreadableFileError
 from tests.support.index import LoopbackIndex
 
 OLD, NEW = {"kit/__init__.py": "def old(): ...\n"}, {"kit/__init__.py": "def new(): ...\n"}
@@ -157,7 +160,7 @@ def test_a_command_adds_a_library_and_a_changed_one_is_seen(kit):
 def test_a_declaration_decides_and_a_notice_names_the_command(kit):
     run = kit.write({"requirements.txt": "kit<2\n", "ci.sh": "pip install kit==2.0"}).assert_as_marked()
     [notice] = run.json["summary"]["notices"]
-    assert "ci.sh:1 installs kit==2.0" in notice
+    assert "requirements.txt:1 declares it. Install commands have ==2.0 (ci.sh:1)" in notice
 
 
 def test_a_dependency_is_checked_at_the_commands_version(kit):
@@ -184,6 +187,7 @@ def test_the_commands_own_index_is_asked_only_for_what_is_imported(project):
     ("script", "words"),
     [
         ("pip install kit==$KIT_VERSION; pip install kit", "only known when the command runs"),
+        ("V=''; pip install kit==$V", "only known when the command runs"),
         ("V=1.0\nif gpu; then V=2.0; fi; pip install kit==$V", "only known when the command runs"),
         ("pip install git+https://example.test/team/Kit-LM.git@v1", "a git URL"),
         ("git clone https://example.test/kit.git -b v1 && cd kit && pip install -e .", "a git URL"),
@@ -200,10 +204,38 @@ def test_what_cannot_be_checked_says_where_it_is_stated(kit, script, words):
     assert f"ci.sh:{script.count(chr(10)) + 1}" in run.unverified["kit.old"]
 
 
+@pytest.mark.parametrize("option", ["", "-i {refusing}"])
+def test_a_version_that_is_unavailable_is_not_asked_for_on_every_run(kit, option):
+    with LoopbackIndex(status=401) as refusing:
+        kit.write({"ci.sh": f"pip install kit==3.0 {option.format(refusing=refusing.url)}"}).check()
+        asked = len(kit.index.requests + refusing.requests)
+        assert "kit.more" in kit.write({"more.py": "from kit import more"}).check().unverified
+        assert len(kit.index.requests + refusing.requests) == asked
+
+
 def test_a_broken_wheel_of_a_command_leaves_the_rest_checked(kit):
     (wheel := kit.wheels / "tool-1-py3-none-any.whl").write_bytes(b"damaged")
     kit.index.add(wheel)
     kit.write({"requirements.txt": "kit==1.0\n", "ci.sh": "pip install tool"}).assert_as_marked()
+
+
+def test_a_file_that_cannot_be_parsed_gets_a_notice(kit):
+    files = {".gitlab-ci.yml": "job: [pip install", "tox.ini": "deps", "huge.sh": "pip install a\n" * 100_000}
+    notices = kit.write({"requirements.txt": "kit==1.0\n", **files}).assert_as_marked().json["summary"]["notices"]
+    assert sorted(notices) == [
+        "the install commands in .gitlab-ci.yml were not read: it is not valid YAML",
+        "the install commands in huge.sh were not read: it is over the limit of 1 MiB",
+        "the install commands in tox.ini were not read: it is not valid INI",
+    ]
+
+
+def test_a_format_1_snapshot_stays_fresh(kit):
+    kit.publish("tool==1", {"tool.py": ""})
+    kit.write({"requirements.txt": "kit==1.0\n", "more.py": "import tool\n"}).run("snapshot")
+    snapshot = kit.root / ".compatcheck-snapshot.json"
+    snapshot.write_text(json.dumps(json.loads(snapshot.read_text()) | {"version": 1}))
+    run = kit.write({"Dockerfile": "RUN pip install tool==1"}).assert_as_marked("--offline")
+    assert run.unverified["tool"].startswith("Dockerfile:1 installs tool, but the snapshot's format 1")
 
 
 def test_a_warm_run_parses_no_script(kit):
@@ -219,12 +251,14 @@ PIECES += ["<<", "E", "=", ";", "[", "]", "config set", "git clone", "cd", "bash
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_no_text_crashes_a_parser(text):
     indented = textwrap.indent(text, "    ")
-    found = [
-        *shell.commands_in_script(text),
-        *dockerfile.commands_in_dockerfile(text),
-        *workflows.commands_in_github_workflow(text),
-        *workflows.commands_in_gitlab_pipeline(f"job:\n  script:\n{indented}"),
-        *tox.commands_in_tox_ini(f"[testenv]\ndeps =\n{indented}\ncommands =\n{indented}"),
-        *nox.commands_in_noxfile(text),
+    cases = [
+        (shell.commands_in_script, text),
+        (dockerfile.commands_in_dockerfile, text),
+        (workflows.commands_in_github_workflow, text),
+        (workflows.commands_in_gitlab_pipeline, f"job:\n  script:\n{indented}"),
+        (tox.commands_in_tox_ini, f"[testenv]\ndeps =\n{indented}\ncommands =\n{indented}"),
+        (nox.commands_in_noxfile, text),
     ]
-    assert all(word.line >= 1 for command in found for word in command.arguments)
+    for parse, source in cases:
+        with suppress(UnreadableFileError):
+            assert all(word.line >= 1 for command in parse(source) for word in command.arguments)

@@ -151,7 +151,7 @@ def _add_requirement(parsed: ParsedFile, document: Document, word: CommandWord, 
         return
     if text.startswith("git+") or " git+" in text:
         text = text.replace(UNKNOWN, "-")  # only its name is used
-    if UNKNOWN in text:
+    if UNKNOWN in text or text.endswith("="):  # an empty variable is one that the caller has to set
         filename = text.rpartition("/")[2]
         name = _NAME.match(filename.partition("-")[0] if filename.endswith(".whl") else text)
         starts_with_name = "/" not in text or filename.endswith(".whl") or "@" in text.partition("/")[0]

@@ -3,7 +3,8 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,15 +55,15 @@ def commands_in_dockerfile(text: str) -> list[InstallCommand]:
 
 def _run(stage: ShellState, text: str, line: int) -> None:
     """Each `RUN` has a shell of its own. Only what it wrote to pip's settings outlasts it."""
-    variables, folder = dict(stage.variables), stage.folder
+    variables, folder, assigned = stage.variables, stage.folder, dict[str, str]()
+    stage.variables = ChainMap(assigned, variables)
     with suppress(ValueError, RecursionError):
         if text.lstrip().startswith("["):
             text = shlex.join(map(str, json.loads(text.replace("\\\n", ""))))
     stage.read(text, line)
-    configured = {
-        name: value for name, value in stage.variables.items() if name.startswith("PIP_") and "config" in text
-    }
-    stage.variables, stage.folder = variables | configured, folder
+    if "config" in text:
+        variables.update({name: value for name, value in assigned.items() if name.startswith("PIP_")})
+    stage.variables, stage.folder = variables, folder
 
 
 def _instructions(text: str) -> Iterator[_Instruction]:
@@ -94,7 +95,7 @@ def _without_flags(text: str) -> str:
     return _FLAGS.sub(lambda flags: "\\\n" * flags[0].count("\n"), text, count=1)
 
 
-def _words(text: str, variables: dict[str, str]) -> list[str]:
+def _words(text: str, variables: Mapping[str, str]) -> list[str]:
     """Docker has no redirections, so `ARG SPEC=kit>=1` needs no quotes."""
     text = re.sub(r"""("[^"]*"|'[^']*')|[<>;&|]""", lambda found: found[1] or f"\\{found[0]}", text)
     return [expanded(word, variables, split=False)[0].text for words in simple_commands(text) for word in words]

@@ -15,6 +15,7 @@ from compatcheck.pins.versions import agree
 
 LARGEST_SCRIPT = 1 << 20
 
+_MOST_EARLIER = 20  # commands for one library that narrow each other
 _PYTHON_FACTOR = re.compile(r"(?<![!\w])py\{?(3[\d.,]+)")
 
 
@@ -44,19 +45,24 @@ def read_noxfile(parsed: ParsedFile, path: str) -> None:
 
 
 def _read(parsed: ParsedFile, path: str, parser: str, signs: Sequence[str] = ("install", "conda", "mamba")) -> None:
-    """These files serve other purposes too, so what can't be read in them is no finding."""
+    """These files serve other purposes too, so what can't be read in them is a notice at most."""
     try:
         document = parsed.read(path)
     except UnreadableFileError:
         return  # such as a self-extracting archive
-    if len(document.text) > LARGEST_SCRIPT or not any(sign in document.text for sign in signs):
+    if not any(sign in document.text for sign in signs):
         return
 
     def parse() -> list[InstallCommand]:
+        if len(document.text) > LARGEST_SCRIPT:
+            raise UnreadableFileError(f"it is over the limit of {LARGEST_SCRIPT >> 20} MiB")
         module, _, function = parser.partition(":")
         return list(getattr(importlib.import_module(f"{__package__}.{module}"), function)(document.text))
 
-    _declare(parsed, document, parsed.command_cache.get(parser, document.text, parse))
+    try:
+        _declare(parsed, document, parsed.command_cache.get(parser, document.text, parse))
+    except UnreadableFileError as error:
+        parsed.notices.append(f"the install commands in {path} were not read: {error}")
     parsed.problems.clear()
 
 
@@ -81,6 +87,7 @@ def _declare(parsed: ParsedFile, document: Document, commands: Sequence[InstallC
 
 def _after(earlier: list[Pin], pins: list[Pin], upgrades: bool) -> list[Pin]:
     """As in pip, an installed version stays if it satisfies a later command that doesn't ask for an upgrade."""
+    earlier = earlier[:_MOST_EARLIER]
     if any(pin.marker for pin in earlier + pins) or not any(pin.kind is PinKind.COMMAND for pin in pins):
         return earlier + pins
     is_new = upgrades or any(pin.url or pin.undetermined or pin.specifier.startswith("==") for pin in pins)

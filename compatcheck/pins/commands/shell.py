@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass, field
 
 from compatcheck.pins.commands.model import UNKNOWN, CommandKind, CommandWord, InstallCommand
@@ -38,7 +39,7 @@ class ShellState:
     """Follows the variables and clones of one job, stage or script, and collects what it installs."""
 
     environment: str = ""
-    variables: dict[str, str] = field(default_factory=dict)
+    variables: MutableMapping[str, str] = field(default_factory=dict)
     commands: list[InstallCommand] = field(default_factory=list)
     clones: dict[str, str] = field(default_factory=dict)  # the name of each folder that git made, with its URL
     folder: str = ""  # the name of the working folder
@@ -73,7 +74,7 @@ class ShellState:
         elif found := _subcommand(texts):
             kind, position = found
             names = {} if kind is not CommandKind.PIP else _UV_VARIABLES if "uv" in texts else _INDEX_VARIABLES
-            variables = self.variables | (assigned or {})
+            variables = ChainMap(assigned or {}, self.variables)
             options = [f"{flag}={value}" for name, flag in names.items() for value in variables.get(name, "").split()]
             self._add(kind, [*(CommandWord(option, words[0].line) for option in options), *words[position + 1 :]])
 
@@ -86,7 +87,7 @@ class ShellState:
                 return len(written), {other.text: UNKNOWN for other in written[position + 1 : position + 3]}
             if assignment := _ASSIGNMENT.match(word.text):
                 value = word._replace(text=word.text[assignment.end() :])
-                known = expanded(value, self.variables | assigned, split=False)[0].text
+                known = expanded(value, ChainMap(assigned, self.variables), split=False)[0].text
                 # An empty value may be the start of an array, whose items are not followed.
                 assigned[assignment[1]] = UNKNOWN if assignment[2] or not value.text else known
             elif word.text in _KEYWORDS:

@@ -43,7 +43,7 @@ def simple_commands(text: str, first_line: int = 1) -> Iterator[list[CommandWord
         is_target = bool(token["redirect"]) or (is_target and not (token["word"] or token["separator"]))
         end = token.end()
         while token[0] == "\n" and documents:
-            closing = re.compile(rf"^\s*?{re.escape(documents.pop(0))}[ \t]*$", re.MULTILINE).search(text, end)
+            closing = re.compile(rf"^[ \t]*+{re.escape(documents.pop(0))}[ \t]*$", re.MULTILINE).search(text, end)
             end = closing.end() if closing else len(text)
         line, position = line + text.count("\n", position, end), end
     if words:

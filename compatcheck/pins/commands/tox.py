@@ -1,5 +1,6 @@
 """What tox installs: each environment's `deps`, and the install commands among its `commands`."""
 
+import bisect
 import configparser
 import re
 from collections.abc import Iterator, Mapping
@@ -7,6 +8,7 @@ from typing import Any
 
 from compatcheck.pins.commands.model import UNKNOWN, CommandKind, CommandWord, InstallCommand
 from compatcheck.pins.commands.shell import ShellState
+from compatcheck.pins.documents import UnreadableFileError
 from compatcheck.support.toml import load_toml
 
 _FACTORS = re.compile(r"([\w!.,{} -]+?)\s*:\s+(?=\S)")
@@ -21,8 +23,8 @@ def commands_in_tox_ini(text: str) -> list[InstallCommand]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read_string(text)
-    except (configparser.Error, AttributeError):
-        return []  # tox refuses it too
+    except (configparser.Error, AttributeError) as error:
+        raise UnreadableFileError("it is not valid INI") from error
     lines, commands = _LineFinder(text), list[InstallCommand]()
     for section in parser.sections():
         if section.partition(":")[0] != "testenv":
@@ -45,8 +47,8 @@ def commands_in_tox_toml(text: str) -> list[InstallCommand]:
     """Reads tox.toml, or the `[tool.tox]` table of a pyproject.toml."""
     try:
         top = load_toml(text)
-    except (ValueError, RecursionError):
-        return []
+    except (ValueError, RecursionError) as error:
+        raise UnreadableFileError("it is not valid TOML") from error
     top = _table(_table(top.get("tool")).get("tox")) or top
     if isinstance(legacy := top.get("legacy_tox_ini"), str):
         first = text[: text.find("legacy_tox_ini")].count("\n") + 1
@@ -66,12 +68,19 @@ class _LineFinder:
     """Neither parser keeps positions."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._lines: dict[str, list[int]] = {}  # of each section's name, each line's value and each quoted string
+        for number, line in enumerate(text.split("\n"), 1):
+            line = line.partition(" #")[0].strip()
+            quoted = (double or single for double, single in re.findall(r"\"([^\"]*)\"|'([^']*)'", line))
+            header = line.strip("[]").removeprefix("tool.tox.")
+            for value in {line, header, line.partition("=")[2].strip(), *quoted}:
+                self._lines.setdefault(value, []).append(number)
 
     def find(self, value: str, section: str) -> int:
-        start = max(0, self._text.find(f"{section}]"))
-        found = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(value[:80])}", re.MULTILINE).search(self._text, start)
-        return self._text.count("\n", 0, found.end() if found else start) + 1
+        """The first line with the value from the section's header on, else that header's."""
+        start, numbers = self._lines.get(section, [1])[0], self._lines.get(value, [])
+        position = bisect.bisect_left(numbers, start)
+        return numbers[position] if position < len(numbers) else start
 
 
 def _values(sections: Sections, section: str, key: str, seen: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The install commands in GitHub's workflows and actions, and in GitLab's pipelines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import yaml
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from compatcheck.pins.commands.model import UNKNOWN, InstallCommand
 from compatcheck.pins.commands.shell import ShellState
 from compatcheck.pins.commands.shell_words import expand
+from compatcheck.pins.documents import UnreadableFileError
 
 MOST_SCRIPT_TEXT = 4 << 20  # aliases can repeat a script far more often than the file's size suggests
 _DEEPEST = 10
@@ -52,7 +53,7 @@ def commands_in_gitlab_pipeline(text: str) -> list[InstallCommand]:
             scripts |= layer
             shell.variables = workflow.variables(layer.get("variables"), shell.variables)
         for combination in _items(workflow.table(scripts.get("parallel")).get("matrix")):
-            shell.variables |= dict.fromkeys(workflow.table(combination), UNKNOWN)
+            shell.variables.update(dict.fromkeys(workflow.table(combination), UNKNOWN))
         for key in _GITLAB_SCRIPTS:
             workflow.read(shell, scripts.get(key))
     return workflow.commands
@@ -68,8 +69,8 @@ class _Workflow:
         self._tables: dict[yaml.Node, Table] = {}
         try:
             documents = list(yaml.compose_all(text.encode(errors="replace").decode(), yaml.SafeLoader))
-        except (yaml.YAMLError, RecursionError):
-            documents = []  # the code host refuses it too, so it installs nothing
+        except (yaml.YAMLError, RecursionError) as error:
+            raise UnreadableFileError("it is not valid YAML") from error
         self.top = self.table(documents[-1] if documents else None)
 
     def shell(self, job: str) -> ShellState:
@@ -85,7 +86,7 @@ class _Workflow:
                 table.update(self.table(base, depth + 1) | table)
         return self._tables[node]
 
-    def variables(self, node: yaml.Node | None, inherited: dict[str, str]) -> dict[str, str]:
+    def variables(self, node: yaml.Node | None, inherited: Mapping[str, str]) -> dict[str, str]:
         variables = dict(inherited)
         for name, value in self.table(node).items():
             variables[name] = expand(_text(self.table(value).get("value", value)), variables)
