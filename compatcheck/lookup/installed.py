@@ -14,7 +14,7 @@ from compatcheck.wheels.catalog import Catalog
 
 
 class InstalledSet:
-    """A `WheelSet`. Of rival builds it shows only the first, in the order of `releases`."""
+    """A `WheelSet`. Of conflicting builds of one package it shows only the first, in the order of `releases`."""
 
     def __init__(self, releases: Mapping[str, Release], catalog: Catalog) -> None:
         self._releases, self._catalog = releases, catalog
@@ -28,8 +28,8 @@ class InstalledSet:
     def wheels_with(self, top_level: str) -> Sequence[Wheel]:
         if top_level not in self._wheels:
             wheels = self._holders(top_level)
-            rivals = self.claims(top_level).packages.values() if len(wheels) > 1 else ()
-            hidden = {name for held in rivals for name in held[1:]}
+            conflicting = self.claims(top_level).packages.values() if len(wheels) > 1 else ()
+            hidden = {name for held in conflicting for name in held[1:]}
             self._wheels[top_level] = [wheel for wheel in wheels if wheel.release.name not in hidden]
         return self._wheels[top_level]
 

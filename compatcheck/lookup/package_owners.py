@@ -16,7 +16,7 @@ def claims_of(package: str, wheels: Sequence[Wheel]) -> PackageOwners:
     holdings = [(wheel, files) for wheel in wheels if (files := _modules_under(folder, wheel))]
     regular = [(wheel, files) for wheel, files in holdings if _head(folder, files)]
     holders = PackageOwners({package: tuple(wheel.release.name for wheel, _ in regular)} if regular else {})
-    if regular and (len(holdings) == 1 or _are_rivals(folder, regular)):
+    if regular and (len(holdings) == 1 or _are_conflicting_builds(folder, regular)):
         return holders
     # A namespace, or a package that other distributions plug into: each child goes to its own holders.
     packages = dict(holders.packages) if len(regular) == 1 else {}
@@ -40,7 +40,7 @@ def _head(folder: str, files: set[str]) -> str | None:
     return min((path for path in heads if "/" not in path[len(folder) + 1 :]), key=len, default=None)
 
 
-def _are_rivals(folder: str, regular: Sequence[tuple[Wheel, set[str]]]) -> bool:
+def _are_conflicting_builds(folder: str, regular: Sequence[tuple[Wheel, set[str]]]) -> bool:
     """Builds of one package overwrite each other's code; the parts of a namespace share only an empty marker."""
     for (wheel, files), (_, others) in itertools.combinations(regular, 2):
         shared = files & others

@@ -150,7 +150,7 @@ class Providers:
             *self._unused,
         } - resolved.versions.keys()
         for name in resembling(library, outside, self._settings.import_names, by_command | by_url):
-            installs = self._installs_of(name, rival=False) if name in by_command else ()
+            installs = self._installs_of(name, is_other_build=False) if name in by_command else ()
             readable = [wheels for wheels in installs if self.describe(name, wheels)]
             if not readable or any(self._holds(wheels, name, top_level) for wheels in readable):
                 return name
@@ -209,7 +209,7 @@ class Providers:
         """The versions that run, and the requirements that give none."""
         runs, missing = [], []
         for build in builds:
-            for wheels in self._installs_of(build, rival=build != first_holder):
+            for wheels in self._installs_of(build, is_other_build=build != first_holder):
                 resolved, requirement = self._query_cache.resolved(wheels.request), wheels.request.requirement_of(build)
                 if view := self.describe(build, wheels):
                     runs.append(view)
@@ -219,7 +219,7 @@ class Providers:
                     missing.append((requirement, resolved.missing[build]))
         return runs, missing
 
-    def _installs_of(self, distribution: str, rival: bool) -> Iterable[Environment]:
+    def _installs_of(self, distribution: str, is_other_build: bool) -> Iterable[Environment]:
         """One install for each alternative that gives the distribution another version."""
         seen = set()
         for position, requirement in enumerate(self._requirements.get(distribution) or [None]):
@@ -231,8 +231,8 @@ class Providers:
             resolved = self._query_cache.resolved(request)
             if (version := resolved.versions.get(distribution, position)) not in seen:
                 seen.add(version)
-                key = f"{resolved.key} with {distribution}" if rival else resolved.key
-                yield Environment(key, request, distribution if rival else None)
+                key = f"{resolved.key} with {distribution}" if is_other_build else resolved.key
+                yield Environment(key, request, distribution if is_other_build else None)
 
     def _floor(self, view: VersionView) -> VersionView | None:
         requirement = view.requirement

@@ -9,6 +9,7 @@ import warnings
 from compatcheck.source.content import UnreadableSourceError as UnreadableSourceError
 from compatcheck.source.content import read_content as read_content
 from compatcheck.source.notebooks import notebook_code
+from compatcheck.support.paths import is_outside
 from compatcheck.support.records import Record
 
 MOST_SOURCE_CHARACTERS = 4 << 20  # a tree takes about a hundred times the text's memory
@@ -77,6 +78,8 @@ def _parse_or_lower(text: str) -> ast.Module:
 
 def source_lines(root: str, path: str, cell: int | None) -> list[str]:
     """The lines of a file, or of one cell of a notebook, for a code frame. Empty if it can't be read."""
+    if is_outside(path, root):
+        return []  # a repository may link to any file of the user's
     try:
         source = decode_source(path, read_content(root, path))
     except UnreadableSourceError:

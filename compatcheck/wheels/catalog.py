@@ -1,5 +1,6 @@
 """The entry point to wheels: a name to its releases, and a release to its files."""
 
+import functools
 import json
 import time
 from collections.abc import Callable, Collection, Iterable
@@ -10,6 +11,8 @@ from compatcheck.cache.store import Store
 from compatcheck.index.addresses import is_remote, local_path, shown
 from compatcheck.index.config import IndexConfig
 from compatcheck.index.failures import RefusalError
+from compatcheck.index.listing import Listing, Offer
+from compatcheck.index.page_formats import link_to
 from compatcheck.index.search_order import PinnedPlace
 from compatcheck.index.session import IndexSession
 from compatcheck.model.target import Target
@@ -21,12 +24,11 @@ from compatcheck.wheels.archive import Archive, metadata_path
 from compatcheck.wheels.contents import Metadata, parse_metadata, top_level_names
 from compatcheck.wheels.directory import MEMBER_LIMIT
 from compatcheck.wheels.files import SMALL_WHEEL, File, LocalFile, RemoteFile
+from compatcheck.wheels.finder import Finder
+from compatcheck.wheels.identity import Identities
 
 if TYPE_CHECKING:
-    from compatcheck.index.listing import Listing, Offer
     from compatcheck.wheels.environment import InstalledWheel
-    from compatcheck.wheels.finder import Finder
-    from compatcheck.wheels.identity import Identities
     from compatcheck.wheels.sdist import Sdist
 
 T = TypeVar("T")
@@ -46,8 +48,8 @@ class Catalog:
         self.config, self.target = config, target
         self._store = store
         self._session = IndexSession(config, store, progress)
-        self._finder = Job(self._new_finder)
-        self._identities = Job(self._new_identities)
+        self._identities = Identities(self._session)
+        self._finder = Finder(self._session, target, self._identities)
         self._installed = Job(self._find_installed)
         self._wheels: Memo[Archive | InstalledWheel] = Memo()
         self._sdists: Memo[Sdist] = Memo()
@@ -95,14 +97,12 @@ class Catalog:
         """Start `work` for the sake of what it caches."""
         self._session.background.start(work)
 
-    def releases(self, name: str, *, index: PinnedPlace = None, wanted: str = "", indirect: bool = False) -> "Listing":
+    def releases(self, name: str, *, index: PinnedPlace = None, wanted: str = "", indirect: bool = False) -> Listing:
         """A stored page that lacks the specifier `wanted` is fetched again: for an `indirect` need, once a day."""
-        return self._finder.result().listing(name, index, wanted, indirect)
+        return self._finder.listing(name, index, wanted, indirect)
 
-    def linked(self, name: str, url: str) -> "Listing":
+    def linked(self, name: str, url: str) -> Listing:
         """The listing of the one file that a direct reference names."""
-        from compatcheck.index.page_formats import link_to
-
         link = link_to(url)
         if is_remote(url):
             self.admit([url])
@@ -110,13 +110,13 @@ class Catalog:
         else:
             link = link._replace(sha256=None)  # the file itself can say
             self._session.expires(0)  # neither the configuration's key nor the pages cover it
-        return self._finder.result().linked(name, link)
+        return self._finder.linked(name, link)
 
     def installed(self) -> dict[str, Release]:
         """The distributions of the `--python` environment, by name."""
         return self._installed.result()
 
-    def vouched(self, name: str, offer: "Offer", hashes: Collection[str]) -> Release | None:
+    def vouched(self, name: str, offer: Offer, hashes: Collection[str]) -> Release | None:
         """The offer's wheel, and among several that fit, one that the declared hashes allow."""
         is_sdist = offer.release is not None and offer.release.is_sdist
         if is_sdist and (name in self.installed() or self.problem(offer.release)):
@@ -125,7 +125,7 @@ class Catalog:
             return offer.release
         same_kind = (link for link in offer.links if link.filename.endswith(".whl") != is_sdist)
         if allowed := next((link for link in same_kind if link.sha256 in hashes), None):
-            return self._finder.result().release_of(name, allowed)
+            return self._finder.release_of(name, allowed)
         # The hashes may be those of this release's sdist, or of its wheels for another platform.
         if offer.has_any(hashes):
             return offer.release
@@ -142,9 +142,7 @@ class Catalog:
     def sdist(self, release: Release) -> "Sdist":
         from compatcheck.wheels.sdist import Sdist
 
-        def opened(file: File) -> None:
-            self._identities.result().opened(release, file)
-
+        opened = functools.partial(self._identities.opened, release)
         return self._sdists.get(release, lambda: Sdist(release, self._session, self._file(release, None), opened))
 
     def problem(self, release: Release | None) -> str:
@@ -191,7 +189,7 @@ class Catalog:
             release,
             self._session,
             lambda size: self._file(release, size),
-            lambda file: self._identities.result().opened(release, file),
+            lambda file: self._identities.opened(release, file),
         )
 
     def _file(self, release: Release, size: int | None) -> File:
@@ -203,7 +201,7 @@ class Catalog:
             f"{release.name} {release.version}",
             size=size,
             sha256=release.sha256,
-            relocate=lambda: self._finder.result().relocated(release),
+            relocate=lambda: self._finder.relocated(release),
         )
 
     def _load_metadata(self, release: Release) -> Metadata:
@@ -244,18 +242,6 @@ class Catalog:
         digest = wheel.file.sha256()
         self._store.put(_HASHES, release.identity, digest.encode())
         return digest
-
-    # A run that starts from stored releases needs none of these, nor their imports.
-
-    def _new_finder(self) -> "Finder":
-        from compatcheck.wheels.finder import Finder
-
-        return Finder(self._session, self.target, self._identities.result())
-
-    def _new_identities(self) -> "Identities":
-        from compatcheck.wheels.identity import Identities
-
-        return Identities(self._session)
 
     def _find_installed(self) -> dict[str, Release]:
         if not self.config.site_folders:

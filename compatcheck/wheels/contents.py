@@ -1,7 +1,8 @@
-"""What a distribution says it needs, and what it makes importable."""
+"""A distribution's requirements, and the top-level names that it makes importable."""
 
 import re
 from collections.abc import Iterable
+from email.parser import HeaderParser
 from typing import NamedTuple
 
 _MODULE_FILE = re.compile(r"([^.]+)(?:\.pyc?|(?:\.[^.]+)?\.(?:so|pyd))")
@@ -13,9 +14,7 @@ class Metadata(NamedTuple):
 
 
 def parse_metadata(data: bytes) -> Metadata | None:
-    """None if these bytes are no METADATA file."""
-    from email.parser import HeaderParser
-
+    """None if these bytes are not a METADATA or PKG-INFO file."""
     # The description that follows the headers is often a hundred times their size.
     head = re.split(rb"\n\r?\n", data, maxsplit=1)[0]
     headers = HeaderParser().parsestr(head.decode("utf-8-sig", errors="replace"))

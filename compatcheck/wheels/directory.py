@@ -1,19 +1,18 @@
 """A wheel's table of contents, and the blocks of neighbouring sources that are fetched and cached together."""
 
+import bz2
 import io
 import re
 import struct
+import zipfile
 import zlib
 from array import array
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from compatcheck.index.failures import MalformedError
 from compatcheck.index.local import DIRECTORY_LIMIT
 from compatcheck.wheels.files import File
-
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
 
 MEMBER_LIMIT = 16 << 20
 BLOCK_BYTES = 256 << 10
@@ -87,8 +86,6 @@ def is_within_limit(member: Member) -> bool:
 
 
 def read_directory(file: File, size_hint: int | None) -> Directory:
-    import zipfile
-
     # A directory is about a fiftieth of a wheel of sources, and far less of one with binaries.
     size, _ = file.tail(min(max((size_hint or 0) // 50, 32 << 10), 128 << 10))
     try:
@@ -100,7 +97,7 @@ def read_directory(file: File, size_hint: int | None) -> Directory:
         raise MalformedError(str(error)) from None
 
 
-def _in_blocks(entries: "list[ZipInfo]", directory_start: int) -> Iterator[tuple[str, Member]]:
+def _in_blocks(entries: list[zipfile.ZipInfo], directory_start: int) -> Iterator[tuple[str, Member]]:
     groups: list[list[tuple[str, Member]]] = []
     growing: dict[str, list[tuple[str, Member]]] = {}
     limits = [*(entry.header_offset for entry in entries[1:]), directory_start][: len(entries)]
@@ -148,8 +145,6 @@ def unpack(member: Member, block: bytes) -> bytes:
 
 
 def _bunzip(packed: bytes, most: int) -> bytes:
-    import bz2
-
     return bz2.BZ2Decompressor().decompress(packed, most)
 
 

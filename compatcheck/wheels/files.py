@@ -1,9 +1,10 @@
-"""Byte ranges of a wheel, on disk or on a server that may or may not serve ranges."""
+"""Byte ranges of a wheel or an sdist, on disk or on a server that may or may not serve ranges."""
 
 import hashlib
 import io
 import os
 import re
+import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
@@ -159,7 +160,7 @@ class RemoteFile:
         return self.read(start, end)
 
     def _request_range(self, start: int, end: int) -> bytes | None:
-        """The first bytes of the range, or None where the whole file has to do."""
+        """The first bytes of the range, or None if the whole file must be downloaded instead."""
 
         def read(reply: "Response") -> tuple[IO[bytes], str] | bytes | None:
             return self._part(reply, start, end) if reply.status == 206 else self._spool(reply)
@@ -192,8 +193,6 @@ class RemoteFile:
         return body[start - first : end - first]
 
     def _spool(self, reply: "Response") -> tuple[IO[bytes], str]:
-        import tempfile
-
         spool, digest = tempfile.SpooledTemporaryFile(_IN_MEMORY), hashlib.sha256()  # noqa: SIM115
         weakref.finalize(self, spool.close)
         length = reply.headers.get("Content-Length", "")

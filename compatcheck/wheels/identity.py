@@ -1,4 +1,4 @@
-"""A name for a wheel's bytes, under which all that is learnt from them can be kept for good."""
+"""A cache key for a wheel's content. What is stored under it never expires."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ from compatcheck.wheels.files import File, RemoteFile
 _END_BYTES = 16 << 10
 
 
-class _Sighting(NamedTuple):
+class _LastSeen(NamedTuple):
     """What a remote wheel with no published hash looked like. Such a file can be replaced without a trace."""
 
     fingerprint: str
@@ -46,7 +46,7 @@ class Identities:
             self._record(release.location, _fingerprint(file))
 
     def _of_remote(self, link: FileLink) -> str:
-        seen = self._sighting(link.url)
+        seen = self._last_seen(link.url)
         if seen and (
             self._session.config.refresh or not is_fresh(seen.checked, time.time()) or self._is_doubted(link, seen)
         ):
@@ -59,17 +59,17 @@ class Identities:
             shown(link.url), link.size, link.uploaded, seen.fingerprint if seen and seen.replaced else ""
         )
 
-    def _is_doubted(self, link: FileLink, seen: _Sighting) -> bool:
+    def _is_doubted(self, link: FileLink, seen: _LastSeen) -> bool:
         return seen.checked <= doubted_since(self._session.store, wheel_name(link.filename) or "")
 
-    def _sighting(self, url: str) -> _Sighting | None:
+    def _last_seen(self, url: str) -> _LastSeen | None:
         data = self._session.store.get(PAGES, codec.digest(shown(url)))
-        return _Sighting(*json.loads(data)) if data else None
+        return _LastSeen(*json.loads(data)) if data else None
 
-    def _record(self, url: str, fingerprint: str) -> _Sighting:
-        before = self._sighting(url) or _Sighting(fingerprint, 0, replaced=False)
+    def _record(self, url: str, fingerprint: str) -> _LastSeen:
+        before = self._last_seen(url) or _LastSeen(fingerprint, 0, replaced=False)
         changed = before.fingerprint != fingerprint
-        seen = _Sighting(fingerprint, time.time(), before.replaced or changed)
+        seen = _LastSeen(fingerprint, time.time(), before.replaced or changed)
         put_page(self._session.store, codec.digest(shown(url)), json.dumps(seen).encode(), changed=changed)
         return seen
 

@@ -78,6 +78,21 @@ def test_a_bad_line_outside_the_root_is_never_quoted(project, named):
     assert SECRET not in all_that_is_kept(project, run)
 
 
+def test_a_source_file_that_links_outside_is_never_quoted(project, named):
+    project.write({"requirements.txt": "kit==1.0\n", "../keys": f"key: = {SECRET}\n"})
+    (project.root / "linked.py").symlink_to("../keys")
+    run = project.check("--format", "text")
+    assert "unreadable-file" in run.stdout
+    assert SECRET not in all_that_is_kept(project, run)
+
+
+def test_a_login_in_a_requirement_that_lacks_its_at_sign_is_never_shown(project, named):
+    project.write({"requirements.txt": f"kit https://robot:{SECRET}@example.test/kit-1.0-py3-none-any.whl"})
+    runs = [project.run(command) for command in ("check", "pins")]
+    assert "an `@` is missing" in runs[0].said
+    assert SECRET not in all_that_is_kept(project, *runs)
+
+
 @pytest.mark.parametrize("option", ["--extra-index-url", "--index-url", "-f"])
 @pytest.mark.parametrize("start", ["", "https:/", "https//", "htps://"])
 def test_a_login_in_a_mistyped_url_is_never_shown(project, named, option, start):
