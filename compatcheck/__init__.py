@@ -22,7 +22,17 @@ if TYPE_CHECKING:
         Role,
         UndeclaredLibrary,
     )
-    from compatcheck.model.findings import FeatureState, Finding, FloorFix, HandlerFix, Label, Place, Result, Severity
+    from compatcheck.model.findings import (
+        FeatureState,
+        Finding,
+        FloorFix,
+        HandlerFix,
+        Label,
+        Place,
+        Result,
+        Severity,
+        WarningSite,
+    )
     from compatcheck.model.guards import Fallback, FallbackKind
     from compatcheck.model.queries import Failure, FailureKind, Link, Verdict
     from compatcheck.model.rule import Rule, page_beside
@@ -57,6 +67,7 @@ __all__ = [
     "Severity",
     "UndeclaredLibrary",
     "Verdict",
+    "WarningSite",
     "check",
     "page_beside",
 ]

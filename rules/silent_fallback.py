@@ -2,7 +2,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compatcheck import CheckedGuard, Evidence, FallbackKind, Finding, HandlerFix, Label, Rule, Severity, page_beside
+from compatcheck import (
+    CheckedGuard,
+    Evidence,
+    FallbackKind,
+    Finding,
+    HandlerFix,
+    Label,
+    LibraryUse,
+    Rule,
+    Severity,
+    page_beside,
+)
 
 from ._guards import api_of, guard_finding, subject
 from ._wording import declarer
@@ -28,12 +39,15 @@ def _handler_finding(checked: CheckedGuard) -> Finding:
         return _finding(checked, Severity.NOTE, "if that matters, warn in the handler")
     if fallback.only_when_asked:
         way = "raise in the handler (`--fix --unsafe-fixes`), or warn there (`--fix`)"
-    elif fallback.asked:
-        way = f"raise where `{fallback.gate}` is on and the import has failed, or warn in the handler (`--fix`)"
-    else:
+    elif not fallback.asked:
         way = "warn in the handler (`--fix`), or drop the guard"
+    else:
+        offer = "" if fallback.warning_sites == () else " (`--fix`)"
+        way = f"raise where `{fallback.gate}` is on and the import has failed, or warn there{offer}"
     library = (use.distribution or use.library) if use else ""
-    fix = HandlerFix(api_of(checked), library, fallback.gate if fallback.asked else None, fallback.only_when_asked)
+    gate = fallback.gate if fallback.asked or fallback.only_when_asked else None
+    partly = fallback.partly or not fallback.asked
+    fix = HandlerFix(api_of(checked), library, gate, fallback.only_when_asked, partly, fallback.warning_sites)
     return replace(_finding(checked, Severity.WARNING, way), handler_fix=fix)
 
 
@@ -43,25 +57,36 @@ def _matters(checked: CheckedGuard) -> bool:
         return False
     nothing_to_patch = checked.is_needed and fallback.only_patches
     is_expected = fallback.expected or nothing_to_patch or TEST_FILE.search(checked.path) is not None
-    return fallback.asked or fallback.loses_other_work or (_is_required(checked) and not is_expected)
+    # A catch-all around the project's own modules handles ordinary errors, and the import just happens to be there.
+    is_about_import = any(use.is_import for use in checked.uses) or not fallback.catches_all
+    if fallback.asked or fallback.requested_by or (fallback.loses_other_work and is_about_import):
+        return True
+    return _required_import(checked) is not None and not is_expected
 
 
-def _is_required(checked: CheckedGuard) -> bool:
-    use = subject(checked)
-    return use is not None and use.outright
+def _required_import(checked: CheckedGuard) -> LibraryUse | None:
+    """The import that the work is done with, if the project requires all such outright."""
+    imports = [use for use in checked.uses if use.is_import]
+    needed = [use for use in imports if use.distribution or use.library not in checked.fallback.helpers]
+    return needed[0] if needed and all(use.outright for use in needed) else None
 
 
 def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
-    fallback, use, evidence = checked.fallback, subject(checked), []
+    fallback, use, evidence = checked.fallback, _required_import(checked), []
     if fallback.asked:
-        message = f"`{fallback.gate}` is silently ignored when `{api_of(checked)}` is missing"
+        outcome = "silently loses part of its effect" if fallback.partly else "is silently ignored"
+        message = f"`{fallback.gate}` {outcome} when `{api_of(checked)}` is missing"
         evidence.append(f"at {fallback.felt_at}, {fallback.loss}" if fallback.felt_at else fallback.loss)
+        if fallback.gate_at and fallback.gate_at.path != checked.path:
+            evidence.append(f"`{fallback.gate}` is tested at {fallback.gate_at}")
     else:
         message = f"{fallback.loss} without a trace when `{api_of(checked)}` is missing"
         evidence += [f"that happens at {fallback.felt_at}"] if fallback.felt_at else []
-    if fallback.loses_other_work:
+    if fallback.requested_by:
+        evidence.append(f"`{fallback.requested_by}` exists for this library, so whoever uses it expects that work")
+    elif fallback.loses_other_work:
         evidence.append("that work doesn't need the import, and could stand outside the guard")
-    elif use and use.outright and use.declared_at:
+    elif use and use.declared_at:
         evidence.append(f"{declarer(use.declared_at)} requires {use.distribution}, so a failure here is a fault")
     finding = guard_finding(checked, NAME, severity, message)
     label = "" if checked.is_probe else "hides the failure"

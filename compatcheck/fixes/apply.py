@@ -1,16 +1,16 @@
-"""Plans the edits that mend findings, and writes them."""
+"""Plans the edits that fix findings, and writes them."""
 
-import difflib
 import os
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from packaging.version import Version
 
+from compatcheck.fixes.diffs import Piece, unified_diff
 from compatcheck.fixes.floor import raise_floor
 from compatcheck.fixes.refusal import NoSafeFixError
-from compatcheck.model.findings import Finding, FloorFix, Place
+from compatcheck.model.findings import Finding, FloorFix, Place, WarningSite
 from compatcheck.source.text import UnreadableSourceError, read_content, source_encoding
 from compatcheck.support.atomic import write_within
 from compatcheck.support.errors import CompatcheckError
@@ -22,7 +22,8 @@ class Edit(NamedTuple):
     path: str
     old: bytes
     new: bytes
-    mended: tuple[Finding, ...]
+    fixed: tuple[Finding, ...]
+    pieces: Sequence[Piece] = ()  # the old text in stretches, each with what it becomes
 
 
 class Refusal(NamedTuple):
@@ -34,93 +35,127 @@ class FixPlan(Record, frozen=True):
     root: str
     edits: tuple[Edit, ...] = ()
     refused: tuple[Refusal, ...] = ()
+    failures: tuple[str, ...] = ()  # after writing: what went wrong, other than a lack of permission
 
     def diff(self) -> str:
         """A unified diff, which `git apply` and `patch -p1` take in the working folder."""
-        lines = (
-            line
-            for path, old, new, _ in self.edits
-            for line in difflib.unified_diff(_lines(old), _lines(new), *_headers(self.root, path))
+        return "".join(
+            line for edit in self.edits for line in unified_diff(edit.pieces, *_headers(self.root, edit.path))
         )
-        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+class _Change(NamedTuple):
+    """One of the changes that a finding needs."""
+
+    place: Place
+    finding: Finding
+    site: WarningSite | None = None
 
 
 def plan_fixes(root: str, findings: Sequence[Finding], *, unsafe: bool) -> FixPlan:
     """Reads the files, and changes none."""
-    by_file: dict[str, dict[tuple[int, str], list[Finding]]] = {}
+    by_file: dict[str, list[_Change]] = defaultdict(list)
     refused = []
     for finding in findings:
-        floor = finding.floor_fix
-        if floor and not (floor.safe or unsafe):
-            reason = "older releases may work where this use isn't reached; `--unsafe-fixes` raises the floor anyway"
-            refused.append(Refusal(finding, reason))
-        elif (floor or finding.handler_fix) and is_outside(_place(finding).path, root):
-            target = os.path.realpath(os.path.join(root, _place(finding).path))
-            refused.append(Refusal(finding, f"the edit would change {target}, which is outside the project's files"))
-        elif floor or finding.handler_fix:
-            place = _place(finding)
-            spots = by_file.setdefault(os.path.realpath(os.path.join(root, place.path)), {})
-            spots.setdefault((place.line, floor.distribution if floor else ""), []).append(finding)
+        try:
+            for change in list(_changes(root, finding, unsafe)):
+                by_file[os.path.realpath(os.path.join(root, change.place.path))].append(change)
+        except NoSafeFixError as error:
+            refused.append(Refusal(finding, str(error)))
     edits = []
-    for spots in by_file.values():
+    for changes in by_file.values():
         # From the last line up, so that no edit moves one that is still to come.
-        edit, left = _edit_file(root, [spots[spot] for spot in sorted(spots, reverse=True)], unsafe)
-        edits += [edit] if edit.mended else []
+        edit, left = _edit_file(root, sorted(changes, key=lambda change: -change.place.line), unsafe)
+        edits += [edit] if edit.fixed else []
         refused += left
     order = {id(finding): position for position, finding in enumerate(findings)}
     refused.sort(key=lambda refusal: order[id(refusal.finding)])
     return FixPlan(root, tuple(sorted(edits, key=lambda edit: edit.path)), tuple(refused))
 
 
-def write_fixes(root: str, plan: FixPlan) -> None:
-    """Stops at a file that has changed since the plan was made, and leaves it as it is."""
+def write_fixes(root: str, plan: FixPlan) -> FixPlan:
+    """Returns what was done. A file that can't be written, or has changed since the plan, is left as it is."""
+    written, refused, failures = [], list(plan.refused), []
     for edit in plan.edits:
         try:
-            current = read_content(root, edit.path)
+            if read_content(root, edit.path) != edit.old:
+                raise CompatcheckError(f"{edit.path} changed while it was being fixed, so it was left alone; run again")
+            write_within(root, edit.path, edit.new)
+            written.append(edit)
         except UnreadableSourceError as error:
-            raise CompatcheckError(f"can't fix {edit.path}: {error.reason}") from error
-        if current != edit.old:
-            raise CompatcheckError(f"{edit.path} changed while it was being fixed, so it was left alone; run again")
-        write_within(root, edit.path, edit.new)
+            failures.append(f"can't fix {edit.path}: {error.reason}")
+        except CompatcheckError as error:
+            if isinstance(error.__cause__, PermissionError):
+                refused += [Refusal(finding, f"{edit.path} is read-only, or its folder is") for finding in edit.fixed]
+            else:
+                failures.append(str(error))
+    return FixPlan(root, tuple(written), tuple(refused), tuple(failures))
 
 
-def _place(finding: Finding) -> Place:
-    return finding.floor_fix.declared_at if finding.floor_fix else finding.place
+def _changes(root: str, finding: Finding, unsafe: bool) -> Iterator[_Change]:
+    floor, sites = finding.floor_fix, finding.handler_fix.sites if finding.handler_fix else None
+    if floor and not (floor.safe or unsafe):
+        raise NoSafeFixError(
+            "older releases may work where this use isn't reached; `--unsafe-fixes` raises the floor anyway"
+        )
+    if sites == ():
+        raise NoSafeFixError("no place was found where a warning would reach only those who set the option")
+    for site in (sites or [None]) if floor or finding.handler_fix else ():
+        place = floor.declared_at if floor else (site and site.place) or finding.place
+        if is_outside(place.path, root):
+            target = os.path.realpath(os.path.join(root, place.path))
+            raise NoSafeFixError(f"the edit would change {target}, which is outside the project's files")
+        if place.path.endswith(".ipynb"):
+            raise NoSafeFixError("notebooks are not rewritten")
+        yield _Change(place, finding, site)
 
 
-def _edit_file(root: str, groups: list[list[Finding]], unsafe: bool) -> tuple[Edit, list[Refusal]]:
-    """Each group is mended by one change."""
-    path = _place(groups[0][0]).path
+def _edit_file(root: str, changes: list[_Change], unsafe: bool) -> tuple[Edit, list[Refusal]]:
+    """A setup.py can need both kinds of change. Its floors come first, since they move no line."""
+    path, refused = changes[0].place.path, list[Refusal]()
     try:
-        edit = Edit(path, content := read_content(root, path), content, ())
-    except UnreadableSourceError as error:
-        return Edit(path, b"", b"", ()), [Refusal(finding, error.reason) for group in groups for finding in group]
-    refused = []
-    for group in groups:
+        content = read_content(root, path)
+        floors = [change for change in changes if change.finding.floor_fix]
+        edit = _with_floors(Edit(path, content, content, ()), floors, refused)
+        if len(floors) < len(changes):
+            edit = _with_speech(edit, [change for change in changes if not change.finding.floor_fix], unsafe, refused)
+    except (NoSafeFixError, UnreadableSourceError) as error:
+        reason = error.reason if isinstance(error, UnreadableSourceError) else str(error)
+        return Edit(path, b"", b"", ()), [Refusal(change.finding, reason) for change in changes]
+    pieces = [(_text(edit.old), _text(edit.new))] if floors else edit.pieces
+    return edit._replace(fixed=tuple({id(each): each for each in edit.fixed}.values()), pieces=pieces), refused
+
+
+def _with_floors(edit: Edit, changes: list[_Change], refused: list[Refusal]) -> Edit:
+    groups: dict[tuple[int, str], list[tuple[Finding, FloorFix]]] = defaultdict(list)
+    for place, finding, _ in changes:
+        if finding.floor_fix:
+            groups[place.line, finding.floor_fix.distribution].append((finding, finding.floor_fix))
+    for group in groups.values():
+        highest = max((fix for _, fix in group), key=lambda fix: Version(fix.new_floor))
+        if (raised := raise_floor(edit.new, highest)) is None:
+            reason = f"the floor at {highest.declared_at} isn't written in a form that can be raised in place"
+            refused += [Refusal(finding, reason) for finding, _ in group]
+        else:
+            edit = edit._replace(new=raised, fixed=(*edit.fixed, *(finding for finding, _ in group)))
+    return edit
+
+
+def _with_speech(edit: Edit, changes: list[_Change], unsafe: bool, refused: list[Refusal]) -> Edit:
+    from compatcheck.fixes.handlers import FallbackEditor, SpeechRequest
+
+    requests: dict[SpeechRequest, list[Finding]] = defaultdict(list)
+    for place, finding, site in changes:
+        if fix := finding.handler_fix:
+            requests[SpeechRequest(place.line, fix, site, unsafe and fix.may_raise)].append(finding)
+    editor, fixed = FallbackEditor(edit.new, list(requests)), list(edit.fixed)
+    for request, findings in requests.items():
         try:
-            edit = edit._replace(new=_mend(edit.new, group, unsafe), mended=(*group, *edit.mended))
-        except (NoSafeFixError, UnreadableSourceError) as error:
-            refused += [Refusal(finding, str(error)) for finding in group]
-    return edit, refused
-
-
-def _mend(content: bytes, group: list[Finding], unsafe: bool) -> bytes:
-    place, handler_fix = _place(group[0]), group[0].handler_fix
-    if place.path.endswith(".ipynb"):
-        raise NoSafeFixError("notebooks are not rewritten")
-    if floors := [finding.floor_fix for finding in group if finding.floor_fix]:
-        return _raise_floor(content, max(floors, key=lambda fix: Version(fix.new_floor)))
-    from compatcheck.fixes.handlers import mend_handler
-
-    assert handler_fix is not None
-    return mend_handler(content, place.line, handler_fix, may_raise=unsafe and handler_fix.may_raise)
-
-
-def _raise_floor(content: bytes, fix: FloorFix) -> bytes:
-    raised = raise_floor(content, fix)
-    if raised is None:
-        raise NoSafeFixError(f"the floor at {fix.declared_at} isn't written in a form that can be raised in place")
-    return raised
+            editor.add(request)
+            fixed += findings
+        except NoSafeFixError as error:
+            refused += [Refusal(finding, str(error)) for finding in findings]
+    return Edit(edit.path, edit.old, editor.finish(), tuple(fixed), list(zip(editor.old, editor.new, strict=True)))
 
 
 def _headers(root: str, path: str) -> tuple[str, str]:
@@ -129,9 +164,8 @@ def _headers(root: str, path: str) -> tuple[str, str]:
     return f"a/{name}{end}", f"b/{name}{end}"
 
 
-def _lines(content: bytes) -> list[str]:
+def _text(content: bytes) -> str:
     try:
-        text = content.decode(source_encoding(content).removesuffix("-sig"), errors="replace")
+        return content.decode(source_encoding(content).removesuffix("-sig"), errors="replace")
     except UnreadableSourceError:
-        text = content.decode(errors="replace")
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+        return content.decode(errors="replace")

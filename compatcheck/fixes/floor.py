@@ -45,9 +45,41 @@ def _edit(text: str, fix: FloorFix) -> str | None:
     floor = max(floors, key=lambda match: Version(match["version"]), default=None)
     if floor is None or Version(floor["version"]) >= new:
         return None
-    if not agree(to_specifier(re.sub(r"\\\r?\n", "", declared["clauses"])), f">={new}"):
+    allowed = to_specifier(re.sub(r"\\\r?\n", "", declared["clauses"]))
+    if not agree(allowed, f"=={new}"):
         return None
-    return text[: start + floor.start()] + _respelt(floor, new) + text[start + floor.end() :]
+    first, last = declared.span("clauses")
+    return text[: start + first] + _rewritten(declared, floor, new) + text[start + last :]
+
+
+def _rewritten(declared: re.Match[str], floor: re.Match[str], new: Version) -> str:
+    """The clauses with the new floor, less those that it makes needless."""
+    first, last = declared.span("clauses")
+    clauses = list(re.compile(_CLAUSE).finditer(declared.string, first, last))
+    others = [clause for clause in clauses if clause.start() != floor.start()]
+    raised = _respelt(floor, new)
+    ceiling, own = ceiling_of(",".join(_specifier(clause) for clause in others)), ceiling_of(to_specifier(raised))
+    if "," in raised and ceiling <= own:
+        raised = raised.partition(",")[0]
+    written: list[str] = []
+    for clause, before in zip(clauses, [clauses[0], *clauses], strict=False):
+        if clause not in others or not _is_implied(_specifier(clause), new, own if "," in raised else None):
+            separator = declared.string[before.end() : clause.start()] if written else ""
+            written.append(separator + (clause[0] if clause in others else raised))
+    return "".join(written)
+
+
+def _specifier(clause: re.Match[str]) -> str:
+    return to_specifier(re.sub(r"\\\r?\n", "", clause[0]))
+
+
+def _is_implied(specifier: str, floor: Version, ceiling: Version | None) -> bool:
+    operator, version = re.split(r"(?<=[<>=])\s*(?![=])", specifier.partition(",")[0], maxsplit=1)
+    if "," in specifier or operator not in (">", ">=", "!=", "<", "<="):
+        return False
+    if operator in ("<", "<="):
+        return ceiling is not None and Version(version) >= ceiling
+    return Version(version.removesuffix(".*")) < floor
 
 
 def _extent(text: str, line: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
-"""The rewrites of one `except` clause or `with suppress`, from its lines to its new lines, with libcst."""
+"""The new code for one `except` clause, `with suppress` or test of an option, made with libcst."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import libcst as cst
@@ -12,10 +13,10 @@ _LONGEST_LINE = 88  # the usual formatters' default
 class Speech(NamedTuple):
     """What a handler is to do with its error."""
 
-    error: str  # the name to give the exception
+    error: str | None  # the name to give the exception, if it can have one
     statement: str  # with `{}` for the arguments
     arguments: tuple[str, ...]
-    needed_import: str = ""
+    condition: str = ""  # under which alone it speaks
 
     @property
     def raises(self) -> bool:
@@ -23,13 +24,24 @@ class Speech(NamedTuple):
 
     def lines(self, indentation: str, step: str) -> list[cst.BaseStatement]:
         code = self.statement.format(", ".join(self.arguments))
-        if len(indentation + code) > _LONGEST_LINE:
+        if len(indentation + step * bool(self.condition) + code) > _LONGEST_LINE:
             comma = "," * (len(self.arguments) > 1)
             code = self.statement.format("\n" + "".join(f"{step}{each}{comma}\n" for each in self.arguments))
         statement = cst.parse_statement(code)
-        if not self.needed_import:
+        if not self.condition:
             return [statement]
-        return [cst.parse_statement(self.needed_import), statement.with_changes(leading_lines=[cst.EmptyLine(False)])]
+        is_long = len(f"{indentation}if {self.condition}:") > _LONGEST_LINE
+        header = f"if (\n{step}{self.condition}\n): pass" if is_long else f"if {self.condition}: pass"
+        return [cst.parse_statement(header).with_changes(body=cst.IndentedBlock([statement], indent=step))]
+
+
+def new_statement(speech: Speech, indentation: str, newline: str, step: str) -> str:
+    """The lines of a speech that stands by itself."""
+    lines = speech.lines(indentation, step)
+    if not indentation:
+        return cst.Module(lines, default_newline=newline).code  # type: ignore[arg-type]
+    holder = cst.If(cst.Name("True"), cst.IndentedBlock(lines, indent=indentation))
+    return cst.Module([holder], default_newline=newline).code.removeprefix(f"if True:{newline}")
 
 
 def rewrite_clause(code: str, speech: Speech, newline: str, step: str) -> str:
@@ -40,30 +52,26 @@ def rewrite_clause(code: str, speech: Speech, newline: str, step: str) -> str:
         raise NoSafeFixError("libcst can't read the handler")
     clause = statement.handlers[0]
     changes: dict[str, object] = {"body": _speaking(clause.body, speech, indentation + step, step)}
-    if clause.name is None:
+    if clause.name is None and speech.error:
         changes["name"] = cst.AsName(cst.Name(speech.error))
-    if clause.type is None:  # a bare clause can't name its error
+    if clause.type is None and speech.error:  # a bare clause can't name its error
         changes["type"] = cst.Name("Exception" if speech.raises else "BaseException")
         changes["whitespace_after_except"] = cst.SimpleWhitespace(" ")
-    mended = statement.with_changes(handlers=[clause.with_changes(**changes)])
-    return _code(module, statement, mended).removeprefix(prefix + keyword)
+    fixed = statement.with_changes(handlers=[clause.with_changes(**changes)])
+    return _code(module, statement, fixed).removeprefix(prefix + keyword)
 
 
-def rewrite_suppress(code: str, speech: Speech, newline: str, step: str) -> str:
+def rewrite_suppress(code: str, speech: Speech, classes: Sequence[str], newline: str, step: str) -> str:
     module, statement, prefix = _parse(code, newline)
-    if not isinstance(statement, cst.With) or len(statement.items) != 1 or statement.items[0].asname:
+    if not isinstance(statement, cst.With) or not classes:
         raise NoSafeFixError("this `with` does more than suppress")
-    call = statement.items[0].item
-    header = module.code_for_node(statement.with_changes(body=cst.SimpleStatementSuite([cst.Pass()])))
-    if not isinstance(call, cst.Call) or not call.args or "#" in header:
+    if "#" in module.code_for_node(statement.with_changes(body=cst.SimpleStatementSuite([cst.Pass()]))):
         raise NoSafeFixError("a comment within this `with` would be lost")
-    classes = ", ".join(argument.star + module.code_for_node(argument.value) for argument in call.args)
-    if len(call.args) > 1 or call.args[0].star:
-        classes = f"({classes})" if len(call.args) > 1 else f"({classes},)"
-    caught = cst.parse_expression(classes)
+    caught = cst.parse_expression(f"({', '.join(classes)})" if len(classes) > 1 else classes[0].removeprefix("*"))
+    name = cst.AsName(cst.Name(speech.error)) if speech.error else None
     body = cst.IndentedBlock(speech.lines(_indentation(code) + step, step), indent=step)
-    mended = cst.Try(statement.body, [cst.ExceptHandler(body, caught, cst.AsName(cst.Name(speech.error)))])
-    return _code(module, statement, mended).removeprefix(prefix)
+    fixed = cst.Try(statement.body, [cst.ExceptHandler(body, caught, name)])
+    return _code(module, statement, fixed).removeprefix(prefix)
 
 
 def _speaking(body: cst.BaseSuite, speech: Speech, indentation: str, step: str) -> cst.IndentedBlock:
@@ -79,7 +87,10 @@ def _speaking(body: cst.BaseSuite, speech: Speech, indentation: str, step: str) 
     if rest and (is_exit or _is_idle(rest[0])):
         old = cst.ensure_type(rest.pop(0), cst.SimpleStatementLine)
         said[0] = said[0].with_changes(leading_lines=old.leading_lines)
-        said[-1] = said[-1].with_changes(trailing_whitespace=old.trailing_whitespace)
+        if isinstance(said[-1], cst.If):
+            said[-1] = said[-1].with_changes(body=said[-1].body.with_changes(header=old.trailing_whitespace))
+        else:
+            said[-1] = said[-1].with_changes(trailing_whitespace=old.trailing_whitespace)
     return block.with_changes(body=[*before, *said, *rest])
 
 

@@ -36,6 +36,16 @@ class Label:
 
 
 @dataclass(frozen=True)
+class WarningSite:
+    """Where an option is tested, so that a warning there reaches only those who set it."""
+
+    gate: str
+    condition: str  # Python code that is true where the warning is due
+    place: Place | None = None  # the statement above which it goes; None for the handler
+    partly: bool = False  # some of the option's work runs all the same
+
+
+@dataclass(frozen=True)
 class HandlerFix:
     """Make the silent handler at the finding's place warn or, where there is a gate, raise."""
 
@@ -43,6 +53,8 @@ class HandlerFix:
     distribution: str
     gate: str | None
     may_raise: bool  # the handler runs only when the gate is on
+    partly: bool = False  # some of the gate's work runs all the same
+    sites: tuple[WarningSite, ...] | None = None  # where to warn instead; empty where no place is safe
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from compatcheck.model.findings import Place
+from compatcheck.model.findings import Place, WarningSite
 
 GuardId = tuple[int, int]  # the line and column of the `try`, the `with` or the probing call
 Span = tuple[int, int, int]  # a line, a column and an end column
@@ -55,6 +55,7 @@ class StandIn(StrEnum):
     FALSE = "false"  # or anything else that is empty
     TRUE = "true"
     DUMMY = "dummy"  # an empty class, a mock, a made-up constant
+    PASSES = "passes"  # it returns its input, is a null context, or has methods that do nothing
     RAISES = "raises"  # or warns, when it is called
     REAL = "real"
 
@@ -104,6 +105,9 @@ class Effect(NamedTuple):
     gate: str | None = None
     work: Loss = Loss()
     gate_at: Span | None = None
+    is_whole: bool = False  # its function does nothing else
+    partly: bool = False  # some of the option's work runs all the same
+    warn_at: tuple[int, str] | None = None  # the line above which a fix may warn, and under which condition
 
 
 class Risk(NamedTuple):
@@ -131,6 +135,14 @@ class ImportedFlag(NamedTuple):
     outcomes: dict[StandIn, FlagUses]  # for each value that it may have when the API is missing
 
 
+class Reply(IntEnum):
+    """What a fallback returns in place of its function's result."""
+
+    NONE = 0
+    DEFAULT = 1
+    VERDICT = 2  # True or False
+
+
 class HandlerSummary(NamedTuple):
     """What a guard's own file shows of its fallback."""
 
@@ -145,6 +157,14 @@ class HandlerSummary(NamedTuple):
     work: Loss = Loss()
     flag_uses: FlagUses = FlagUses()
     explained: bool = False  # a comment says that some versions lack the API
+    partly: bool = False  # some of the gate's work runs all the same
+    is_whole: bool = False  # its function does nothing else
+    ends_early: bool = False  # the handler returns past the work
+    reply: Reply = Reply.NONE
+    gate_test: str | None = None  # for a gate that the handler runs without: code that tests it there, if any can
+    stand_in: str = ""  # a name of the API that the handler binds to something that only passes its input on
+    only_validates: bool = False  # it imports, and raises if that fails
+    helpers: tuple[str, ...] = ()  # the libraries that the attempt only calls to decide on its work
 
 
 @dataclass(frozen=True)
@@ -154,6 +174,9 @@ class Guard:
     shape: str = ""  # the same for copies, whatever their indentation and comments
     imports: tuple[str, ...] = ()  # what the attempt imports from outside the standard library, or what a probe asks
     summary: HandlerSummary = field(default_factory=HandlerSummary)
+    # What the handler calls or imports, each as a module and a name. The module is empty for a name as it is spelled.
+    delegates: tuple[tuple[str, str], ...] = ()
+    if_idle: HandlerSummary | None = None  # the summary in case they are the project's own, and all do nothing
 
     @property
     def conduct(self) -> HandlerSummary:
@@ -199,6 +222,11 @@ class Fallback:
     felt_at: Place | None = None  # where the loss happens, if not in the guard itself
     gate_at: Place | None = None  # where the option is tested, in any file
     expected: bool = False  # a comment, or a test before a patch, shows that some versions are known to lack the API
+    partly: bool = False  # only a part of what `gate` asks for is lost
+    catches_all: bool = False  # the handler takes any exception
+    requested_by: str | None = None  # the class or function that exists for this library, so that using it is asking
+    helpers: tuple[str, ...] = ()  # the libraries that the attempt only calls to decide on its work
+    warning_sites: tuple[WarningSite, ...] | None = None  # where a fix would warn; None for the handler, always
 
     @property
     def stake(self) -> LossLevel:

@@ -19,15 +19,13 @@ def step(args):
 """
 WARNING = """\
         except ImportError as error:
-            import warnings
-
             warnings.warn(
                 f"use_hooks has no effect without kit.install from kit-core: {error!r}",
                 RuntimeWarning,
                 stacklevel=1,
             )  # for now
 """
-FIXED = GATED.replace("        except ImportError:\n            pass  # for now\n", WARNING)
+FIXED = "import warnings\n\n" + GATED.replace("        except ImportError:\n            pass  # for now\n", WARNING)
 
 
 @pytest.fixture
@@ -114,12 +112,14 @@ def test_an_unsafe_fix_raises_only_with_the_option_on(project, app):
 def test_every_other_byte_stays(project, app):
     def saved(text):
         spaced = "x  =  'é'\t# odd\n\f\n"
+        top, text = text.partition("def ")[::2]
+        text = "def " + text
         return {
-            "crlf.py": (spaced + text).replace("\n", "\r\n").encode(),
-            "cr.py": (spaced + text).replace("\n", "\r").encode(),
-            "mixed.py": spaced.encode() + text.replace("\n", "\r\n").encode() + b"y = 2\n",
-            "bom.py": codecs.BOM_UTF8 + (text + spaced).encode(),
-            "latin.py": ("# coding: latin-1\n" + spaced + text).encode("latin-1"),
+            "crlf.py": (top + spaced + text).replace("\n", "\r\n").encode(),
+            "cr.py": (top + spaced + text).replace("\n", "\r").encode(),
+            "mixed.py": (top + spaced).encode() + text.replace("\n", "\r\n").encode() + b"y = 2\n",
+            "bom.py": codecs.BOM_UTF8 + (top + text + spaced).encode(),
+            "latin.py": ("# coding: latin-1\n" + top + spaced + text).encode("latin-1"),
         }
 
     project.write(saved(GATED)).check("--fix")
@@ -156,7 +156,7 @@ def test_every_shape_of_handler_speaks_afterwards(project, app, options):
     for name in shapes:
         path = project.root / f"{name}.py"
         assert "# kept" in path.read_text()
-        expected = "RuntimeError: use_hooks needs" if len(options) > 1 else "RuntimeWarning: use_hooks has no effect"
+        expected = "RuntimeError: use_hooks needs" if len(options) > 1 else "RuntimeWarning: use_hooks "
         assert expected in without_kit(path), path.read_text()
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compatcheck import CompatcheckError, Finding, FloorFix, HandlerFix, Place, Severity
+from compatcheck import Finding, FloorFix, HandlerFix, Place, Severity
 from compatcheck.fixes.apply import plan_fixes, write_fixes
 
 SILENT = "try:\n    import kit\nexcept ImportError:\n    pass\n"
@@ -20,8 +20,7 @@ def test_a_file_that_changed_after_the_plan_is_not_overwritten(tmp_path):
     (tmp_path / "app.py").write_text(SILENT)
     plan = plan_fixes(str(tmp_path), [AT_HANDLER], unsafe=False)
     (tmp_path / "app.py").write_text(SILENT + "mine = 1\n")
-    with pytest.raises(CompatcheckError, match=r"app\.py changed"):
-        write_fixes(str(tmp_path), plan)
+    assert write_fixes(str(tmp_path), plan).failures[0].startswith("app.py changed")
     assert (tmp_path / "app.py").read_text() == SILENT + "mine = 1\n"
 
 

@@ -109,8 +109,12 @@ def test_a_home_folder_that_is_closed_to_us(app, chmod, mode):
 @pytest.mark.parametrize(("name", "mode"), [("app.py", 0o444), (".", 0o555)])
 def test_a_fix_leaves_what_is_read_only(project, chmod, name, mode):
     old = (with_silent_fallback(project).root / "app.py").read_bytes()
+    project.write({"other/app.py": old})
     chmod(project.root / name, mode)
-    assert_refused(check(project, "--fix"), "app.py: Permission denied")
+    run = check(project, "--fix")
+    assert run.code == 1
+    assert "alone: app.py is read-only" in run.stderr
+    assert "Fixed other/app.py" in run.stderr
     assert (project.root / "app.py").read_bytes() == old
 
 

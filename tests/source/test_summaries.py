@@ -4,8 +4,9 @@ import textwrap
 
 import pytest
 
+from compatcheck.model.guards import StandIn
 from compatcheck.source.file_facts import read_file
-from compatcheck.source.summaries.model import Behaviour, FunctionSummary
+from compatcheck.source.summaries.model import FunctionSummary
 from compatcheck.support import codec
 
 
@@ -15,19 +16,20 @@ def summaries(text):
 
 
 @pytest.mark.parametrize(
-    ("body", "behaviour"),
+    ("body", "result", "speaks"),
     [
-        ("return x", Behaviour.NOTHING),
-        ("log.debug('no')", Behaviour.NOTHING),
-        ("return work(x)", Behaviour.WORKS),
-        ("if x: raise ValueError", Behaviour.WORKS),
-        ("warnings.warn('no'); return work(x)", Behaviour.WARNS),
-        ("text = describe(x); raise ValueError(text)", Behaviour.RAISES),
-        ("sys.exit(1)", Behaviour.RAISES),
+        ("return x", StandIn.PASSES, False),
+        ("log.debug('no')", StandIn.NONE, False),
+        ("return work(x)", StandIn.REAL, False),
+        ("if x: raise ValueError", StandIn.REAL, True),
+        ("warnings.warn('no'); return work(x)", StandIn.REAL, True),
+        ("raise ValueError(x)", StandIn.RAISES, True),
+        ("sys.exit(1)", StandIn.RAISES, True),
     ],
 )
-def test_what_every_call_does(body, behaviour):
-    assert summaries(f"def f(x):\n    {body}\n")["f"].behaviour is behaviour
+def test_what_a_call_does(body, result, speaks):
+    summary = summaries(f"def f(x):\n    {body}\n")["f"]
+    assert (summary.result, summary.speaks) == (result, speaks)
 
 
 def test_each_call_has_the_options_that_lead_to_it():

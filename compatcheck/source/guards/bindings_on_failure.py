@@ -7,8 +7,9 @@ from functools import cached_property
 
 from compatcheck.model.guards import Flag, StandIn
 from compatcheck.source.guards.losses import optional_imports
+from compatcheck.source.guards.stand_ins import result_of
 from compatcheck.source.guards.statement import Statement
-from compatcheck.source.guards.values import result_of, stand_in
+from compatcheck.source.guards.values import named_stand_in, stand_in
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, TRIES, bound_name, dotted_name, line_of, names_in
 from compatcheck.syntax.suites import Suite, assignments, flattened
@@ -32,6 +33,8 @@ def flag_of_source(name: str, source: ast.AST, wanted: ast.AST | None) -> Flag:
     if isinstance(source, (*DEFINITIONS, ast.Lambda)):
         return Flag(name, result_of(source), True, is_api)
     value = stand_in(source) if isinstance(source, ast.expr) else StandIn.REAL
+    if value is StandIn.PASSES or (isinstance(source, ast.alias) and named_stand_in(source.name) is StandIn.PASSES):
+        return Flag(name, StandIn.PASSES, True, is_api)
     is_copied_constant = value is StandIn.DUMMY and isinstance(source, (ast.Constant, ast.Tuple, ast.List, ast.Dict))
     return Flag(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
 

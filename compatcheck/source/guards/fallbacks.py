@@ -1,7 +1,10 @@
 """Judges each guard's fallback from all that the project shows of it."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
+from compatcheck.model.findings import WarningSite
 from compatcheck.model.guards import (
     AS_IF_OFF,
     Effect,
@@ -12,101 +15,250 @@ from compatcheck.model.guards import (
     HandlerSummary,
     Loss,
     LossLevel,
+    Reply,
+    StandIn,
 )
 from compatcheck.source.guards.flag_links import GuardKey, flag_effects
+from compatcheck.source.guards.gates import is_about
 from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.summaries.calls import CallGraph
+from compatcheck.source.summaries.requests import gate_of_caller, is_general, reply_is_read, requester
 
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 
 
 def judge_fallbacks(codebase: Codebase) -> dict[GuardKey, Fallback]:
-    guards = {(path, guard.site.id): guard for path, facts in codebase.facts.items() for guard in facts.guards}
-    effects = flag_effects(guards, codebase)
-    checked: dict[str, set[str]] = {}
-    for key, guard in guards.items():
-        for library in guard.libraries:
-            checked.setdefault(library, set()).update(_checked_options(guard.summary, effects[key]))
-    return {
-        key: _judge(key[0], guard, effects[key], {gate for name in guard.libraries for gate in checked[name]}, codebase)
-        for key, guard in guards.items()
+    calls = CallGraph(codebase)
+    guards = {
+        (path, guard.site.id): _with_calls_followed(path, guard, calls)
+        for path, facts in codebase.facts.items()
+        for guard in facts.guards
     }
+    effects = flag_effects(guards, calls)
+    complaints = _Complaints(guards, effects)
+    return {key: _Judge(key[0], guard, effects[key], complaints, calls).fallback() for key, guard in guards.items()}
 
 
-def _checked_options(summary: HandlerSummary, effects: Effects) -> list[str]:
-    """The options for which this guard says that the library is missing."""
-    gates = [effect.gate for _, effect in _of_kind(effects, EffectKind.LOUD)]
-    return [gate for gate in [*gates, summary.gate if summary.loud else None] if gate]
+def _with_calls_followed(path: str, guard: Guard, calls: CallGraph) -> Guard:
+    """The guard with the summary that fits what its handler's delegates do, and what its callers make of its reply."""
+    summary = _after_delegates(path, guard, calls)
+    is_lost = summary.work.level > LossLevel.VALUE and not (summary.loud or summary.replaced)
+    may_be_told = summary.reply is Reply.VERDICT or (summary.reply is Reply.DEFAULT and not summary.asked)
+    if is_lost and may_be_told and reply_is_read(calls.at(path, guard.site.id[0]), summary, calls):
+        work = Loss() if summary.reply is Reply.VERDICT else summary.work._replace(level=LossLevel.VALUE)
+        summary = summary._replace(work=work, asked=False)
+    return guard if summary is guard.summary else dataclasses.replace(guard, summary=summary)
 
 
-def _judge(path: str, guard: Guard, effects: Effects, checked: set[str], codebase: Codebase) -> Fallback:
-    """`checked` holds the options for which some guard of the project says that this library is missing."""
-    summary = guard.summary
-    overruled = _of_kind(effects, EffectKind.OVERRULES)
-    unchecked = [found for found in overruled if found[1].gate not in checked]
-    replaced = (summary.replaced or _has_other_way(effects)) if guard.is_probe else (summary.replaced and not unchecked)
-    crash = _crash(effects, checked)
-    felt = crash or next(iter(unchecked), None) or _weightiest_skip(summary, effects)
-    work = _loss(felt[1]) if felt else summary.work
-    if summary.loud:
-        kind = FallbackKind.LOUD
-    elif replaced:
-        kind = FallbackKind.ALTERNATIVE
-    elif not crash and (summary.gate in checked or _is_loud_later(effects, bool(unchecked))):
-        kind = FallbackKind.LOUD
-    elif work.level > LossLevel.VALUE or summary.asked:
-        kind = FallbackKind.SILENT
-    elif overruled:
-        kind = FallbackKind.LOUD  # by another guard
-    else:
-        kind = FallbackKind.ALTERNATIVE if _of_kind(effects, EffectKind.OTHER_WAY) else FallbackKind.PROBE
-    own = [(path, summary)]
-    bearers: list[tuple[str, HandlerSummary | Effect]] = [
-        *(own if summary.asked else ()),
-        *unchecked,
-        *own,
-        *overruled,
-        *effects,
-    ]
-    gate_path, bearer = next((found for found in bearers if found[1].gate), own[0])
-    return Fallback(
-        kind,
-        replaced,
-        summary.next_attempt,
-        bearer.gate,
-        work.words,
-        summary.handler,
-        work.level,
-        crashes=crash is not None,
-        asked=summary.asked or bool(unchecked),
-        only_when_asked=summary.only_when_asked and bearer.gate == summary.gate,
-        felt_at=codebase.place(*_spot(felt)) if felt else None,
-        gate_at=codebase.place(gate_path, *bearer.gate_at) if bearer.gate_at else None,
-        expected=summary.explained or (felt is not None and work.level is LossLevel.PATCH),
+def _after_delegates(path: str, guard: Guard, calls: CallGraph) -> HandlerSummary:
+    if guard.if_idle is None:
+        return guard.summary
+    home = calls.at(path, guard.site.id[0])
+    called = [calls.resolve(home, name) for module, name in guard.delegates if not module]
+    imported = [calls.imported(path, module, name) for module, name in guard.delegates if module]
+    results = {each.summary.result if each else StandIn.REAL for each in (*called, *imported)}
+    if StandIn.REAL not in results:
+        return guard.if_idle._replace(loud=guard.if_idle.loud or StandIn.RAISES in results)
+    return guard.summary._replace(loud=True) if any(map(calls.speaks, filter(None, called))) else guard.summary
+
+
+class _Complaints:
+    """The guards that say, for some option, that a library is missing."""
+
+    def __init__(self, guards: Mapping[GuardKey, Guard], effects: Mapping[GuardKey, Effects]) -> None:
+        # Each with the function in which alone it is sure to be heard, or None if it is there for all.
+        self._found: dict[tuple[str, str], set[tuple[tuple[str, ...], tuple[str, str] | None]]] = defaultdict(set)
+        for key, guard in guards.items():
+            summary = guard.summary
+            for library in guard.libraries:
+                for gate in filter(None, (effect.gate for _, effect in _of_kind(effects[key], EffectKind.LOUD))):
+                    self._found[library, gate].add((guard.imports, None))
+                if summary.loud and summary.gate:
+                    place = None if summary.only_validates else (key[0], guard.site.scope)
+                    self._found[library, summary.gate].add((guard.imports, place))
+
+    def cover(self, path: str, guard: Guard, gate: str | None) -> bool:
+        """Whether one of them is sure to speak when this guard fails with the option on."""
+        found = (each for library in guard.libraries for each in self._found.get((library, gate or ""), ()))
+        return any(
+            _fails_too(imports, guard.imports, is_general_check=place is None)
+            for imports, place in found
+            if place in (None, (path, guard.site.scope))
+        )
+
+
+def _fails_too(imports: Sequence[str], failing: Sequence[str], *, is_general_check: bool) -> bool:
+    """A check of a whole library stands for its parts, which are rarely missing on their own."""
+    libraries = {name for name in imports if "." not in name} if is_general_check else set()
+    return all(
+        name.partition(".")[0] in libraries or any(f"{each}.".startswith(f"{name}.") for each in imports)
+        for name in failing
     )
 
 
-def _has_other_way(effects: Effects) -> bool:
-    return bool(_of_kind(effects, EffectKind.OTHER_WAY)) and not _of_kind(effects, EffectKind.OVERRULES)
+class _Judge:
+    def __init__(self, path: str, guard: Guard, effects: Effects, complaints: _Complaints, calls: CallGraph) -> None:
+        self._path, self._guard, self._complaints, self._calls = path, guard, complaints, calls
+        self._names = [*guard.imports, *guard.summary.flag_uses.names]
+        self._summary = self._without_general_gate(guard.summary)
+        self._effects = [(each, self._narrowed(each, effect)) for each, effect in effects]
+        self._overruled = _of_kind(self._effects, EffectKind.OVERRULES)
+        self._unchecked = [found for found in self._overruled if not self._is_checked(found[1].gate)]
 
+    def fallback(self) -> Fallback:
+        summary, effects, unchecked = self._summary, self._effects, self._unchecked
+        if self._guard.is_probe:
+            replaced = summary.replaced or (self._has_other_way() and not self._overruled)
+        else:
+            replaced = summary.replaced and not unchecked
+        crash = self._crash()
+        felt = crash or next(iter(unchecked), None) or self._weightiest_skip()
+        work = _loss(felt[1]) if felt else summary.work
+        own = [(self._path, summary)]
+        bearers: list[tuple[str, HandlerSummary | Effect]] = [
+            *(own if summary.asked else ()),
+            *unchecked,
+            *own,
+            *self._overruled,
+            *effects,
+        ]
+        gate_path, bearer = next((found for found in bearers if found[1].gate), own[0])
+        place = self._calls.codebase.place
+        fallback = Fallback(
+            self._kind(replaced, crash is not None, work),
+            replaced,
+            summary.next_attempt,
+            bearer.gate,
+            work.words,
+            summary.handler,
+            work.level,
+            crashes=crash is not None,
+            asked=summary.asked or bool(unchecked),
+            only_when_asked=summary.only_when_asked and bearer.gate == summary.gate,
+            felt_at=place(felt[0], felt[1].line) if felt else None,
+            gate_at=place(gate_path, *bearer.gate_at) if bearer.gate_at else None,
+            expected=summary.explained
+            or (felt is not None and work.level is LossLevel.PATCH and not self._takes_all()),
+            partly=bearer.partly,
+            catches_all=self._takes_all(),
+            helpers=summary.helpers,
+        )
+        if fallback.kind in (FallbackKind.LOUD, FallbackKind.ALTERNATIVE) or crash:
+            return fallback
+        if fallback.asked:
+            return dataclasses.replace(fallback, warning_sites=self._warning_sites(fallback))
+        return self._with_request(fallback, felt) or self._with_stand_in(fallback)
 
-def _is_loud_later(effects: Effects, overrules_unchecked: bool) -> bool:
-    """A complaint that comes only with one option on says nothing to those who use another."""
-    complaints = _of_kind(effects, EffectKind.LOUD)
-    return any(not overrules_unchecked or effect.gate is None for _, effect in complaints)
+    def _kind(self, replaced: bool, crashes: bool, work: Loss) -> FallbackKind:
+        summary = self._summary
+        if summary.loud:
+            return FallbackKind.LOUD
+        if replaced:
+            return FallbackKind.ALTERNATIVE
+        if not crashes and (self._is_checked(summary.gate) or self._is_loud_later()):
+            return FallbackKind.LOUD
+        if work.level > LossLevel.VALUE or summary.asked:
+            return FallbackKind.SILENT
+        if self._overruled:
+            return FallbackKind.LOUD  # by another guard
+        return FallbackKind.ALTERNATIVE if self._has_other_way() else FallbackKind.PROBE
 
+    def _with_request(self, fallback: Fallback, felt: tuple[str, Effect] | None) -> Fallback | None:
+        """Where a caller's option, or the use of a class, asks for what is lost."""
+        if not fallback.level or fallback.cosmetic or self._guard.is_probe:
+            return None
+        home, summary = self._calls.at(self._path, self._guard.site.id[0]), self._summary
+        skipping = self._calls.at(felt[0], felt[1].line) if felt else None
+        wholes = [self._calls.at(path, effect.line) for path, effect in self._effects if effect.is_whole]
+        wholes = [home] if summary.is_whole else [] if self._has_other_way() else wholes
+        for function in wholes:
+            found = gate_of_caller(function, self._guard.libraries, self._calls)
+            if found and not self._is_checked(found.gate):
+                return dataclasses.replace(
+                    fallback,
+                    kind=FallbackKind.SILENT,
+                    gate=found.gate,
+                    gate_at=self._calls.codebase.place(found.path, *found.gate_at) if found.gate_at else None,
+                    asked=True,
+                    partly=False,
+                    only_when_asked=False,
+                    warning_sites=None if found.is_only_way and function is home else (),
+                )
+        is_enough = fallback.kind is FallbackKind.SILENT or home.summary.name.endswith(".__init__")
+        name = requester(self._guard, home, skipping, self._calls) if is_enough else None
+        return dataclasses.replace(fallback, kind=FallbackKind.SILENT, requested_by=name) if name else None
 
-def _crash(effects: Effects, checked: set[str]) -> tuple[str, Effect] | None:
-    """Where another file tests the flag, it may be that no caller reaches the use without the API."""
-    testers = {path for path, effect in effects if effect.kind is not EffectKind.CRASH}
-    crashes = _of_kind(effects, EffectKind.CRASH)
-    return next(((path, crash) for path, crash in crashes if testers <= {path} and crash.gate not in checked), None)
+    def _with_stand_in(self, fallback: Fallback) -> Fallback:
+        """A stand-in was written on purpose, so it is expected. It does none of the work all the same."""
+        stand_in = self._summary.stand_in
+        if fallback.kind is not FallbackKind.PROBE or not stand_in:
+            return fallback
+        loss = f"`{stand_in}` does nothing"
+        return dataclasses.replace(fallback, kind=FallbackKind.SILENT, loss=loss, level=LossLevel.WORK, expected=True)
 
+    def _warning_sites(self, fallback: Fallback) -> tuple[WarningSite, ...] | None:
+        summary = self._summary
+        if summary.asked or fallback.only_when_asked:
+            if summary.only_when_asked:
+                return None
+            return (WarningSite(summary.gate, summary.gate_test),) if summary.gate and summary.gate_test else ()
+        return tuple(self._tests_of_options())
 
-def _weightiest_skip(summary: HandlerSummary, effects: Effects) -> tuple[str, Effect] | None:
-    """Where the flag selects another implementation, what else it skips only serves the first."""
-    skips = [] if _of_kind(effects, EffectKind.OTHER_WAY) else _of_kind(effects, EffectKind.SKIPS)
-    skip = max(skips, key=lambda found: found[1].work.level, default=None)
-    return skip if skip and skip[1].work.level > summary.work.level else None
+    def _tests_of_options(self) -> Iterator[WarningSite]:
+        """The first in each function, for each option."""
+        seen = set()
+        for path, effect in self._unchecked:
+            key = (path, self._calls.at(path, effect.line).summary.first, effect.gate)
+            if effect.gate and effect.warn_at and key not in seen:
+                seen.add(key)
+                line, condition = effect.warn_at
+                yield WarningSite(effect.gate, condition, self._calls.codebase.place(path, line), effect.partly)
+
+    def _without_general_gate(self, summary: HandlerSummary) -> HandlerSummary:
+        if not (summary.asked and summary.only_when_asked and summary.gate) or summary.loud:
+            return summary
+        if not is_general(summary.gate, self._calls.at(self._path, self._guard.site.id[0])):
+            return summary
+        return summary._replace(partly=True)
+
+    def _narrowed(self, path: str, effect: Effect) -> Effect:
+        """An option that switches on other work too is not ignored, and may have nothing to do with the library."""
+        if effect.kind is not EffectKind.OVERRULES or not effect.gate:
+            return effect
+        if not is_general(effect.gate, self._calls.at(path, effect.line)):
+            return effect
+        if is_about(effect.gate, self._names):
+            return effect._replace(partly=True)
+        return effect._replace(kind=EffectKind.SKIPS, gate=None, gate_at=None) if effect.work.level else effect
+
+    def _is_checked(self, gate: str | None) -> bool:
+        if gate is None:
+            return False
+        own = (effect.gate for _, effect in _of_kind(self._effects, EffectKind.LOUD))
+        return gate in own or self._complaints.cover(self._path, self._guard, gate)
+
+    def _takes_all(self) -> bool:
+        position = self._summary.handler
+        return position is not None and self._guard.handlers[position].takes()
+
+    def _has_other_way(self) -> bool:
+        return bool(_of_kind(self._effects, EffectKind.OTHER_WAY))
+
+    def _is_loud_later(self) -> bool:
+        """A complaint that comes only with one option on says nothing to those who use another."""
+        return any(not self._unchecked or effect.gate is None for _, effect in _of_kind(self._effects, EffectKind.LOUD))
+
+    def _crash(self) -> tuple[str, Effect] | None:
+        """Where another file tests the flag, it may be that no caller reaches the use without the API."""
+        testers = {path for path, effect in self._effects if effect.kind is not EffectKind.CRASH}
+        crashes = _of_kind(self._effects, EffectKind.CRASH)
+        return next((each for each in crashes if testers <= {each[0]} and not self._is_checked(each[1].gate)), None)
+
+    def _weightiest_skip(self) -> tuple[str, Effect] | None:
+        """Where the flag selects another implementation, what else it skips only serves the first."""
+        skips = [] if self._has_other_way() else _of_kind(self._effects, EffectKind.SKIPS)
+        skip = max(skips, key=lambda found: found[1].work.level, default=None)
+        return skip if skip and skip[1].work.level > self._summary.work.level else None
 
 
 def _loss(effect: Effect) -> Loss:
@@ -117,7 +269,3 @@ def _loss(effect: Effect) -> Loss:
 
 def _of_kind(effects: Effects, kind: EffectKind) -> Effects:
     return [(path, effect) for path, effect in effects if effect.kind is kind]
-
-
-def _spot(found: tuple[str, Effect]) -> tuple[str, int]:
-    return found[0], found[1].line

@@ -1,5 +1,6 @@
 """What each guard's flags and placeholders come to in the whole project, from the linked facts of its files."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,10 +17,12 @@ from compatcheck.model.guards import (
     Risk,
     StandIn,
 )
-from compatcheck.source.guards.checks import Checks
-from compatcheck.source.project.codebase import Codebase, ImportOrigin
+from compatcheck.source.guards.gates import is_about
+from compatcheck.source.project.codebase import ImportOrigin
 from compatcheck.source.project.own_imports import OwnImport
 from compatcheck.source.project.symbols import Symbol
+from compatcheck.source.summaries.calls import CallGraph
+from compatcheck.source.summaries.checks import Checks
 from compatcheck.source.summaries.model import Position, Reference, ReferenceKind, enclosing
 
 GuardKey = tuple[str, GuardId]
@@ -37,14 +40,15 @@ class _Seen(NamedTuple):
     names: set[str]
 
 
-def flag_effects(guards: Mapping[GuardKey, Guard], codebase: Codebase) -> dict[GuardKey, list[tuple[str, Effect]]]:
+def flag_effects(guards: Mapping[GuardKey, Guard], calls: CallGraph) -> dict[GuardKey, list[tuple[str, Effect]]]:
     """For each guard, the effects with their paths. Those in its own file come first."""
-    return _FlagLinker(guards, codebase).effects()
+    return _FlagLinker(guards, calls).effects()
 
 
 class _FlagLinker:
-    def __init__(self, guards: Mapping[GuardKey, Guard], codebase: Codebase) -> None:
-        self._guards, self._codebase = guards, codebase
+    def __init__(self, guards: Mapping[GuardKey, Guard], calls: CallGraph) -> None:
+        codebase = calls.codebase
+        self._guards, self._codebase, self._calls = guards, codebase, calls
         self._seen: dict[tuple[GuardKey, str], _Seen] = defaultdict(lambda: _Seen([], [], set()))
         self._by_name: dict[str | None, list[OwnImport]] = defaultdict(list)
         for path in codebase.facts:
@@ -157,20 +161,26 @@ class _FlagLinker:
         elif is_whole and reference.kind is ReferenceKind.CALL_STATEMENT and flag.is_api:
             loss = Loss(LossLevel.WORK, f"`{flag.name}()` does nothing")
             effect = self._gated(Effect(EffectKind.SKIPS, reference.at[0], None, loss), path, reference.at, seen.names)
-            seen.effects.append(effect._replace(kind=EffectKind.OVERRULES) if effect.gate else effect)
+            ranges = self._calls.at(path, reference.at[0]).summary.gates_at(reference.at)
+            is_asked = any(
+                each.is_single or is_about(each.gate, seen.names) for each in ranges if each.gate == effect.gate
+            )
+            seen.effects.append(effect._replace(kind=EffectKind.OVERRULES) if is_asked else effect._replace(gate=None))
 
     def _judged(self, key: GuardKey, path: str) -> Sequence[Effect]:
         """The effects in one file, with the first use that crashes and that no check covers."""
         effects, risks, names = self._seen[key, path]
         if risks:
-            guard = self._guards[key]
-            lines = guard.summary.flag_uses.guard_lines if path == key[0] else None
-            checks = Checks(self._codebase.functions(path), names, guard.libraries, lines)
-            if risk := next((risk for risk in risks if not checks.cover(risk.at)), None):
+            flags = {risk.flag for risk in risks}
+            checks = Checks(self._calls, self._guards[key], key[0], functools.partial(self._names, key), flags)
+            if risk := next((risk for risk in risks if not checks.cover(path, risk.at)), None):
                 state = "unbound" if risk.flag.value is StandIn.UNBOUND else "None"
                 loss = Loss(LossLevel.WORK, f"`{risk.flag.name}` is left {state}")
                 effects.append(self._gated(Effect(EffectKind.CRASH, risk.at[0], None, loss), path, risk.at, names))
         return sorted(effects, key=lambda effect: effect.line)
+
+    def _names(self, key: GuardKey, path: str) -> set[str]:
+        return self._seen[key, path].names if (key, path) in self._seen else set()
 
     def _gated(self, effect: Effect, path: str, at: Position, flags: set[str]) -> Effect:
         function = enclosing(self._codebase.functions(path), at)[0]

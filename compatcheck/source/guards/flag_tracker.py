@@ -15,6 +15,11 @@ _MOST_FLAGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
 
 
+def _likeness(effect: Effect) -> tuple[object, ...]:
+    """Of effects that are alike, the first stands for all. A fix or a caller needs its very line, though."""
+    return effect.kind, effect.gate, effect.work.level, effect.warn_at, effect.is_whole and effect.line
+
+
 class FlagTracker:
     """Give it the names and values that a guard leaves, then ask for their `flag_uses`."""
 
@@ -73,7 +78,7 @@ class FlagTracker:
                 if isinstance(node, ast.expr) and reads(node) and self._comes_after_guard(node):
                     self._follow_name(node, flag)
         self._effects += map(self._branches.effect_of, self._tests)
-        firsts = {(e.kind, e.gate, e.work.level): e for e in sorted(self._effects, key=lambda e: -e.line)}
+        firsts = {_likeness(effect): effect for effect in sorted(self._effects, key=lambda effect: -effect.line)}
         exports = (flag for flag, home in self._homes if home is self._syntax.tree and "." not in flag.name)
         effects = (e._replace(gate_at=self._syntax.nearest(e.gate, e.line)) if e.gate else e for e in firsts.values())
         lines = (self._guard.lineno, self._guard.end_lineno or 0) if isinstance(self._guard, ast.stmt) else None
@@ -93,7 +98,9 @@ class FlagTracker:
             self._effects.append(Effect(EffectKind.LOUD, call.lineno, self._branches.gate_around(call)))
         elif flag.is_api and isinstance(self._syntax.parent(call), ast.Expr):
             gate, work = self._branches.gate_around(call), Loss(LossLevel.WORK, f"{quoted(call)} does nothing")
-            self._effects.append(Effect(EffectKind.OVERRULES if gate else EffectKind.SKIPS, call.lineno, gate, work))
+            is_asked = gate is not None and self._branches.asks_for(call, gate)
+            kind = EffectKind.OVERRULES if is_asked else EffectKind.SKIPS
+            self._effects.append(Effect(kind, call.lineno, gate if is_asked else None, work))
         else:
             self.follow(call, flag.value)
 

@@ -1,36 +1,40 @@
-"""Gates: the options and environment variables that ask for a feature."""
+"""Gates: the tests of an option that decide whether some code runs."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 
+from compatcheck.source.guards.options import Option, OptionFinder, OptionKind, is_held
 from compatcheck.source.guards.values import conjuncts
-from compatcheck.source.semantic.blocks import Scope
 from compatcheck.source.semantic.bound_tree import BoundTree
-from compatcheck.syntax.nodes import FUNCTIONS, IMPORTS, dotted_name, last_name, named_parameters, string_of, words_of
+from compatcheck.syntax.nodes import IMPORTS, dotted_name, last_name, named_parameters, string_of, words_of
 from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
 
-_HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts?|settings|h?params|flags)$", re.I)
-_SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
-# Such a setting describes the surroundings, and asks for nothing.
-_DESCRIBES = re.compile(
-    r"(^|_)(uri|url|devices?|rank|platform|dtype|model_(type|name)|path|home|available|installed)$", re.I
-)
-_OFF = frozenset({"", "0", "false", "no", "n", "off", "none", "disable", "disabled", "auto", "default"})
+Parts = Iterable[tuple[ast.expr, bool]]  # of a test, each with the truth that it must have
+
 _COMMON_WORDS = frozenset({"use", "enable", "enabled", "has", "have", "is", "with", "available", "self", "get"})
-_CONVERSIONS = frozenset({"bool", "int", "str", "strtobool", "str2bool", "to_bool"})
-_MOST_HOPS = 3  # from a name to the expression that it was given
 
 
-def gate_among(parts: Iterable[tuple[ast.expr, bool]], scope: Scope, hops: int = 0) -> str | None:
-    """The option that must be on for these parts of a test to have these outcomes. A switch beats a setting."""
-    gates = [gate for part, outcome in parts if (gate := _gate(part, outcome, scope, hops))]
-    gates = [gate for gate in gates if is_switch(gate) or not _DESCRIBES.search(gate)]
-    return next(filter(is_switch, gates), gates[0] if gates else None)
+def gate_among(parts: Parts, at: ast.AST, syntax: BoundTree, work: Suite = ()) -> str | None:
+    """The option that must be on for these parts of the test `at` to have these outcomes.
+
+    `work` is what the test decides on. A value that is merely supplied asks for that work if nothing else consumes it.
+    """
+    options = OptionFinder(syntax, syntax.scope_at(at)).among(parts)
+    return next((option.name for option in options if _asks_for(option, work, syntax)), None)
 
 
-def is_switch(gate: str) -> bool:
-    return _SWITCH.search(gate) is not None
+def _asks_for(option: Option, work: Suite, syntax: BoundTree) -> bool:
+    if option.kind is OptionKind.CHOICE or not work:
+        return option.kind is not OptionKind.INPUT
+    read = {last_name(node).lstrip("_") for statement in work for node in ast.walk(statement)}
+    if option.kind is OptionKind.SETTING:
+        return is_about(option.name, read)
+    if option.name.lstrip("_") not in read:
+        return False
+    within = set(flattened(work))
+    others = (each for each in flattened(getattr(syntax.scope_of(work[0]), "body", ())) if each not in within)
+    simple = (each for each in others if not hasattr(each, "body"))
+    return not any(option.name in (last_name(node), string_of(node)) for each in simple for node in ast.walk(each))
 
 
 def is_about(gate: str, names: Iterable[str]) -> bool:
@@ -38,121 +42,58 @@ def is_about(gate: str, names: Iterable[str]) -> bool:
     return bool((words_of(gate) - _COMMON_WORDS) & words_of(" ".join(names)))
 
 
-def gates_around(node: ast.AST, syntax: BoundTree) -> Iterator[tuple[str, ast.If]]:
+def gates_around(node: ast.AST, syntax: BoundTree, work: Suite = ()) -> Iterator[tuple[str, ast.If]]:
     """The options without which `node` isn't reached, the nearest first, each with the statement that tests it."""
     for child, parent in syntax.local_lineage(node):
-        for earlier in reversed(syntax.siblings(child)[0]):
+        # No early exit stands at module level, where a file may have very many statements.
+        for earlier in reversed(syntax.siblings(child)[0]) if parent is not syntax.tree else ():
             if isinstance(earlier, ast.If) and is_early_exit(earlier):
-                yield from _tested(earlier, False, syntax)
+                yield from _tested(earlier, False, syntax, work)
         if isinstance(parent, ast.If) and child is not parent.test:
-            yield from _tested(parent, child in parent.body, syntax)
+            yield from _tested(parent, child in parent.body, syntax, work)
 
 
 def is_early_exit(statement: ast.If) -> bool:
     return isinstance(statement.body[-1], (ast.Return, ast.Continue)) and not leaves(statement.orelse)
 
 
-def _tested(statement: ast.If, outcome: bool, syntax: BoundTree) -> Iterator[tuple[str, ast.If]]:
-    if gate := gate_among(conjuncts(statement.test, outcome), syntax.scope_at(statement)):
+def _tested(statement: ast.If, outcome: bool, syntax: BoundTree, work: Suite) -> Iterator[tuple[str, ast.If]]:
+    if gate := gate_among(conjuncts(statement.test, outcome), statement, syntax, work):
         yield gate, statement
 
 
-def gate_within(suite: Suite, scope: Scope) -> str | None:
-    """The option under which alone a suite does anything but import."""
+def beside(node: ast.stmt, gating: ast.If | None, syntax: BoundTree) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """The other statements that a gate switches on, before `node` and after it. With no gate, its whole function's."""
+    earlier: list[ast.stmt] = []
+    later: list[ast.stmt] = []
+    for child, parent in syntax.local_lineage(node):
+        before, after = syntax.siblings(child)
+        later += after
+        if gating is not None and gating in before:
+            return [*earlier, *before[before.index(gating) + 1 :]], later
+        earlier += before
+        if parent is gating:
+            break
+    return earlier, later
+
+
+def gate_within(suite: Suite, syntax: BoundTree) -> tuple[str, Parts] | None:
+    """The option under which alone a suite does anything but import, and its test."""
     acts = [statement for statement in suite if not isinstance(statement, IMPORTS)]
     if len(acts) != 1 or not isinstance(acts[0], ast.If) or acts[0].orelse or isinstance(acts[0].body[0], ast.Raise):
         return None
-    return gate_among(conjuncts(acts[0].test, True), scope)
+    parts = list(conjuncts(acts[0].test, True))
+    gate = gate_among(parts, acts[0], syntax, acts[0].body)
+    return (gate, parts) if gate else None
 
 
-def switched_off(suite: Suite, scope: Scope) -> str | None:
-    """The option that a suite overwrites with False."""
+def switched_off(suite: Suite, at: ast.AST, syntax: BoundTree) -> tuple[str, Parts] | None:
+    """The option that a suite overwrites with False, and a test of it."""
     for statement in flattened(suite):
         for target, value in assignments(statement):
-            is_off = isinstance(value, ast.Constant) and value.value is False
-            if is_off and (_is_held(target) or _parameter(target, scope)) and (gate := _option(target, scope, 0)):
-                return gate
+            if not (isinstance(value, ast.Constant) and value.value is False):
+                continue
+            is_option = is_held(target) or dotted_name(target) in named_parameters(syntax.scope_of(at))
+            if is_option and (gate := gate_among([(target, True)], at, syntax)):
+                return gate, [(target, True)]
     return None
-
-
-def _gate(part: ast.expr, outcome: bool, scope: Scope, hops: int) -> str | None:
-    if isinstance(part, ast.BoolOp):  # any one of several
-        gates = [gate_among(conjuncts(value, outcome), scope, hops) for value in part.values]
-        return gates[0] if all(gates) else None
-    if isinstance(part, ast.Compare):
-        return _compared_option(part, outcome, scope, hops) if len(part.ops) == 1 else None
-    return _option(part, scope, hops) if outcome else None
-
-
-def _compared_option(test: ast.Compare, outcome: bool, scope: Scope, hops: int) -> str | None:
-    operator, other = test.ops[0], test.comparators[0]
-    holds = outcome != isinstance(operator, (ast.NotEq, ast.IsNot, ast.NotIn))
-    if isinstance(operator, (ast.In, ast.NotIn)) and (chosen := string_of(test.left)):
-        return (chosen if last_name(other) == "environ" else _option(other, scope, hops)) if holds else None
-    choices = getattr(other, "elts", [other])
-    if isinstance(operator, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
-        return None
-    if not choices or not all(isinstance(choice, ast.Constant) or last_name(choice).isupper() for choice in choices):
-        return None
-    is_off = any(isinstance(choice, ast.Constant) and str(choice.value).lower() in _OFF for choice in choices)
-    return _option(test.left, scope, hops) if holds != is_off else None
-
-
-def _option(value: ast.expr, scope: Scope, hops: int) -> str | None:
-    if isinstance(value, ast.Name):
-        return _named_option(value, scope, hops)
-    if isinstance(value, ast.Attribute):
-        return value.attr if _is_held(value) or is_switch(value.attr) else None
-    if isinstance(value, ast.Subscript):
-        return _entry(value.value, value.slice)
-    if not isinstance(value, ast.Call):
-        return None
-    name, receiver = last_name(value), getattr(value.func, "value", None)
-    if receiver and name in ("lower", "upper", "strip"):
-        return _option(receiver, scope, hops)
-    if not value.args:
-        return None
-    if name in _CONVERSIONS:
-        return gate_among(conjuncts(value.args[0], True), scope, hops)
-    if name == "getattr" and len(value.args) > 1:
-        return _entry(value.args[0], value.args[1])
-    if re.search(r"getenv|(^|_)env(iron)?($|_)", name):
-        return string_of(value.args[0])
-    return _entry(receiver, value.args[0]) if receiver and name.startswith(("get", "pop")) else None
-
-
-def _entry(holder: ast.expr, key: ast.expr) -> str | None:
-    name = string_of(key)
-    is_holder = last_name(holder) == "environ" or _HOLDER.search(last_name(holder))
-    return name if name and (is_holder or is_switch(name)) else None
-
-
-def _is_held(value: ast.expr) -> bool:
-    """Whether this is an attribute of an object that holds options, such as `self.args.lora.rank`."""
-    return isinstance(value, ast.Attribute) and any(map(_HOLDER.search, dotted_name(value.value).split(".")))
-
-
-def _named_option(name: ast.Name, scope: Scope, hops: int) -> str | None:
-    owner = scope.owner_of(name.id)
-    if owner and (parameter := _parameter(name, owner)):
-        return name.id if is_switch(name.id) or _is_off_by_default(parameter, owner) else None
-    bindings = owner.bindings[name.id] if owner else ()
-    values = [(binding.value, binding.block.scope) for binding in bindings if isinstance(binding.value, ast.expr)]
-    if not values:
-        return name.id if is_switch(name.id) else None
-    computed = [(value, home) for value, home in values if not (isinstance(value, ast.Constant) and not value.value)]
-    if len(computed) != 1 or hops == _MOST_HOPS:
-        return None
-    return gate_among(conjuncts(computed[0][0], True), computed[0][1], hops + 1)
-
-
-def _parameter(name: ast.expr, scope: Scope) -> ast.arg | None:
-    return named_parameters(scope.node).get(name.id) if isinstance(name, ast.Name) else None
-
-
-def _is_off_by_default(parameter: ast.arg, scope: Scope) -> bool:
-    assert isinstance(scope.node, FUNCTIONS)
-    signature = scope.node.args
-    positional = zip(reversed([*signature.posonlyargs, *signature.args]), reversed(signature.defaults), strict=False)
-    default = {**dict(positional), **dict(zip(signature.kwonlyargs, signature.kw_defaults, strict=True))}.get(parameter)
-    return isinstance(default, ast.Constant) and default.value is False

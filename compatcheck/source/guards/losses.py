@@ -18,6 +18,7 @@ from compatcheck.syntax.nodes import (
     last_name,
     names_in,
     quoted,
+    string_of,
     words_of,
 )
 from compatcheck.syntax.suites import Suite, assignments, call_of, flattened, inner_suites, leaves
@@ -26,6 +27,14 @@ IMPORTING_CALLS = frozenset({"import_module", "__import__"})
 _TYPE_TESTS = frozenset({"isinstance", "issubclass"})
 _COLLECTING = frozenset({"append", "add", "extend", "update", "insert", "setdefault", "pop"})
 _ASKS = re.compile(r"_*(get|current|default|is)_")
+_PATCHING_WORDS = frozenset({"patch", "wrap", "instrument"})
+# Without the library, there is nothing of its own to undo or release.
+_UNDOES = re.compile(
+    r"_*(un(do|patch|wrap|install|instrument|register|hook|load)|restore|revert|reset|clean_?up|tear_?down|close"
+    r"|shutdown|destroy|release|dispose|empty_cache|clear_cache|(a?exit|del)__)(_|$)",
+    re.I,
+)
+_SAVED_WORDS = frozenset({"orig", "original", "saved", "previous", "prev", "old", "backup"})
 _COSMETIC_CALLS = frozenset({"addFilter", "removeFilter", "setLevel", "filterwarnings", "simplefilter"})
 _COSMETIC_WORDS = frozenset({"logger", "logging", "warnings", "verbosity", "progress", "color", "colored"})
 
@@ -52,8 +61,21 @@ def does_something(suite: Suite, given: Iterable[str] = ()) -> bool:
             values.append(statement.value)
         if isinstance(statement, ast.Expr) and isinstance(statement.value, (ast.Yield, ast.YieldFrom)):
             values += filter(None, [statement.value.value])
-        if any(stand_in(value) is StandIn.REAL and dotted_name(value) not in given for value in values):
+        parts = (part for value in values for part in (value.elts if isinstance(value, ast.Tuple) else [value]))
+        if any(stand_in(part) is StandIn.REAL and dotted_name(part) not in given for part in parts):
             return not any(isinstance(other, ast.Raise) for other in suite)
+    return False
+
+
+def works_anyway(before: Suite, lost: Suite) -> bool:
+    """Whether the statements before some lost code do anything but prepare for it."""
+    needed = {name for statement in lost for name in names_in(statement)}
+    for statement in reversed(before):
+        targets = {dotted_name(target) for each in flattened([statement]) for target, _ in assignments(each)}
+        if not needed.isdisjoint(targets) and not any(map(call_of, flattened([statement]))):
+            needed |= names_in(statement)
+        elif does_something([statement]) and not (isinstance(statement, ast.If) and leaves(statement.body)):
+            return True
     return False
 
 
@@ -73,6 +95,7 @@ class LossEstimator:
     def __init__(self, library_names: Iterable[str]) -> None:
         self._names = set(library_names)
         self._defined: set[str] = set()
+        self._objects: set[str] = set()  # what the library's calls have made
 
     def weigh(self, suite: Suite, *, for_library: bool) -> Loss:
         """The weightiest loss. With `for_library`, all of the suite is known to be there for the library's sake."""
@@ -118,8 +141,12 @@ class LossEstimator:
         name, words = last_name(call), f"{quoted(call)} is skipped"
         if name in IMPORTING_CALLS or self._registers_types(call):
             return Loss()
-        if is_message(call) or name in _COSMETIC_CALLS or _is_cosmetic(call.func):
+        # As `mlflow.log_params()` shows, a library's own function does work even if it is named like a message.
+        is_own_work = self._involves_library(call.func) and not _takes_text(call)
+        if (is_message(call) and not is_own_work) or name in _COSMETIC_CALLS or _is_cosmetic(call.func):
             return Loss(LossLevel.COSMETIC, words)
+        if _UNDOES.match(name):
+            return Loss(LossLevel.VALUE, words)
         if name == "setattr" or "patch" in words_of(name):
             return Loss(LossLevel.PATCH, words)
         makes_object = any(isinstance(value, ast.Call) and last_name(value)[:1].isupper() for value in call.args)
@@ -129,10 +156,17 @@ class LossEstimator:
 
     def _registers_types(self, call: ast.Call) -> bool:
         name = last_name(call.func) if isinstance(call.func, ast.Call) else last_name(call)
-        if name not in _COLLECTING and words_of(name).isdisjoint({"register", "type"}):
-            return False
-        handed = [*call.args, *getattr(call.func, "args", ())]
-        return any(self._involves_library(value) and not isinstance(value, ast.Call) for value in handed)
+        handed = [value for value in (*call.args, *getattr(call.func, "args", ())) if self._may_be_type(value)]
+        if name in _COLLECTING or not words_of(name).isdisjoint({"register", "type"}):
+            return bool(handed)
+        # As in `copyreg.pickle(Shape, reduce)`: someone else is told what to do with objects of the library's class.
+        is_pair = len(call.args) == 2 and call.args[0] in handed and last_name(call.args[0])[:1].isupper()
+        is_foreign = not self._involves_library(call.func) and _PATCHING_WORDS.isdisjoint(words_of(name))
+        return is_pair and is_foreign and isinstance(call.args[1], (ast.Lambda, ast.Name))
+
+    def _may_be_type(self, value: ast.expr) -> bool:
+        is_object = isinstance(value, ast.Call) or dotted_name(value) in self._objects
+        return self._involves_library(value) and not is_object
 
     def _lost_value(self, value: ast.expr) -> Loss:
         if not isinstance(value, ast.Call) or not self._involves_library(value):
@@ -147,7 +181,8 @@ class LossEstimator:
         is_improved = isinstance(value, ast.Call) and name not in self._names and name in map(dotted_name, value.args)
         if from_library and name:
             self._names.add(name)
-        if name.rpartition(".")[0] in self._defined:
+            self._objects |= {name} if isinstance(value, ast.Call) and last_name(value)[:1].isupper() else set()
+        if name.rpartition(".")[0] in self._defined or _puts_back(target, value):
             return Loss()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))
         if changes_library or (is_foreign and (from_library or for_library)) or _is_module_entry(target):
@@ -160,6 +195,23 @@ class LossEstimator:
         return lost._replace(level=LossLevel.WORK) if is_improved and lost.level is LossLevel.VALUE else lost
 
 
+def _takes_text(call: ast.Call) -> bool:
+    return bool(call.args) and (isinstance(call.args[0], ast.JoinedStr) or " " in (string_of(call.args[0]) or ""))
+
+
+def _puts_back(target: ast.expr, value: ast.expr) -> bool:
+    """Whether an attribute or item gets a value that was saved from it earlier."""
+    source = value.func if isinstance(value, ast.Call) and last_name(value) in ("pop", "get") else value
+    if isinstance(target, ast.Name) or not isinstance(source, (ast.Name, ast.Attribute, ast.Subscript)):
+        return False
+    is_saved = [not _SAVED_WORDS.isdisjoint(words_of(" ".join(names_in(each)))) for each in (source, target)]
+    return is_saved == [True, False]
+
+
+def is_clean_up(function: ast.AST) -> bool:
+    return _UNDOES.match(getattr(function, "name", "")) is not None
+
+
 def _is_module_entry(target: ast.expr) -> bool:
     return isinstance(target, ast.Subscript) and dotted_name(target.value) == "sys.modules"
 
@@ -169,7 +221,7 @@ def _is_cosmetic(node: ast.expr) -> bool:
 
 
 def is_question(function: ast.AST) -> bool:
-    """Whether a function only answers yes or no, or reports something about the environment."""
-    name, returns = getattr(function, "name", ""), getattr(function, "returns", None)
+    """Whether a function's name says that it only answers yes or no, or reports something about the environment."""
+    name = getattr(function, "name", "")
     asks = re.match(r"_*(is|has|can|should|supports?|detect)(_|$)", name) or words_of(name) & {"available", "version"}
-    return bool(asks) or dotted_name(returns) == "bool"
+    return bool(asks)

@@ -15,7 +15,10 @@ _MAKING_WORDS = frozenset({"get", "set", "add", "make", "create", "build"})  # a
 
 def is_debug_log(call: ast.Call) -> bool:
     level = last_name(call.args[0]) if call.args and last_name(call) == "log" else ""
-    return not _QUIET_WORDS.isdisjoint(words_of(f"{last_name(call)} {level}"))
+    name = f"{last_name(call)}_{level}".strip("_").lower()
+    words = words_of(name)
+    is_logging = name.partition("_")[0] in _QUIET_WORDS or not _LOUD_WORDS.isdisjoint(words)
+    return is_logging and not _QUIET_WORDS.isdisjoint(words)  # which `start_debug_mode()` is not
 
 
 def is_message(call: ast.Call) -> bool:

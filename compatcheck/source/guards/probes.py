@@ -8,7 +8,8 @@ from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gates_around
-from compatcheck.source.guards.values import TRUTH, result_of, stand_in
+from compatcheck.source.guards.stand_ins import result_of
+from compatcheck.source.guards.values import TRUTH, stand_in
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import DEFINITIONS, dotted_name
 

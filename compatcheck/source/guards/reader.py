@@ -14,6 +14,7 @@ from compatcheck.model.guards import (
     HandlerSummary,
     top_level_names,
 )
+from compatcheck.source.guards.delegates import without_delegates
 from compatcheck.source.guards.gates import gates_around
 from compatcheck.source.guards.handlers import HandlerReader
 from compatcheck.source.guards.losses import is_optional
@@ -23,6 +24,7 @@ from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.source.semantic.exceptions import resolved_classes
 from compatcheck.support import codec
 from compatcheck.syntax.nodes import TRIES
+from compatcheck.syntax.suites import Suite
 
 _PROBES_ABSORB = {GuardForm.HASATTR: ("AttributeError",), GuardForm.GETATTR: ("AttributeError",)}
 _ABOUT_VERSIONS = re.compile(r"\b(old|older|new|newer|versions?|removed|added|legacy|deprecated)\b|\d\.\d", re.I)
@@ -79,12 +81,22 @@ def _read_statement(
     position = _taker(handlers, site.has_import)
     if position is None:
         return Guard(site, handlers, "", imports, HandlerSummary(handler=None, loud=True))
-    summary = HandlerReader(statement, clauses[position], top_level_names(imports), importing, syntax).summary()
-    summary = _with_gate_placed(summary, statement, syntax)
     # A handler that takes every error hides more than the versions that its comment speaks of.
     explained = not handlers[position].takes() and any(map(_ABOUT_VERSIONS.search, parts.comments))
     shape = codec.digest(imports, parts.caught, [ast.dump(c) for c in clauses if c]) if imports else ""
-    return Guard(site, handlers, shape, imports, summary._replace(handler=position, explained=explained))
+    clause = clauses[position]
+
+    def summary_with(handler: Suite) -> HandlerSummary:
+        reader = HandlerReader(
+            statement, handler, clause.name if clause else None, top_level_names(imports), importing, syntax
+        )
+        return _with_gate_placed(reader.summary(), statement, syntax)._replace(handler=position, explained=explained)
+
+    body = clause.body if clause else ()
+    delegates, idle = without_delegates(body, syntax)
+    return Guard(
+        site, handlers, shape, imports, summary_with(body), delegates, summary_with(idle) if delegates else None
+    )
 
 
 def _with_gate_placed(summary: HandlerSummary, guard: Statement | ast.Call, syntax: BoundTree) -> HandlerSummary:

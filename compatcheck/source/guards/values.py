@@ -4,14 +4,15 @@ import ast
 from collections.abc import Container, Iterator
 
 from compatcheck.model.guards import StandIn
-from compatcheck.source.guards.messages import is_message, speaks
-from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, dotted_name, last_name, words_of
-from compatcheck.syntax.suites import Suite, assignments, call_of, flattened
+from compatcheck.source.guards.messages import is_message
+from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, words_of
+from compatcheck.syntax.suites import Suite, call_of, flattened
 
 TRUTH = {StandIn.NONE: False, StandIn.FALSE: False, StandIn.TRUE: True}
 _EMPTY_MAKERS = frozenset({"dict", "list", "set", "tuple", "frozenset"})
 _DUMMY_NAMES = frozenset({"object", "Any", "NotImplemented", "SimpleNamespace"})
 _DUMMY_WORDS = frozenset({"dummy", "mock", "noop", "placeholder", "stub", "missing", "unavailable"})
+_PASSING_NAMES = frozenset({"nullcontext"})
 
 
 def stand_in(value: ast.expr | None) -> StandIn:
@@ -29,7 +30,13 @@ def stand_in(value: ast.expr | None) -> StandIn:
         return _stand_in_from_call(value)
     if isinstance(value, ast.JoinedStr) or (isinstance(value, ast.UnaryOp) and isinstance(value.operand, ast.Constant)):
         return StandIn.DUMMY
-    return StandIn.DUMMY if _is_dummy_name(last_name(value)) else StandIn.REAL
+    return named_stand_in(last_name(value))
+
+
+def named_stand_in(name: str) -> StandIn:
+    if name in _PASSING_NAMES:
+        return StandIn.PASSES
+    return StandIn.DUMMY if name in _DUMMY_NAMES or not _DUMMY_WORDS.isdisjoint(words_of(name)) else StandIn.REAL
 
 
 def _stand_in_for_all(items: list[ast.expr]) -> StandIn:
@@ -44,51 +51,16 @@ def _stand_in_from_call(call: ast.Call) -> StandIn:
         return stand_in(call.args[1])
     if name in _EMPTY_MAKERS and not (call.args or call.keywords):
         return StandIn.FALSE
-    return StandIn.DUMMY if name == "type" or _is_dummy_name(name) else StandIn.REAL
-
-
-def _is_dummy_name(name: str) -> bool:
-    return name in _DUMMY_NAMES or not _DUMMY_WORDS.isdisjoint(words_of(name))
-
-
-def result_of(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda) -> StandIn:
-    """What a call of a stub gives; REAL for an implementation."""
-    if isinstance(definition, ast.Lambda):
-        return result_of(definition.body) if isinstance(definition.body, ast.Lambda) else _returned(definition.body)
-    if isinstance(definition, ast.ClassDef):
-        return _class_stand_in(definition)
-    body = [statement for statement in definition.body if not is_idle(statement)]
-    if not body:
-        return StandIn.RAISES if any(map(speaks, definition.body)) else StandIn.NONE
-    if isinstance(body[0], ast.Raise):
-        return StandIn.RAISES
-    if isinstance(body[0], FUNCTIONS) and len(body) == 2:  # a decorator is as real as its wrapper
-        return inner if (inner := result_of(body[0])) in (StandIn.REAL, StandIn.RAISES) else StandIn.DUMMY
-    return _returned(body[0].value) if isinstance(body[0], ast.Return) else StandIn.REAL
-
-
-def _returned(value: ast.expr | None) -> StandIn:
-    if isinstance(value, ast.Lambda):
-        return StandIn.REAL if result_of(value) is StandIn.REAL else StandIn.DUMMY
-    return stand_in(value)
-
-
-def _class_stand_in(definition: ast.ClassDef) -> StandIn:
-    results = {result_of(member) for member in definition.body if isinstance(member, DEFINITIONS)}
-    has_fields = any(
-        stand_in(value) is not StandIn.NONE for member in definition.body for _, value in assignments(member)
-    )
-    has_base = any(dotted_name(base) != "object" for base in definition.bases)
-    if StandIn.RAISES in results and StandIn.REAL not in results:
-        return StandIn.RAISES
-    return StandIn.REAL if StandIn.REAL in results or has_fields or has_base else StandIn.DUMMY
+    return StandIn.DUMMY if name == "type" else named_stand_in(name)
 
 
 def is_idle(statement: ast.stmt) -> bool:
     if call := call_of(statement):
         return is_message(call)
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Yield):
+        return not isinstance(statement.value.value, ast.Call) or stand_in(statement.value.value) is not StandIn.REAL
     if isinstance(statement, ast.Expr):
-        return isinstance(statement.value, (ast.Constant, ast.Yield))
+        return isinstance(statement.value, ast.Constant)
     return isinstance(statement, (ast.Pass, ast.Delete))
 
 
@@ -103,8 +75,27 @@ def conjuncts(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
         yield from conjuncts(test.value, outcome)
     elif isinstance(test, ast.Call) and dotted_name(test.func) == "bool" and test.args:
         yield from conjuncts(test.args[0], outcome)
+    elif (items := joined_items(test)) and (dotted_name(getattr(test, "func", None)) == "all") == outcome:
+        for item in items:
+            yield from conjuncts(item, outcome)
     else:
         yield test, outcome
+
+
+def joined_items(test: ast.AST) -> list[ast.expr]:
+    """The items of `all([...])` or `any([...])`."""
+    if isinstance(test, ast.Call) and len(test.args) == 1 and getattr(test.func, "id", "") in ("all", "any"):
+        return getattr(test.args[0], "elts", [])
+    return []
+
+
+def is_computed_truth(value: ast.expr) -> bool:
+    """Whether a value is plainly True or False, and no constant."""
+    if isinstance(value, ast.BoolOp):
+        return all(map(is_computed_truth, value.values[-1:]))
+    if isinstance(value, ast.Call):
+        return dotted_name(value.func) in ("bool", "all", "any", "isinstance", "issubclass", "hasattr", "callable")
+    return isinstance(value, ast.Compare) or (isinstance(value, ast.UnaryOp) and isinstance(value.op, ast.Not))
 
 
 def compared(comparison: ast.Compare, value: StandIn) -> bool | None:
@@ -120,7 +111,7 @@ def compared(comparison: ast.Compare, value: StandIn) -> bool | None:
 def returned_at_once(suite: Suite) -> StandIn | None:
     """What a suite returns, if it does nothing else."""
     rest = [statement for statement in suite if not is_idle(statement)]
-    return _returned(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None
+    return stand_in(rest[0].value) if rest and isinstance(rest[0], ast.Return) else None
 
 
 def only_answers(function: ast.AST, names: Container[str]) -> bool:

@@ -6,20 +6,23 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
-from compatcheck.model.guards import StandIn
-from compatcheck.source.guards.checks import CRASHES, sounds_like_a_check
-from compatcheck.source.guards.gates import gate_among, is_early_exit
+from msgspec.structs import replace
+
+from compatcheck.source.guards.gates import is_early_exit
 from compatcheck.source.guards.messages import speaks
-from compatcheck.source.guards.values import conjuncts, is_idle, result_of, stand_in
+from compatcheck.source.guards.options import OptionFinder, OptionKind
+from compatcheck.source.guards.stand_ins import result_of
+from compatcheck.source.guards.values import conjuncts, is_idle
 from compatcheck.source.semantic.blocks import Scope, ScopeKind, end_of, start_of
 from compatcheck.source.semantic.bound_tree import BoundTree
-from compatcheck.source.summaries.model import Behaviour, BodyKind, Check, FunctionSummary, GatedRange, Position
+from compatcheck.source.summaries.checks import CRASHES, sounds_like_a_check
+from compatcheck.source.summaries.model import BodyKind, Check, FunctionSummary, GatedRange, Position
 from compatcheck.source.summaries.references import references_by_body
-from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, dotted_name, named_parameters
-from compatcheck.syntax.suites import call_of, is_exit
+from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, last_name, named_parameters
+from compatcheck.syntax.suites import Suite, call_of, is_exit
 
 _JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break, ast.Assert)
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_MOST_IDLE = 6  # statements beside the one that does the work
 
 
 def summarise_functions(syntax: BoundTree) -> tuple[FunctionSummary, ...]:
@@ -35,40 +38,60 @@ class _Summariser:
         self._caught: dict[Scope, list[tuple[Position, Position]]] = defaultdict(list)
         self._statement_calls: set[ast.Call] = set()
         self._stops: list[Position] = []  # of each statement that jumps, exits or warns
+        self._speeches: list[Position] = []  # of each statement that raises, exits or warns
 
     def summaries(self) -> Iterator[FunctionSummary]:
         self._read_statements()
         self._read_choices()
+        for mark in self._index.top.scope.bindings.get("pytestmark", ()):
+            if isinstance(mark.value, ast.expr):
+                self._add_check(self._index.top.scope, mark.value, (0, 0), (sys.maxsize, 0))
         for attempt in self._index.attempts:
             if not CRASHES.isdisjoint(attempt.catches) or isinstance(attempt.node, ast.With):
                 body: list[ast.stmt] = getattr(attempt.node, "body", [])
                 self._caught[attempt.block.scope].append((start_of(body[0]), end_of(body[-1])))
         references = references_by_body(self._index, self._statement_calls)
         for scope in self._index.scopes:
-            node, behaviour, result = scope.node, Behaviour.WORKS, StandIn.REAL
-            if isinstance(node, DEFINITIONS):
-                kind = BodyKind.CLASS if scope.kind is ScopeKind.CLASS else BodyKind.FUNCTION
-                first, last = start_of(node.body[0]), end_of(node)
-                mentions = [start_of(name) for name, _ in self._index.mentions.get(node.name, ())]
-            elif scope.kind is ScopeKind.MODULE:
-                kind, first, last, mentions = BodyKind.MODULE, (0, 0), (sys.maxsize, 0), []
-            else:
+            node = scope.node
+            if not isinstance(node, (*DEFINITIONS, ast.Module)):
                 continue
-            if isinstance(node, FUNCTIONS):
-                behaviour, result = _behaviour(node), result_of(node)
-            yield FunctionSummary(
+            summary = FunctionSummary(
                 scope.name,
-                kind,
-                first,
-                last,
-                behaviour,
-                result,
-                tuple(references.get(scope, ())),
-                tuple(self._checks[scope]),
-                tuple(self._gates[scope]),
-                tuple(self._caught[scope]),
-                tuple(mentions),
+                BodyKind.MODULE,
+                (0, 0),
+                (sys.maxsize, 0),
+                references=tuple(references.get(scope, ())),
+                checks=tuple(self._checks[scope]),
+                gates=tuple(self._gates[scope]),
+                caught=tuple(self._caught[scope]),
             )
+            yield summary if isinstance(node, ast.Module) else self._of_definition(summary, node, scope)
+
+    def _of_definition(
+        self, summary: FunctionSummary, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, scope: Scope
+    ) -> FunctionSummary:
+        first, last = start_of(node.body[0]), end_of(node)
+        return replace(
+            summary,
+            kind=BodyKind.CLASS if scope.kind is ScopeKind.CLASS else BodyKind.FUNCTION,
+            first=first,
+            last=last,
+            speaks=bisect_left(self._speeches, first) < bisect_left(self._speeches, last),
+            result=result_of(node),
+            mentioned_at=tuple(self._mentions(node, scope)),
+            is_single=_is_single(node.body),
+            is_decorated=bool(node.decorator_list),
+        )
+
+    def _mentions(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, scope: Scope) -> list[Position]:
+        """A test mentions a fixture by naming a parameter after it."""
+        if any(last_name(decorator) == "fixture" for decorator in node.decorator_list):
+            users = (each.node for each in self._index.scopes if node.name in named_parameters(each.node))
+            return [start_of(user.body[0]) for user in users if isinstance(user, DEFINITIONS)]
+        if scope.parent and scope.parent.kind is ScopeKind.CLASS:
+            reads = (read for read, _ in self._index.mentions.get(f".{node.name}", ()))
+            return [start_of(read) for read in reads if last_name(getattr(read, "value", None)) in ("self", "cls")]
+        return [start_of(name) for name, _ in self._index.mentions.get(node.name, ())]
 
     def _read_statements(self) -> None:
         branching = []
@@ -77,10 +100,12 @@ class _Summariser:
                 self._statement_calls.add(call)
                 if speaks(node) or is_exit(call):
                     self._stops.append(start_of(node))
+                    self._speeches.append(start_of(node))
                 if sounds_like_a_check(call):
                     self._add_check(block.scope, call, end_of(node), end_of(node), stops=True)
             elif isinstance(node, _JUMPS):
                 self._stops.append(start_of(node))
+                self._speeches += [start_of(node)] if isinstance(node, (ast.Raise, ast.Assert)) else []
                 if isinstance(node, ast.Assert):
                     self._add_check(block.scope, node.test, end_of(node.test), end_of(node), stops=True)
             elif isinstance(node, (ast.If, ast.While)):
@@ -89,6 +114,7 @@ class _Summariser:
                 for decorator in node.decorator_list:
                     self._add_check(block.scope, decorator, start_of(node.body[0]), end_of(node))
         self._stops.sort()
+        self._speeches.sort()
         for node, scope in branching:
             stops = bisect_left(self._stops, start_of(node)) < bisect_left(self._stops, end_of(node))
             self._add_check(scope, node.test, end_of(node.test), end_of(node), stops and isinstance(node, ast.If))
@@ -116,28 +142,19 @@ class _Summariser:
     def _add_gates(self, node: ast.If, scope: Scope) -> None:
         ranges = [(True, end_of(node.test), end_of(node.body[-1]))]
         if is_early_exit(node):
-            ranges.append(
-                (False, start_of(node.orelse[0]) if node.orelse else end_of(node), self._index.suite_ends[node])
-            )
+            first = start_of(node.orelse[0]) if node.orelse else end_of(node)
+            ranges.append((False, first, self._index.suite_ends[node]))
         elif node.orelse:
             ranges.append((False, start_of(node.orelse[0]), end_of(node)))
         for outcome, first, last in ranges:
-            if gate := gate_among(conjuncts(node.test, outcome), scope):
-                self._gates[scope].append(GatedRange(gate, first, last, self._syntax.nearest(gate, node.lineno)))
+            options = OptionFinder(self._syntax, scope).among(conjuncts(node.test, outcome))
+            if options and options[0].kind is not OptionKind.INPUT:
+                gate, suite = options[0].name, node.body if outcome else node.orelse
+                if not outcome and is_early_exit(node):
+                    suite = [*suite, *self._syntax.siblings(node)[1]]
+                gate_at = self._syntax.nearest(gate, node.lineno)
+                self._gates[scope].append(GatedRange(gate, first, last, gate_at, _is_single(suite)))
 
 
-def _behaviour(function: _Function) -> Behaviour:
-    """Only the statements that every call reaches count, which are those before the first compound one."""
-    warns, works = False, False
-    for statement in function.body:
-        if isinstance(statement, ast.Raise) or (isinstance(statement, ast.Expr) and is_exit(statement.value)):
-            return Behaviour.RAISES
-        warns = warns or speaks(statement)
-        if isinstance(statement, ast.Return):
-            is_given = dotted_name(statement.value) in named_parameters(function)
-            works = works or not (is_given or stand_in(statement.value) is not StandIn.REAL)
-            break
-        works = works or not is_idle(statement)
-        if hasattr(statement, "body") or isinstance(statement, ast.Match):
-            break
-    return Behaviour.WARNS if warns else Behaviour.WORKS if works else Behaviour.NOTHING
+def _is_single(suite: Suite) -> bool:
+    return len(suite) <= _MOST_IDLE and sum(not (is_idle(each) or isinstance(each, IMPORTS)) for each in suite) == 1

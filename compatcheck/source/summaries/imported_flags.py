@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from compatcheck.model.guards import Flag, ImportedFlag
 from compatcheck.source.guards.flag_tracker import FlagTracker
-from compatcheck.source.guards.values import TRUTH
+from compatcheck.source.guards.values import TRUTH, joined_items
 from compatcheck.source.project.standard_library import is_standard
 from compatcheck.source.semantic.blocks import Imported, Scope, ScopeKind
 from compatcheck.source.semantic.bound_tree import BoundTree
@@ -111,6 +111,9 @@ def _operands(test: ast.expr) -> Iterator[ast.expr]:
         other = test.comparators[0]
         if isinstance(other, ast.Constant) and isinstance(other.value, bool | None):
             yield test.left
+    elif items := joined_items(test):
+        for item in items:
+            yield from _operands(item)
     elif isinstance(test, ast.Call) and test.args and dotted_name(test.func) in ("bool", "callable"):
         yield from _operands(test.args[0])
     else:

@@ -18,15 +18,6 @@ class BodyKind(IntEnum):
     FUNCTION = 2
 
 
-class Behaviour(IntEnum):
-    """What every call of a function does."""
-
-    WORKS = 0  # anything but the following
-    NOTHING = 1  # at most, it returns a constant or an argument
-    WARNS = 2  # it warns, prints or logs at info or above, and may go on to work
-    RAISES = 3  # or exits
-
-
 class ReferenceKind(IntEnum):
     READ = 0  # only the name's owner must exist, as `kit` must in `kit.size`
     OPERAND = 1  # it is a base class, a decorator, a context manager, subscripted, or the class in `isinstance`
@@ -58,6 +49,7 @@ class GatedRange(Record, frozen=True):
     first: Position
     last: Position
     gate_at: Span | None
+    is_single: bool = False  # it has only one statement that does anything
 
 
 class FunctionSummary(Record, frozen=True):
@@ -65,13 +57,15 @@ class FunctionSummary(Record, frozen=True):
     kind: BodyKind
     first: Position  # of its body
     last: Position
-    behaviour: Behaviour = Behaviour.WORKS
+    speaks: bool = False  # a statement in it raises, exits, warns, prints or logs at info or above
     result: StandIn = StandIn.REAL  # what it returns, if it is a stub
     references: tuple[Reference, ...] = ()
     checks: tuple[Check, ...] = ()
     gates: tuple[GatedRange, ...] = ()  # in the order of the source
     caught: tuple[tuple[Position, Position], ...] = ()  # where a crash on an unbound name or on None is handled
     mentioned_at: tuple[Position, ...] = ()  # where its own file reads its name
+    is_single: bool = False  # it has only one statement that does anything
+    is_decorated: bool = False
 
     def gates_at(self, position: Position) -> Iterator[GatedRange]:
         """The options without which `position` isn't reached, the nearest first."""

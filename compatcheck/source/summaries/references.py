@@ -16,13 +16,13 @@ _TYPE_TESTS = ("isinstance", "issubclass")
 def references_by_body(index: SemanticIndex, statement_calls: Container[ast.Call]) -> dict[Scope, list[Reference]]:
     found: dict[Scope, list[Reference]] = defaultdict(list)
     seen: set[tuple[str, ReferenceKind, Block]] = set()
-    is_followed: dict[tuple[str, Scope], bool] = {}
+    followed: dict[tuple[str, Scope], bool] = {}
     for root, name, kind, block in _candidates(index, statement_calls):
         scope = block.scope
-        if (root.id, scope) not in is_followed:
-            is_followed[root.id, scope] = _is_followed(root.id, scope, index)
+        if (root.id, scope) not in followed:
+            followed[root.id, scope] = is_followed(root.id, scope, index)
         is_method = kind >= ReferenceKind.CALL and root.id in ("self", "cls") and name.count(".") == 1
-        if (is_method or is_followed[root.id, scope]) and (name, kind, block) not in seen:
+        if (is_method or followed[root.id, scope]) and (name, kind, block) not in seen:
             seen.add((name, kind, block))
             found[scope.body].append(Reference(name, kind, start_of(root)))
     for references in found.values():
@@ -59,7 +59,7 @@ def _candidates(
             yield start, dotted_name(operand), ReferenceKind.OPERAND, block
 
 
-def _is_followed(name: str, scope: Scope, index: SemanticIndex) -> bool:
+def is_followed(name: str, scope: Scope, index: SemanticIndex) -> bool:
     """Whether the name is only ever imported, from outside the standard library, or is defined in this file."""
     owner = scope.owner_of(name)
     if owner is None:

@@ -1,0 +1,187 @@
+"""Whether a check may keep a use from running without its API. It reads only the summaries of functions."""
+
+import ast
+import functools
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
+
+from compatcheck.model.guards import Flag, Guard, StandIn
+from compatcheck.source.summaries.calls import CallGraph, OwnFunction
+from compatcheck.source.summaries.model import BodyKind, Check, FunctionSummary, Position, ReferenceKind, enclosing
+from compatcheck.syntax.nodes import dotted_name, last_name, names_in, words_of
+from compatcheck.syntax.parsing import parse
+
+# A test or a call with one of these words may well stand for the library's presence.
+_CHECKING_WORDS = frozenset(
+    {"available", "installed", "supported", "supports", "support", "version", "has", "have", "spec", "checking"}
+    | {"require", "requires", "ensure", "needs", "skip", "skipif", "importorskip", "globals", "locals", "modules"}
+)
+CRASHES = frozenset({"NameError", "UnboundLocalError", "AttributeError", "TypeError", "Exception", "BaseException"})
+_MOST_HOPS = 2  # from a call to the helper that insists on the library
+_MOST_CALLERS = 40  # definitions that are searched for a check; past that, one is assumed
+
+
+def sounds_like_a_check(call: ast.Call) -> bool:
+    words = words_of(last_name(call))
+    return "check" in words or "verify" in words or not _CHECKING_WORDS.isdisjoint(words - {"skip"})
+
+
+class Checks:
+    """Finds anything on the way to a use that may keep it from running without the API. In doubt, it does."""
+
+    def __init__(
+        self, calls: CallGraph, guard: Guard, home: str, flags: Callable[[str], set[str]], missing: Collection[Flag]
+    ) -> None:
+        """`flags` gives the names of the guard's flags in a file. The `missing` ones raise when they are used."""
+        self._calls, self._guard, self._home, self._flags = calls, guard, home, flags
+        self._missing = {flag.name: flag.value for flag in missing}
+        self._libraries = [words for library in guard.libraries if (words := words_of(library))]
+        self._covered: dict[tuple[str, Position], bool] = {}  # by the start of a definition
+        self._relevant: dict[tuple[str, Position], list[tuple[Check, bool]]] = {}
+        self._insisting: dict[tuple[str, Position], bool] = {}
+
+    def cover(self, path: str, at: Position, *, is_call: bool = False) -> bool:
+        """`is_call` where the use itself is in a function that is called there."""
+        lines = self._guard.summary.flag_uses.guard_lines
+        if path == self._home and lines and lines[0] <= at[0] <= lines[1]:
+            return True
+        bodies = [OwnFunction(path, each) for each in enclosing(self._calls.codebase.functions(path), at)]
+        for check, stops in (found for body in bodies for found in self._checks_in(body)):
+            if check.first <= at and (stops or at <= check.last):
+                return True
+        # A caller's catch-all only hides the crash.
+        if not is_call and any(first <= at <= last for first, last in bodies[0].summary.caught):
+            return True
+        if any(self._insists(callee) for body in bodies[:-1] for callee in self._calls.callees(body, at)):
+            return True
+        return any(self._cover_definition(body, outer) for body, outer in pairwise(bodies))
+
+    def _checks_in(self, body: OwnFunction) -> list[tuple[Check, bool]]:
+        """Each with whether it covers the rest of the body. At module level, it must name the library to do so."""
+        key, is_module = (body.path, body.summary.first), body.summary.kind is BodyKind.MODULE
+        if key not in self._relevant:
+            self._relevant[key] = found = []
+            for check, test in _tests(body.summary):
+                if self._is_check(test, body.path):
+                    found.append((check, check.stops and (not is_module or self._is_sure_check(test, body.path))))
+                elif is_module and check.stops and self._is_sure_check(test, body.path):
+                    found.append((check, True))
+                elif _tests_foreign_type(test):
+                    found.append((check, False))
+        return self._relevant[key]
+
+    def _cover_definition(self, owner: OwnFunction, outer: OwnFunction) -> bool:
+        key = (owner.path, owner.summary.first)
+        if key not in self._covered and len(self._covered) < _MOST_CALLERS:
+            self._covered[key] = False  # until it is known, for definitions that mention each other
+            mentions = [self.cover(owner.path, at, is_call=True) for at in owner.summary.mentioned_at[:_MOST_CALLERS]]
+            if outer.summary.kind is BodyKind.CLASS and owner.summary.kind is BodyKind.FUNCTION:
+                self._covered[key] = bool(mentions) and all(mentions)
+            else:
+                self._covered[key] = any(mentions) or self._class_checks(owner) or self._other_files_check(owner)
+        return self._covered.get(key, True)
+
+    def _class_checks(self, owner: OwnFunction) -> bool:
+        """Whether a class or one of its bases checks in any method, or a base is skipped or stands behind a check."""
+        if owner.summary.kind is not BodyKind.CLASS:
+            return False
+        bases = list(self._calls.bases(owner))
+        for path, summary in (owner, *bases):
+            members = (
+                each for each in self._calls.codebase.functions(path) if summary.first <= each.first <= summary.last
+            )
+            if any(self._is_sure_check(test, path) for each in members for _, test in _tests(each)):
+                return True
+        for path, summary in bases:
+            module = self._calls.at(path, 0)
+            if any(check.first <= summary.first <= check.last for check, _ in self._checks_in(module)):
+                return True
+        constructors = (self._calls.member(each, "__init__") for each in (owner, *bases))
+        return any(self._insists(constructor) for constructor in constructors if constructor)
+
+    def _other_files_check(self, owner: OwnFunction) -> bool:
+        sites = [site for site in self._calls.callers(owner) if site.caller.path != owner.path]
+        return bool(sites) and all(self.cover(site.caller.path, site.reference.at, is_call=True) for site in sites)
+
+    def _insists(self, function: OwnFunction, hops: int = 0) -> bool:
+        """Whether a call of the function fails or complains where the library is missing."""
+        path, summary = function
+        if (path, summary.first) not in self._insisting:
+            facts, libraries = self._calls.codebase.facts[path], set(self._guard.libraries)
+            guards = (each for each in facts.guards if each.site.scope == summary.name and each.summary.loud)
+            imports = (each for each in facts.imports if each.module.partition(".")[0] in libraries)
+            contexts = (facts.contexts[each.context] for each in imports)
+            self._insisting[path, summary.first] = (
+                any(not libraries.isdisjoint(each.libraries) for each in guards)
+                or any(context.scope == summary.name and not context.guards for context in contexts)
+                or (summary.speaks and any(self._is_sure_check(test, path) for _, test in _tests(summary)))
+            )
+        callees = self._calls.callees(function) if hops + 1 < _MOST_HOPS else ()
+        return self._insisting[path, summary.first] or any(self._insists(callee, hops + 1) for callee in callees)
+
+    def _is_check(self, test: ast.expr, path: str) -> bool:
+        if self._tests_flag(test, path):
+            return True
+        if not self._missing.keys().isdisjoint(names_in(test)):
+            return False  # the use itself, as in `if kit.version > 2:`
+        words = _words(test)
+        # A question with no arguments, like `is_npu()`, can only be about the environment.
+        is_question = isinstance(test, ast.Call) and "is" in words and (self._names_library(words) or _is_bare(test))
+        return is_question or not _CHECKING_WORDS.isdisjoint(words)
+
+    def _is_sure_check(self, test: ast.expr, path: str) -> bool:
+        if self._tests_flag(test, path):
+            return True
+        words = _words(test)
+        is_check = "version" not in words and not words.isdisjoint({"check", *_CHECKING_WORDS})
+        return is_check and self._names_library(words) and self._missing.keys().isdisjoint(names_in(test))
+
+    def _tests_flag(self, test: ast.expr, path: str) -> bool:
+        """To read an unbound name, or to call None or take an attribute of it, is no test."""
+        flags = self._flags(path)
+        if flags.isdisjoint(names_in(test)):
+            return False
+        nodes = list(ast.walk(test))
+        used = {getattr(node, "func", None) or getattr(node, "value", None) for node in nodes if _dereferences(node)}
+        return any(
+            name not in self._missing or (self._missing[name] is StandIn.NONE and node not in used)
+            for node in nodes
+            if (name := dotted_name(node)) in flags
+        )
+
+    def _names_library(self, words: frozenset[str]) -> bool:
+        return any(library <= words for library in self._libraries)
+
+
+def _tests(body: FunctionSummary) -> Iterator[tuple[Check, ast.expr]]:
+    """Its checks, and its calls of helpers that may be one."""
+    calls = (each for each in body.references if each.kind is ReferenceKind.CALL_STATEMENT)
+    helpers = (each for each in calls if "." not in each.name.removeprefix("self."))
+    for check in (*body.checks, *(Check(f"{each.name}()", (each.at[0] + 1, 0), each.at, True) for each in helpers)):
+        yield check, _expression(check.text)
+
+
+def _dereferences(node: ast.AST) -> bool:
+    return isinstance(node, (ast.Call, ast.Attribute, ast.Subscript))
+
+
+@functools.lru_cache(4096)
+def _expression(text: str) -> ast.expr:
+    """A test in a syntax that this Python can't parse is taken for a check."""
+    tree = parse(f"({text})")
+    return tree.body[0].value if tree and isinstance(tree.body[0], ast.Expr) else ast.Name("available")
+
+
+def _is_bare(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Name) and not (call.args or call.keywords)
+
+
+def _tests_foreign_type(test: ast.expr) -> bool:
+    """An object of another library's class may exist only where this one is installed."""
+    is_type_test = isinstance(test, ast.Call) and last_name(test) == "isinstance"
+    return is_type_test and any(isinstance(kind, ast.Attribute) for kind in getattr(test, "args", [])[1:])
+
+
+def _words(test: ast.expr) -> frozenset[str]:
+    texts = [node.value for node in ast.walk(test) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    return words_of(" ".join([*names_in(test), *texts]))

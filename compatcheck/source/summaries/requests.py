@@ -1,0 +1,85 @@
+"""Who asks for what a fallback loses, beyond the guard's own function: its callers, or the users of its class."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from compatcheck.model.guards import Guard, HandlerSummary, LossLevel, Reply, Span
+from compatcheck.source.guards.gates import is_about
+from compatcheck.source.summaries.calls import CallGraph, CallSite, OwnFunction
+from compatcheck.source.summaries.model import BodyKind, ReferenceKind
+
+_MOST_HOPS = 3  # through functions that only pass a call on
+_TELLING_LETTERS = 8  # of a library's name, which a class may spell without its suffix
+
+
+class CallerGate(NamedTuple):
+    gate: str
+    path: str
+    gate_at: Span | None
+    is_only_way: bool  # every caller has this gate
+
+
+def reply_is_read(function: OwnFunction, summary: HandlerSummary, calls: CallGraph) -> bool:
+    """Whether a caller learns from the result that the function fell back."""
+    if sites := calls.callers(function):
+        return any(site.reference.kind is ReferenceKind.CALL for site in sites)
+    # One that is only listed somewhere is run for its effect, and so is one that patches.
+    is_for_effect = bool(function.summary.mentioned_at) or summary.work.level is LossLevel.PATCH
+    return not (summary.reply is Reply.VERDICT and is_for_effect)
+
+
+def gate_of_caller(function: OwnFunction, names: Iterable[str], calls: CallGraph, hops: int = 0) -> CallerGate | None:
+    """An option that asks for a call of the function, and for nothing else. `names` say what the function is about."""
+    sites, names = calls.callers(function), [*names]
+    gates = [_gate_at(site, names, calls, hops) for site in sites]
+    found = next(filter(None, gates), None)
+    is_only_way = all(each and found and each.gate == found.gate and each.is_only_way for each in gates)
+    return found._replace(is_only_way=is_only_way) if found else None
+
+
+def _gate_at(site: CallSite, names: list[str], calls: CallGraph, hops: int) -> CallerGate | None:
+    caller, reference = site
+    if reference.kind is ReferenceKind.CALL and caller.summary.speaks:
+        return None  # it may look at the result, and complain
+    for depth, gated in enumerate(caller.summary.gates_at(reference.at)):
+        is_for_call = gated.is_single and depth == 0 and not is_general(gated.gate, caller)
+        if is_for_call or is_about(gated.gate, names):
+            return CallerGate(gated.gate, caller.path, gated.gate_at, True)
+    is_relay = caller.summary.is_single and caller.summary.kind is BodyKind.FUNCTION and hops < _MOST_HOPS
+    return gate_of_caller(caller, names, calls, hops + 1) if is_relay else None
+
+
+def is_general(gate: str, function: OwnFunction) -> bool:
+    """Whether a function tests an option for several pieces of work."""
+    tests = {gated.gate_at for gated in function.summary.gates if gated.gate == gate}
+    return function.summary.kind is BodyKind.FUNCTION and len(tests) > 1
+
+
+def requester(guard: Guard, home: OwnFunction, felt: OwnFunction | None, calls: CallGraph) -> str | None:
+    """The public class or function that is named after the library, and can't do its job without it.
+
+    `home` holds the guard, and `felt` the code that its flag skips.
+    """
+    *outer, name = (felt or home).summary.name.split(".")
+    summary = guard.summary
+    if not outer:
+        if felt or not summary.is_whole or summary.work.level < LossLevel.WORK or not _is_named_for(name, guard):
+            return None
+        # The project's own calls may be there only in case the library is installed.
+        return None if home.summary.mentioned_at or home.summary.is_decorated or calls.callers(home) else name
+    if not _is_named_for(outer[-1], guard):
+        return None
+    if home.summary.name == ".".join([*outer, "__init__"]) and felt:
+        return outer[-1]
+    # Elsewhere, the code may only be there in case the library is. Not so where the file refuses to load without it.
+    insisting = (each for each in calls.codebase.facts[home.path].guards if each.summary.loud and not each.site.scope)
+    is_present = any(set(each.libraries) >= set(guard.libraries) for each in insisting)
+    return outer[-1] if is_present and not name.startswith("_") and (felt or summary.ends_early) else None
+
+
+def _is_named_for(name: str, guard: Guard) -> bool:
+    letters = [re.sub(r"[\W_]", "", each).lower() for each in (name, *guard.libraries)]
+    return not name.startswith("_") and any(
+        len(each) > 2 and each[:_TELLING_LETTERS] in letters[0] for each in letters[1:]
+    )
