@@ -159,6 +159,7 @@ class HandlerSummary(NamedTuple):
     explained: bool = False  # a comment says that some versions lack the API
     partly: bool = False  # some of the gate's work runs all the same
     is_whole: bool = False  # its function does nothing else
+    is_trial: bool = False  # the attempt computes how the library behaves
     ends_early: bool = False  # the handler returns past the work
     reply: Reply = Reply.NONE
     gate_test: str | None = None  # for a gate that the handler runs without: code that tests it there, if any can

@@ -103,8 +103,9 @@ class Branches:
         if is_clean_up(self._syntax.scope_of(statement)):
             return Effect(EffectKind.OTHER_WAY if has_other_way else EffectKind.CHECK, line)
         work = LossEstimator(self._flags | self._related).weigh(attempt, for_library=True)
-        if not has_other_way and work.level > LossLevel.COSMETIC:
-            joined = gate_among(self._others(test), statement, self._syntax, attempt)
+        consumed = gate_among(self._others(test), statement, self._syntax, attempt)
+        if consumed != joined:  # a value that is merely supplied asks only for work that has no other way
+            joined = consumed if not has_other_way and work.level > LossLevel.COSMETIC else None
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
             return self._overruling(test, joined)._replace(work=work)
         is_lost = not does_something(missing) and work.level not in (LossLevel.NOTHING, LossLevel.COSMETIC)

@@ -57,9 +57,9 @@ def _after_delegates(path: str, guard: Guard, calls: CallGraph) -> HandlerSummar
     called = [calls.resolve(home, name) for module, name in guard.delegates if not module]
     imported = [calls.imported(path, module, name) for module, name in guard.delegates if module]
     results = {each.summary.result if each else StandIn.REAL for each in (*called, *imported)}
-    if StandIn.REAL not in results:
-        return guard.if_idle._replace(loud=guard.if_idle.loud or StandIn.RAISES in results)
-    return guard.summary._replace(loud=True) if any(map(calls.speaks, filter(None, called))) else guard.summary
+    summary = guard.summary if StandIn.REAL in results else guard.if_idle
+    speaks = StandIn.RAISES in results or any(map(calls.speaks, filter(None, called)))
+    return summary._replace(loud=True) if speaks else summary
 
 
 class _Complaints:
@@ -185,7 +185,7 @@ class _Judge:
                     warning_sites=None if found.is_only_way and function is home else (),
                 )
         is_enough = fallback.kind is FallbackKind.SILENT or home.summary.name.endswith(".__init__")
-        name = requester(self._guard, home, skipping, self._calls) if is_enough else None
+        name = requester(self._guard, home, skipping, self._calls) if is_enough and not summary.explained else None
         return dataclasses.replace(fallback, kind=FallbackKind.SILENT, requested_by=name) if name else None
 
     def _with_stand_in(self, fallback: Fallback) -> Fallback:
@@ -255,8 +255,11 @@ class _Judge:
         return next((each for each in crashes if testers <= {each[0]} and not self._is_checked(each[1].gate)), None)
 
     def _weightiest_skip(self) -> tuple[str, Effect] | None:
-        """Where the flag selects another implementation, what else it skips only serves the first."""
-        skips = [] if self._has_other_way() else _of_kind(self._effects, EffectKind.SKIPS)
+        """Where the flag selects another implementation, what else it skips only serves the first.
+
+        What the answer of a trial skips is not meant to run where the trial fails.
+        """
+        skips = [] if self._has_other_way() or self._summary.is_trial else _of_kind(self._effects, EffectKind.SKIPS)
         skip = max(skips, key=lambda found: found[1].work.level, default=None)
         return skip if skip and skip[1].work.level > self._summary.work.level else None
 

@@ -63,6 +63,7 @@ class HandlerReader:
             reply=self._lost.reply,
             helpers=self._lost.helpers(),
             stand_in=next((each.name for each in self._names.missing if each.value is StandIn.PASSES), ""),
+            is_trial=self._lost.computes_answer,
             ends_early=leaves(self.handler),
             is_whole=is_function and not self._lost.is_harmless and self._is_all_behind(None),
         )

@@ -104,8 +104,10 @@ class LostWork:
     @cached_property
     def _is_trial(self) -> bool:
         """Whether the attempt only finds out how the library behaves."""
-        if self._returned is not None and is_question(self._function):
-            return True
+        return self.computes_answer or (self._returned is not None and is_question(self._function))
+
+    @cached_property
+    def computes_answer(self) -> bool:
         last = self.skipped[-1]
         values = [last.value] if isinstance(last, ast.Return) else [value for _, value in assignments(last)]
         is_answer = bool(values) and all(value and is_computed_truth(value) for value in values)

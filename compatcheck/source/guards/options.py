@@ -122,7 +122,19 @@ class OptionFinder(NamedTuple):
         if re.search(r"getenv|(^|_)env(iron)?($|_)", name) or (name == "get" and last_name(receiver) == "environ"):
             defaults = [*call.args[1:2], *(each.value for each in call.keywords if each.arg == "default")]
             return _variable_of_host(string_of(call.args[0]), *defaults[:1])
-        return _entry(receiver, call.args[0]) if receiver and name.startswith(("get", "pop")) else None
+        if receiver is None or not name.startswith(("get", "pop")):
+            return None
+        return _entry(receiver, call.args[0]) or self._keyword(receiver, call)
+
+    def _keyword(self, receiver: ast.expr, call: ast.Call) -> Option | None:
+        """As in `kwargs.get("trace", False)`."""
+        name, rest = string_of(call.args[0]), getattr(getattr(self.scope.body.node, "args", None), "kwarg", None)
+        if name is None or rest is None or rest.arg != dotted_name(receiver):
+            return None
+        default = getattr(call.args[1], "value", ...) if len(call.args) > 1 else None
+        if default is False or (default is True and self.is_stored):
+            return Option(name)
+        return Option(name, OptionKind.INPUT) if default is None else None
 
     def _variable(self, name: str) -> Option | None:
         owner = self.scope.owner_of(name)

@@ -94,7 +94,16 @@ def is_computed_truth(value: ast.expr) -> bool:
     if isinstance(value, ast.BoolOp):
         return all(map(is_computed_truth, value.values[-1:]))
     if isinstance(value, ast.Call):
-        return dotted_name(value.func) in ("bool", "all", "any", "isinstance", "issubclass", "hasattr", "callable")
+        is_question = last_name(value).lstrip("_").startswith(("is_", "has_", "supports_"))
+        return is_question or dotted_name(value.func) in (
+            "bool",
+            "all",
+            "any",
+            "isinstance",
+            "issubclass",
+            "hasattr",
+            "callable",
+        )
     return isinstance(value, ast.Compare) or (isinstance(value, ast.UnaryOp) and isinstance(value.op, ast.Not))
 
 

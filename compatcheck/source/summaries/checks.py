@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 
 from compatcheck.model.guards import Flag, Guard, StandIn
+from compatcheck.source.facts import FileFacts
 from compatcheck.source.summaries.calls import CallGraph, OwnFunction
 from compatcheck.source.summaries.model import BodyKind, Check, FunctionSummary, Position, ReferenceKind, enclosing
 from compatcheck.syntax.nodes import dotted_name, last_name, names_in, words_of
@@ -35,7 +36,8 @@ class Checks:
         """`flags` gives the names of the guard's flags in a file. The `missing` ones raise when they are used."""
         self._calls, self._guard, self._home, self._flags = calls, guard, home, flags
         self._missing = {flag.name: flag.value for flag in missing}
-        self._libraries = [words for library in guard.libraries if (words := words_of(library))]
+        self._subjects = _subjects(guard, calls.codebase.facts[home])
+        self._libraries = [words for each in self._subjects if (words := words_of(each.rpartition(".")[2]))]
         self._covered: dict[tuple[str, Position], bool] = {}  # by the start of a definition
         self._relevant: dict[tuple[str, Position], list[tuple[Check, bool]]] = {}
         self._insisting: dict[tuple[str, Position], bool] = {}
@@ -107,17 +109,20 @@ class Checks:
         """Whether a call of the function fails or complains where the library is missing."""
         path, summary = function
         if (path, summary.first) not in self._insisting:
-            facts, libraries = self._calls.codebase.facts[path], set(self._guard.libraries)
+            facts = self._calls.codebase.facts[path]
             guards = (each for each in facts.guards if each.site.scope == summary.name and each.summary.loud)
-            imports = (each for each in facts.imports if each.module.partition(".")[0] in libraries)
+            imports = (each for each in facts.imports if self._is_subject(f"{each.module}.{each.name}"))
             contexts = (facts.contexts[each.context] for each in imports)
             self._insisting[path, summary.first] = (
-                any(not libraries.isdisjoint(each.libraries) for each in guards)
+                any(self._is_subject(name) for each in guards for name in each.imports)
                 or any(context.scope == summary.name and not context.guards for context in contexts)
                 or (summary.speaks and any(self._is_sure_check(test, path) for _, test in _tests(summary)))
             )
         callees = self._calls.callees(function) if hops + 1 < _MOST_HOPS else ()
         return self._insisting[path, summary.first] or any(self._insists(callee, hops + 1) for callee in callees)
+
+    def _is_subject(self, name: str) -> bool:
+        return any(f"{name}.".startswith(f"{subject}.") for subject in self._subjects)
 
     def _is_check(self, test: ast.expr, path: str) -> bool:
         if self._tests_flag(test, path):
@@ -151,6 +156,18 @@ class Checks:
 
     def _names_library(self, words: frozenset[str]) -> bool:
         return any(library <= words for library in self._libraries)
+
+
+def _subjects(guard: Guard, facts: FileFacts) -> set[str]:
+    """What a check must be about: the library, or where the file can't load without that, the guarded module."""
+    contexts = ((each, facts.contexts[each.context]) for each in facts.imports)
+    plain = (each for each, context in contexts if context.import_time and not (context.guards or context.conditions))
+    present = {each.module.partition(".")[0] for each in plain}
+    return {
+        library if library not in present else name.rpartition(".")[0] if name.count(".") > 1 else name
+        for name in guard.imports
+        if (library := name.partition(".")[0])
+    }
 
 
 def _tests(body: FunctionSummary) -> Iterator[tuple[Check, ast.expr]]:
