@@ -253,14 +253,20 @@ class Providers:
         return self._request(requirement.alternative, replace(requirement, outright=True))
 
     def _request(self, alternative: str | None, command: EffectiveRequirement | None = None) -> InstallRequest:
-        """The libraries of other commands are left out if they have places of their own, or can't be fetched."""
+        """Commands are left out again if one of their libraries can't be fetched, but for `command` itself."""
         if (alternative, command) not in self._requests:
-            others = [each for each in self._scope.requirements if not (command and each.name == command.name)]
-            for keeps_commands in (True, False):
-                kept = [
-                    each for each in others if not each.is_from_command or (keeps_commands and not _names_a_place(each))
-                ]
-                scope = replace(self._scope, requirements=(*kept, *([command] if command else ())))
+            declared = [each for each in self._scope.requirements if not each.is_from_command]
+            # Solving unrelated jobs and images together is slow, so only the base install has all of them.
+            commands = [
+                each
+                for each in self._scope.requirements
+                if each.is_from_command and not _names_a_place(each) and alternative in (None, each.alternative)
+            ]
+            if command:
+                declared = [*(each for each in declared if each.outright), command]
+                commands = [each for each in commands if each.name != command.name]
+            for requirements in ((*declared, *commands), tuple(declared)):
+                scope = replace(self._scope, requirements=requirements)
                 request = InstallRequest.of(scope, alternative, self._unchecked, self._config)
                 if not self._query_cache.resolved(request).failure:
                     break
