@@ -32,7 +32,7 @@ def choose_target(settings: Settings, files: Sequence[str], running: Target) -> 
     if given := _VERSION_FILE_LINE.search(" ".join(settings.python_versions)):
         return _on(running, given)
     at_the_root = survey([path for path in files if "/" not in path])["."]
-    return folder_target(settings.root, ".", at_the_root, running)
+    return folder_target(settings.root, ".", at_the_root, replace(running, python=(3, running.python[1], LATE_PATCH)))
 
 
 def folder_target(root: str, path: str, folder: FolderFiles, around: Target) -> Target:

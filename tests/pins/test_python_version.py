@@ -1,6 +1,9 @@
+import json
 import sys
 
 import pytest
+
+from compatcheck.settings.names import SNAPSHOT_FILE
 
 RUNNING = "{}.{}".format(*sys.version_info)
 CASES = {
@@ -23,6 +26,11 @@ def test_the_target_python(project, files, expected):
     project.write({**files, "requirements.txt": pin, "app.py": "from kit import gone\n"})
     run = project.command("check", "--format", "json", "--index-url", project.index.url, "--cache-dir", project.cache)
     assert run.places == ["app.py:1 missing-import"]
+
+
+def test_the_running_pythons_patch_release_does_not_matter(project):
+    project.write({"app.py": ""}).command("snapshot", "--index-url", project.index.url, "--cache-dir", project.cache)
+    assert json.loads((project.root / SNAPSHOT_FILE).read_text())["python"] == RUNNING
 
 
 def test_each_project_and_script_has_its_own_python_also_in_a_snapshot(project):

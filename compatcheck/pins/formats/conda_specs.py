@@ -34,7 +34,7 @@ _DISTRIBUTIONS = {
 }
 # Programs and C libraries. A distribution of the same name is something else, so it must not be fetched.
 _NOT_PYTHON = re.compile(
-    r"_.*|lib(?!rosa|cst|sass|clang$|tmux).*|(?:cuda|xorg|r|fonts?|aws-c|gcc|gxx|gfortran|sysroot|ld|ucrt|vc|vs20\d\d)"
+    r"_.*|lib(?!rosa|cst|sass|clang$|tmux).*|(?:cuda|xorg|r|ros|fonts?|aws-c|gcc|gxx|gfortran|sysroot|ld|ucrt|vc|vs20\d\d)"
     r"(?:[-_].*)?|.*[-_](?:compilers?|mutex|abi|openmp)|pip|blas|brotli|bzip2|ca-certificates|clang|cmake|compilers"
     r"|cpuonly|cudatoolkit(?:-dev)?|cudnn|curl|ffmpeg|freetype|geos|git|git-lfs|go|graphviz|hdf5|icu|jpeg|lmdb|make"
     r"|mkl|mpi|mpich|nccl|ncurses|nodejs|openblas|openjdk|openmpi|openssl|pandoc|perl|pkg-config|postgresql|proj"
