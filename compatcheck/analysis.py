@@ -172,12 +172,12 @@ def _by_snapshot(
         try:
             return resolve(codebase, Lookups(inputs.declarations, inputs.settings, query_cache))
         except StaleSnapshotError:
-            if not any(codebase.temporary_patches()):
+            if not inputs.snapshot.is_first_format:
                 raise
-        # An earlier release treated every patch as permanent, so its snapshot lacks the names that a patch hid.
-        resolved = resolve(codebase.with_lasting_patches(), Lookups(inputs.declarations, inputs.settings, query_cache))
+        # The first release treated every patch as permanent and followed no objects, so it asked about fewer names.
+        resolved = resolve(codebase.as_first_released(), Lookups(inputs.declarations, inputs.settings, query_cache))
         session.query_cache.notices.append(
-            "the snapshot lacks names that are also patched temporarily, so those are unverified: "
+            "the snapshot lacks names that are mocked or reached through objects, so those are unverified: "
             "run `compatcheck snapshot` to check them"
         )
         return resolved

@@ -17,7 +17,9 @@ from compatcheck import (
 
 LONGEST_QUOTE = 300
 MOST_HOMES = 3
+PYTHON = "Python"  # the distribution of a module of the standard library
 
+_ABOUT_SUBCLASSES = (FailureKind.OVERRIDE, FailureKind.ABSTRACT)
 _NAMES_A_REPLACEMENT = re.compile(r"(?i)\b(?:use|instead|moved to|renamed|replaced (?:by|with))\b")
 
 
@@ -32,6 +34,8 @@ def declarer(place: Place) -> str:
 
 def declaration(checked: CheckedVersion) -> str:
     """Which line led to this version."""
+    if checked.distribution == PYTHON:
+        return f"the target is Python {checked.version}"
     if checked.declared_at is None:
         return f"nothing pins {checked.distribution}, and a fresh install gets {checked.version}"
     who, declared = declarer(checked.declared_at), f"{checked.distribution}{checked.specifier}"
@@ -47,6 +51,12 @@ def what_is_missing(use: FailingUse) -> str:
     if failure.kind is FailureKind.CALL:
         rejected = f"the keyword `{failure.keyword}`" if failure.keyword else "these arguments"
         return f"`{use.api}` does not take {rejected} in {where}"
+    if failure.kind is FailureKind.OVERRIDE:
+        passed = f"the keyword `{failure.keyword}`" if failure.keyword else "arguments"
+        return f"this override rejects {passed} that `{use.api}` is called with in {where}"
+    if failure.kind is FailureKind.ABSTRACT:
+        lacking = ", ".join(f"`{name}`" for name in failure.offers)
+        return f"this class can't be instantiated: it lacks {lacking}, which `{use.api}` makes abstract in {where}"
     if failure.kind is FailureKind.MODULE:
         return f"the module `{failure.missing}` can't be imported from {where}"
     return f"`{use.api}` is not in {where}"
@@ -56,9 +66,11 @@ def what_the_wheel_says(use: FailingUse) -> list[str]:
     failure, lines = use.failure, []
     if use.inner is not None:
         lines.append(f"it runs {use.inner}, which needs `{use.api}`")
-    if failure.message:
+    if failure.message and failure.raises:
         lines.append(f"{failure.raises[0]}: {' '.join(failure.message.split())[:LONGEST_QUOTE]}")
-    if failure.offers:
+    if failure.kind is FailureKind.OVERRIDE:
+        lines += [f"the call is at {link.path}:{link.line}: {link.code}" for link in failure.chain[:1]]
+    if failure.offers and failure.kind not in _ABOUT_SUBCLASSES:
         owner = {
             FailureKind.MODULE: f"`{failure.missing.rpartition('.')[0] or failure.distribution}` holds",
             FailureKind.NAME: "that module defines",
@@ -70,6 +82,8 @@ def what_the_wheel_says(use: FailingUse) -> list[str]:
 
 def has_it(use: FailingUse) -> str:
     """What a release that works does. The failing one has the callable too."""
+    if use.failure.kind in _ABOUT_SUBCLASSES:
+        return "works with this class"
     return "takes this call" if use.failure.kind is FailureKind.CALL else "has it"
 
 
@@ -79,6 +93,11 @@ def ways_to_get_it(use: FailingUse) -> list[str]:
     if nearest is None:
         ways += [_what_the_search_found(use)] if use.unverified_release or not ways else []
         return ways + ([other_version_hint(checked)] if checked.chosen else [])
+    if checked.distribution == PYTHON:
+        which = "first" if nearest.newer else "last"
+        return [
+            f"Python {nearest.version} is the {which} to have it: replace it, or declare a package that supplies it"
+        ]
     if nearest.newer:
         return [*ways, f"raise the pin to {nearest.version}, the first release that {has_it(use)}"]
     verb = "cap it with" if checked.chosen else "go back with"
@@ -125,8 +144,14 @@ def finding_for(
 ) -> Finding:
     """A finding that tells what is pinned, what the wheel offers, and which release would work."""
     checked, failure = use.worst.checked, use.failure
-    pinned = checked.role is Role.RUNS and not checked.chosen
-    absent = "rejected by" if failure.kind is FailureKind.CALL else "not in"
+    pinned = checked.role is Role.RUNS and not checked.chosen and checked.distribution != PYTHON
+    absent = (
+        "fails with"
+        if failure.kind in _ABOUT_SUBCLASSES
+        else "rejected by"
+        if failure.kind is FailureKind.CALL
+        else "not in"
+    )
     return Finding(
         rule,
         severity,
@@ -136,7 +161,7 @@ def finding_for(
         labels=labels,
         evidence=(declaration(checked), *what_the_wheel_says(use), *more_evidence),
         help=tuple(ways_to_get_it(use) if help is None else help),
-        gate=use.catcher.fallback.gate if use.catcher else None,
+        gate=use.catcher.fallback.gate if use.catcher else use.gate,
         api=use.api,
         distribution=checked.distribution,
         version=checked.version,

@@ -7,6 +7,7 @@ from compatcheck import (
     CheckedVersion,
     Evidence,
     FailingUse,
+    FailureKind,
     Finding,
     FloorFix,
     Handling,
@@ -62,7 +63,7 @@ def _finding(use: FailingUse, overall: list[str]) -> Finding:
         use,
         NAME,
         f"{what_is_missing(use)}, the lowest version allowed",
-        severity=Severity.WARNING if floor.locked else Severity.ERROR,
+        severity=Severity.WARNING if floor.locked or use.failure.kind is FailureKind.PATCH else Severity.ERROR,
         more_evidence=("a lock or a constraint keeps that version from being installed here",) * floor.locked,
         help=[way, *overall, ACCEPT],
     )

@@ -44,8 +44,12 @@ class Snapshot(Record, frozen=True):
     document: dict[str, Any]
 
     @property
+    def is_first_format(self) -> bool:
+        return bool(self.document["version"] == 1)
+
+    @property
     def notices(self) -> tuple[str, ...]:
-        if self.document["version"] > 1:
+        if not self.is_first_format:
             return ()
         unverified = "deprecations and some uses of objects are unverified"
         return (f"{SNAPSHOT_FILE} has format 1, so {unverified}: {REFRESH.format('')}",)

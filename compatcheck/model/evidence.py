@@ -105,6 +105,7 @@ class FailingUse:
     culprit: CheckedVersion | None = None  # for a broken dependency, the wheel that lacks something
     unverified_release: str | None = None  # without `nearest`, the nearest release that may have the API
     no_release_has_it: bool = False  # every release that the target can install was searched, and lacks it
+    gate: str | None = None  # for a patch, the option that asks for it
 
     @property
     def worst(self) -> Outcome:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import field
 
 from compatcheck.model.guards import Guard, GuardId
+from compatcheck.source.objects.model import ObjectFacts
 from compatcheck.support.records import Record
 
 
@@ -37,8 +38,8 @@ class Use(NamedTuple):
 class LostUse(NamedTuple):
     """A run of attributes or a call on a value that comes from an import, and whose type was lost on the way."""
 
-    # Each import that it may come from, as `Query.text`, with the use's dotted name from there. Some are the project's.
-    origins: tuple[tuple[str, str], ...]
+    origin: str  # the import, as `Query.text`
+    api: str
     line: int
     reason: str
 
@@ -50,6 +51,7 @@ class TemporaryPatch(NamedTuple):
     attributes: tuple[str, ...]  # as in `FileFacts.assigned`
     scope: str
     lines: tuple[int, int] | None  # the first and last; None where it outlives its function, as a fixture's does
+    creates: bool = True  # it may add a name that is absent
 
 
 class ConditionKind(StrEnum):
@@ -69,6 +71,10 @@ class Condition(Record, frozen=True):
     libraries: tuple[str, ...] = ()  # the top-level names that `program` imports
 
 
+# Nothing binds this name, so the program has no value.
+UNDECIDABLE = Condition(ConditionKind.TEST, program="undecidable")
+
+
 class Context(NamedTuple):
     """Where a use stands. Nothing under `TYPE_CHECKING` is a use."""
 
@@ -83,7 +89,7 @@ class Context(NamedTuple):
 
 
 class Import(NamedTuple):
-    """One name of an import statement, or an `import_module` call, outside the standard library."""
+    """One name of an import statement, or an `import_module` call."""
 
     module: str  # with its leading dots, if it is relative
     name: str | None  # after `from module import`; may be `*`
@@ -112,12 +118,6 @@ class Slice(NamedTuple):
     imports: tuple[str, ...] = ()  # the modules that `statements` import
 
 
-class ClassFacts(Record, frozen=True):
-    bases: tuple[str, ...]  # as they are spelled; empty for one that is computed
-    members: tuple[str, ...]  # what its body binds
-    stored: tuple[str, ...]  # what its methods set on `self`
-
-
 class IgnoreComment(Record, frozen=True):
     """A `# compatcheck: ignore[rule, ...]`, with the lines of the statement or clause that it stands on."""
 
@@ -142,14 +142,14 @@ class FileFacts(Record, frozen=True):
     ignores: tuple[IgnoreComment, ...] = ()
     cell_starts: tuple[tuple[int, int], ...] = ()  # for a notebook: each code cell's number and first line
     unreadable: Unreadable | None = None
-    imports: tuple[Import, ...] = ()
+    imports: tuple[Import, ...] = ()  # from outside the standard library
+    standard_imports: tuple[Import, ...] = ()  # of the modules that only some Pythons have
     tests: tuple[Slice, ...] = ()
     definitions: tuple[tuple[str, Slice], ...] = ()  # module-level names that another file's tests may need
     assigned: tuple[str, ...] = ()  # attributes that the file sets on objects other than `self`
     temporary_patches: tuple[TemporaryPatch, ...] = ()
-    lost_uses: tuple[LostUse, ...] = ()
     defined: frozenset[str] = frozenset()  # the module-level names that something other than an import binds
-    classes: dict[str, ClassFacts] = field(default_factory=dict)  # by dotted name
+    objects: ObjectFacts = field(default_factory=ObjectFacts)
     # Few files' summaries are needed in a run, so these two stay encoded until `Codebase` is asked for them.
     functions: str = "[]"  # each `FunctionSummary`
     imported_flags: str = "[]"  # each `ImportedFlag`

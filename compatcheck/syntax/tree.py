@@ -46,6 +46,9 @@ class FileSyntax:
         column = offset - self._starts[number - 1] + 1
         return number, column, column + len(word)
 
+    def lines_matching(self, pattern: re.Pattern[str]) -> list[int]:
+        return sorted({bisect_right(self._starts, match.start()) for match in pattern.finditer(self.text)})
+
     def nodes_on(self, lines: Sequence[int]) -> list[ast.AST]:
         """The nodes that touch any of these sorted lines, each before its children."""
         found: list[ast.AST] = []

@@ -13,6 +13,8 @@ from compatcheck.model.queries import FailureKind, Query
 from compatcheck.verdicts.lookups import Lookups
 from compatcheck.verdicts.uses import Fault
 
+_MAY_HAVE_MOVED = (FailureKind.MODULE, FailureKind.NAME, FailureKind.ATTRIBUTE)
+
 
 def with_advice(faults: Sequence[Fault], lookups: Lookups) -> list[FailingUse]:
     """Other releases are opened only for the faults that a rule will report."""
@@ -28,7 +30,7 @@ def with_advice(faults: Sequence[Fault], lookups: Lookups) -> list[FailingUse]:
                 continue
             view, query = culprit, _query_for(failure.missing, failure.owner)
             uses[position] = dataclasses.replace(fault.use, culprit=view.checked)
-        elif failure.kind is not FailureKind.CALL and fault.use.fails_where_it_runs:
+        elif failure.kind in _MAY_HAVE_MOVED and fault.use.fails_where_it_runs:
             homes = lookups.query_cache.homes(view.wheels, query, lookups.answer(fault.lookup, view))
             uses[position] = dataclasses.replace(fault.use, homes=homes)
         searches[_search(fault.use, view)].append((position, query.text))

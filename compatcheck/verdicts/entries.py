@@ -18,7 +18,7 @@ class Entries(Record, frozen=True):
 
 
 def entries_to(
-    path: str, failure: Failure | None, view: VersionView, codebase: Codebase, reachability: Reachability
+    path: str, failure: Failure | None, view: VersionView | None, codebase: Codebase, reachability: Reachability
 ) -> Entries:
     """Follow the imports of `path` outwards. `failure` is what importing it raises, if anything."""
     guarded, best, closed = [], Reached.NO, False

@@ -17,6 +17,7 @@ from compatcheck.verdicts.advice import with_advice
 from compatcheck.verdicts.guard_states import checked_guards, features_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
 from compatcheck.verdicts.reachability import Reachability
+from compatcheck.verdicts.standard_modules import dropped_modules
 from compatcheck.verdicts.unread import pin_problems, wheel_notices
 from compatcheck.verdicts.uses import Fallbacks, Fault, Judgement, UseChecker, is_build_tool
 
@@ -41,10 +42,15 @@ class EvidenceBuilder:
         self._reachability = Reachability(codebase, lookups)
         judge = UseChecker(codebase, lookups, self._reachability, fallbacks)
         self._judged = {(path, use): judge.judge(path, use) for path, use in self._reachability.suspects}
+        self._dropped = list(dropped_modules(codebase, lookups, self._reachability, judge))
+        questions = ((path, use) for path in codebase.facts for use in codebase.questions(path))
+        asked = ((path, judge.judge(path, use)) for path, use in questions if not lookups.table(path)[use[0]].present)
+        self._failed_questions = [(path, judgement) for path, judgement in asked if judgement.faults]
 
     def resolution(self, declarations: Declarations, is_shown: Callable[[str], bool]) -> Resolution:
         """`is_shown` narrows the counts and the lists to some paths. The evidence is always whole."""
-        failing = tuple(with_advice(self._faults(), self._lookups))
+        found = [*with_advice(self._faults(), self._lookups), *self._dropped]
+        failing = tuple(sorted(found, key=lambda use: (use.place.path, use.place.cell or 0, use.place.line)))
         guards = checked_guards(
             self._codebase, self._lookups, self._reachability, self._fallbacks, failing, self._library_use
         )
@@ -68,7 +74,7 @@ class EvidenceBuilder:
     def _faults(self) -> list[Fault]:
         """One for each place: several uses may share a failing name, and several failures one guarded import."""
         faults: dict[tuple[str, int, int, int], Fault] = {}
-        for judgement in self._judged.values():
+        for judgement in (*self._judged.values(), *(judgement for _, judgement in self._failed_questions)):
             for fault in judgement.faults:
                 place = fault.use.place
                 faults.setdefault((place.path, place.cell or 0, place.line, place.column), fault)
@@ -123,7 +129,7 @@ class EvidenceBuilder:
     def _lost(self, path: str) -> Iterator[_Unknown]:
         table = self._lookups.table(path)
         providers = {lookup.provider.library: lookup.provider for lookup in self._imports(path)}
-        for ((origin, api), *_), line, reason in self._codebase.lost_uses(path):
+        for origin, api, line, reason in self._codebase.lost_uses(path):
             # `import kit.fast` binds `kit`, which need not be in the table itself.
             library = origin.partition(":")[0].partition(".")[0]
             provider = (
@@ -145,6 +151,8 @@ class EvidenceBuilder:
     def _summary(self, shown: set[str], judged: dict[tuple[str, Use], Judgement], unknown: list[_Unknown]) -> Summary:
         verdicts = Counter(judgement.verdict for judgement in judged.values())
         uses = sum(len(self._codebase.library_uses(path)) for path in shown)
+        failed = [judgement.verdict for path, judgement in self._failed_questions if path in shown]
+        failed += [Verdict.ABSENT for use in self._dropped if use.place.path in shown]
         reasons: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
         for use, library, remedy in unknown:
             reasons[library][use.reason, remedy] += 1
@@ -152,7 +160,7 @@ class EvidenceBuilder:
         return Summary(
             files=len(shown),
             present=uses - len(judged) + verdicts[Verdict.PRESENT],
-            absent=verdicts[Verdict.ABSENT],
+            absent=verdicts[Verdict.ABSENT] + failed.count(Verdict.ABSENT),
             unknown=len(unknown),
             unverified_libraries=tuple(sorted(libraries, key=_most_pressing_first)),
             notices=wheel_notices(self._lookups),

@@ -62,12 +62,15 @@ class Lookups:
         texts: dict[str, set[str]] = defaultdict(set)
         a_file_in = {}
         for path in codebase.facts:
-            if uses := codebase.library_uses(path):
+            if uses := [*codebase.library_uses(path), *codebase.questions(path)]:
                 scope = self.scope_of(path).path
                 texts[scope].update([use[0] for use in uses])
                 a_file_in[scope] = path
         self._tables = {scope: self._look_up(a_file_in[scope], texts[scope]) for scope in texts}
-        self._used = {scope: {lookup.provider for lookup in table.values()} for scope, table in self._tables.items()}
+        self._used = {
+            scope: {lookup.provider for lookup in table.values() if not lookup.query.follows_objects}
+            for scope, table in self._tables.items()
+        }
         for provider in sorted(self.imported(), key=lambda provider: provider.library):
             for checked in (view.checked for view in provider.views):
                 log.debug(
@@ -104,6 +107,13 @@ class Lookups:
     def table(self, path: str) -> dict[str, Lookup]:
         """The look-up of each use in the file at `path`, by its query."""
         return self._tables.get(self.scope_of(path).path, {})
+
+    def extra(self, path: str, text: str) -> Lookup:
+        """A query that is needed only to confirm a failure."""
+        return self._look_up(path, {text})[text]
+
+    def patched(self, answer: Answer, query: Query) -> Answer:
+        return self._patches.applied_to(answer, query)
 
     def answer(self, lookup: Lookup, view: VersionView | None) -> Answer:
         """The answer in a world where `view` is installed. Any other library is at the version that runs."""

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 
 from compatcheck.lookup.import_names import prefixes
-from compatcheck.model.queries import RESULT, Answer, Failure, FailureKind, Query, unknown
+from compatcheck.model.queries import RESULT, Answer, Failure, FailureKind, Query, Step, unknown
 from compatcheck.source.facts import TemporaryPatch, Use
+from compatcheck.source.objects.model import UseKind
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.temporary_patches import PatchExtents
 
@@ -28,7 +30,7 @@ class LastingPatches:
     def applied_to(self, answer: Answer, query: Query) -> Answer:
         if answer.failure is not None:
             for name in _cures(answer.failure, query):
-                if name in self._patchers:
+                if name in self._patchers and not (answer.failure.kind is FailureKind.PATCH and _is_same(name, query)):
                     return unknown(f"{self._patchers[name]} {_change(name)} at run time")
         return answer
 
@@ -37,6 +39,7 @@ class TemporaryPatches:
     """Such a patch turns absent into unknown only where it may be on."""
 
     def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
         self._extents = PatchExtents(codebase)
         self._by_name: dict[str, list[tuple[str, TemporaryPatch]]] = defaultdict(list)
         for path, patch in codebase.temporary_patches():
@@ -47,9 +50,14 @@ class TemporaryPatches:
     def applied_to(self, answer: Answer, query: Query, path: str, use: Use) -> Answer:
         if answer.failure is None or not self._by_name:
             return answer
-        members = query.steps[query.steps.index(RESULT) :] if RESULT in query.steps else ()
+        inference = self._codebase.inference(path, use)
+        is_target = inference is not None and inference.kind is UseKind.MOCK_TARGET
+        members = [*dropwhile(lambda step: step[0] == "." or step == Step.INFERRED, query.steps)]
+        members += (f".{name}" for name in inference.holders) if inference else ()
         for name in (*_cures(answer.failure, query), *members):
             for home, patch in self._by_name.get(name, ()):
+                if is_target and not patch.creates and _is_same(name, query):
+                    continue  # it fails for the same reason
                 if self._extents.covers(home, patch, path, use):
                     return unknown(f"{home} patches `{name.lstrip('.')}`, and that may be in effect here")
         return answer
@@ -69,6 +77,10 @@ def _cures(failure: Failure, query: Query) -> Iterator[str]:
         yield from prefixes(name)[1:-1]
         if failure.kind is not FailureKind.CALL:
             yield from _spellings(f"{name.rpartition('.')[0]}.*")
+
+
+def _is_same(patched: str, query: Query) -> bool:
+    return patched.rpartition(".")[2] == query.api.rpartition(".")[2]
 
 
 def _change(name: str) -> str:

@@ -1,6 +1,7 @@
 """Whether code is reached, and whether a guard falls back, where one version of a library is installed."""
 
 import functools
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
@@ -18,6 +19,7 @@ from compatcheck.source.project.own_imports import OwnImport
 from compatcheck.support.records import Record
 from compatcheck.verdicts.handlers import ABSENCE_ERRORS, catch_of, guard_at
 from compatcheck.verdicts.lookups import Lookup, Lookups
+from compatcheck.verdicts.objects import ObjectVerdicts
 from compatcheck.verdicts.patches import TemporaryPatches
 
 
@@ -42,6 +44,7 @@ class AttemptResult(Record, frozen=True):
 class Reachability:
     def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
         self._codebase, self._lookups = codebase, lookups
+        self._objects = ObjectVerdicts(codebase, lookups)
         self._patches = TemporaryPatches(codebase)
         self._attempts: dict[tuple[str, GuardId, VersionView | None], AttemptResult] = {}
         self._failing_files: dict[VersionView | None, dict[str, Failure]] = {}
@@ -55,7 +58,16 @@ class Reachability:
             first = self.attempt(path, guard_id, view).failing
             if first is not None and first is not site and self._comes_before(path, first, site):
                 return Reached.NO
+        inference = self._codebase.inference(path, site) if isinstance(site, Use) else None
+        for home, number in inference.contexts if inference and reached >= Reached.MAYBE else ():
+            reached = min(reached, self._is_bound(home, self._codebase.facts[home].contexts[number], view))
         return reached
+
+    def _is_bound(self, path: str, context: Context, view: VersionView | None) -> Reached:
+        """Whether the code that gave an object its value is sure to run. If not, the object may be something else."""
+        has_failed = any(self.attempt(path, guard_id, view).failing for guard_id in context.guards)
+        is_reached = not has_failed and self._conditions(path, context, sys.maxsize, view) is Reached.YES
+        return Reached.YES if is_reached else Reached.MAYBE
 
     def context(self, path: str, site: Use | OwnImport) -> Context:
         return self._codebase.facts[path].contexts[site.context]
@@ -63,7 +75,7 @@ class Reachability:
     def answer(self, path: str, use: Use, view: VersionView | None) -> Answer:
         """The answer to a use's query, as far as it holds where the use stands."""
         lookup = self._lookups.table(path)[use.query]
-        answer, guards = self._lookups.answer(lookup, view), self.context(path, use).guards
+        answer, guards = self._objects.answer(path, use, lookup, view), self.context(path, use).guards
         failure = answer.failure
         if failure and guards and (failure.message or failure.kind is FailureKind.BROKEN):
             guard = guard_at(self._codebase.facts[path], guards[0])
@@ -199,7 +211,7 @@ class Reachability:
                 is_checked = view is not None and provider.offers(view)
                 answer = self.answer(path, use, view)
                 if not (answer.exists if takes_only_names else answer.verdict is Verdict.PRESENT):
-                    doubtful, own_doubt = True, own_doubt or is_checked
+                    doubtful, own_doubt = True, own_doubt or (is_checked and not self._codebase.inference(path, use))
                 optional |= use.first_step == AT_IMPORT and not (is_checked or provider.outright)
         return AttemptResult(failing, doubtful, own_doubt, optional)
 

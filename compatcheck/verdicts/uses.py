@@ -11,8 +11,10 @@ from compatcheck.model.findings import Place
 from compatcheck.model.guards import Fallback, FallbackKind, Guard, GuardId, Handler
 from compatcheck.model.queries import AT_IMPORT, NO_SIGNATURE, Failure, FailureKind, Query, Verdict
 from compatcheck.source.facts import Condition, ConditionKind, Use
+from compatcheck.source.objects.model import UseKind
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
+from compatcheck.source.summaries.model import enclosing
 from compatcheck.support.records import Record
 from compatcheck.verdicts.entries import Entries, entries_to
 from compatcheck.verdicts.handlers import Catch, catch_of
@@ -21,7 +23,8 @@ from compatcheck.verdicts.reachability import Reachability, Reached
 
 Fallbacks = Mapping[tuple[str, GuardId], Fallback]
 
-UNTOLD = "it is absent, but whether this branch is taken can't be told"
+UNTOLD = "it is absent, but whether this branch is taken can't be determined"
+_RAISE_ELSEWHERE = (FailureKind.OVERRIDE, FailureKind.ABSTRACT, FailureKind.PATCH)
 
 
 class Fault(Record, frozen=True):
@@ -59,7 +62,8 @@ class UseChecker:
             if is_build_tool(lookup.provider, path):
                 return Judgement(None)
             return Judgement(Verdict.UNKNOWN, lookup.provider.reason)
-        if len(lookup.answers) == 1 and (answer := lookup.answers[lookup.provider.views[0].wheels.key]).failure is None:
+        answer = lookup.answers[lookup.provider.views[0].wheels.key]
+        if len(lookup.answers) == 1 and answer.failure is None and answer.provisional is None:
             return Judgement(answer.verdict, answer.reason)  # the common case, which no condition can change
         trials = [self._trial(path, use, view) for view in lookup.provider.views]
         running = [(t.outcome.verdict, t.reason) for t in trials if t.outcome and t.view.checked.role is Role.RUNS]
@@ -89,9 +93,18 @@ class UseChecker:
         return _Trial(view, Outcome(view.checked, Verdict.PRESENT) if spared else None)
 
     def _stops_file(self, path: str, use: Use, failure: Failure) -> bool:
-        context = self._reachability.context(path, use)
-        catch = catch_of(self._codebase.facts[path], context, failure)
-        return context.import_time and catch.handling is not Handling.CAUGHT
+        if not (self._reachability.context(path, use).import_time and self._raises_in_place(path, use, failure)):
+            return False
+        return self._catch(path, use, failure).handling is not Handling.CAUGHT
+
+    def _raises_in_place(self, path: str, use: Use, failure: Failure) -> bool:
+        inference = self._codebase.inference(path, use)
+        return failure.kind not in _RAISE_ELSEWHERE and not (inference and inference.kind is UseKind.IMPORT_PATH)
+
+    def _catch(self, path: str, use: Use, failure: Failure) -> Catch:
+        if not self._raises_in_place(path, use, failure):
+            return Catch(Handling.UNGUARDED)
+        return catch_of(self._codebase.facts[path], self._reachability.context(path, use), failure)
 
     def _import_failure(self, path: str, use: Use, failure: Failure, view: VersionView) -> Failure | None:
         return failure if self._stops_file(path, use, failure) else self._reachability.failing_files(view).get(path)
@@ -102,7 +115,7 @@ class UseChecker:
         failure, context = worst.outcome.failure, self._reachability.context(path, use)
         place = self._codebase.place(path, *_mark(use, lookup.query, failure))
         sites: list[tuple[str, Use | OwnImport, Catch]] = [(i.path, i, catch) for i, catch in worst.guarded]
-        sites = sites or [(path, use, catch_of(self._codebase.facts[path], context, failure))]
+        sites = sites or [(path, use, self._catch(path, use, failure))]
         if worst.view.checked.role is Role.RUNS and any(catch.handling is Handling.CAUGHT for *_, catch in sites):
             newest = (self._lookups.providers(path).newest(trial.view) for trial in trials)
             trials = trials + [self._trial(path, use, view) for view in newest if view]
@@ -112,16 +125,21 @@ class UseChecker:
             scope=context.scope,
             import_time=context.import_time,
             outcomes=tuple(_by_name(trial.outcome, trial.reason) for trial in trials if trial.outcome),
+            gate=self._gate(path, use) if failure.kind is FailureKind.PATCH else None,
         )
         for site_path, site, catch in sites:
-            found = self._handled(failing, site_path, catch, worst.view)
+            found = self.handled(failing, site_path, catch, worst.view)
             if isinstance(site, OwnImport):
                 at_guard = self._codebase.place(site_path, site.line, site.column, site.end_column)
                 scope = self._reachability.context(site_path, site).scope
                 found = dataclasses.replace(found, place=at_guard, inner=place, scope=scope)
             yield Fault(found, path, lookup, worst.view)
 
-    def _handled(self, failing: FailingUse, path: str, catch: Catch, view: VersionView) -> FailingUse:
+    def _gate(self, path: str, use: Use) -> str | None:
+        at = use.mark(0)[:2]
+        return next((gated.gate for gated in enclosing(self._codebase.functions(path), at)[0].gates_at(at)), None)
+
+    def handled(self, failing: FailingUse, path: str, catch: Catch, view: VersionView | None) -> FailingUse:
         if catch.guard is None or catch.handler is None:
             return failing
         handler, guard_id = catch.handler, catch.guard.site.id
@@ -144,7 +162,7 @@ class UseChecker:
             handler.line <= s.line < end and failed in self._reachability.context(path, s).conditions for s in sites
         )
 
-    def _has_live_forerunner(self, path: str, guard_id: GuardId, view: VersionView) -> bool:
+    def _has_live_forerunner(self, path: str, guard_id: GuardId, view: VersionView | None) -> bool:
         """Whether an earlier attempt of the same chain may work."""
         for guard in self._codebase.facts[path].guards:
             earlier = guard.site.id

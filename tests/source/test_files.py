@@ -40,8 +40,8 @@ def test_what_python_would_not_import_hides_no_wheel(pinned):
     pinned.write({**data, **package, "examples/kit.py": FOUND}).assert_as_marked()
 
 
-def test_the_standard_library_of_any_python_is_no_library(project):
-    run = project.write({"app.py": "import tomllib, distutils, annotationlib, os.path\n"}).check()
+def test_the_standard_library_is_no_library(project):
+    run = project.write({"app.py": "import tomllib, distutils, _winapi, os.path\n"}).check()
     assert run.json["summary"] | {"files": 1, "present": 0, "absent": 0, "unknown": 0} == run.json["summary"]
 
 

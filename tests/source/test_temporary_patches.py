@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 KIT = {"kit/__init__.py": "class Client:\n    def send(self): ...\n"}
@@ -72,7 +74,13 @@ def test_a_patch_in_the_application_covers_what_it_runs(project, patching):
 def test_a_snapshot_from_when_patches_lasted_still_passes(project):
     project.write({"tests/test_a.py": "def test_a(client):\n    client.send = print"})
     assert project.run("snapshot").code == 0
+    snapshot = project.root / ".compatcheck-snapshot.json"
+    held = json.loads(snapshot.read_text())
+    apis = {
+        key: {text: answer for text, answer in of.items() if ".send" not in text} for key, of in held["apis"].items()
+    }
+    snapshot.write_text(json.dumps(held | {"version": 1, "apis": apis}))
     project.write({"tests/test_a.py": "def test_a(client, monkeypatch):\n    monkeypatch.setattr(client, 'send', 1)"})
     run = project.check("--offline")
-    assert (run.code, list(run.unverified)) == (0, ["kit.Client().send"])
+    assert (run.code, "kit.Client().send" in run.unverified) == (0, True)
     assert "run `compatcheck snapshot`" in run.json["summary"]["notices"][0]

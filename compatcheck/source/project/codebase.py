@@ -1,6 +1,7 @@
 """The project's files, linked to each other."""
 
 import functools
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 
 from compatcheck.model.findings import Place
 from compatcheck.model.guards import ImportedFlag
-from compatcheck.model.queries import RESULT, Query
 from compatcheck.source.facts import FileFacts, LostUse, TemporaryPatch, Use
+from compatcheck.source.objects.model import UseKind
+from compatcheck.source.project.object_uses import Inference, ObjectUses
+from compatcheck.source.project.objects import ObjectLinker
 from compatcheck.source.project.own_imports import OwnImport, Splitter
 from compatcheck.source.project.programs import ProgramLinker
-from compatcheck.source.project.standard_library import is_standard
+from compatcheck.source.project.standard_library import is_standard, python_lacks
+from compatcheck.source.project.suppliers import Suppliers
 from compatcheck.source.project.symbols import SymbolTable
 from compatcheck.source.summaries.model import FunctionSummary
 from compatcheck.support import codec
@@ -36,18 +40,27 @@ class Codebase:
         digests: dict[str, str],
         splitter: Splitter,
         python: tuple[int, int],
+        infers: bool = True,
     ) -> None:
         self.root = root
         self.digests = digests
         self.listings = splitter.modules.listings
         self._unlinked = facts
         self._splitter = splitter
-        self._python = python
+        self.python = python
+        self._infers = infers
         self.symbols = SymbolTable(facts, splitter.modules)
         self.functions = functools.cache(self._functions)
         self._linker = ProgramLinker(facts, splitter.modules, self.symbols)
-        self._assigned = frozenset(f".{name}" for file in facts.values() for name in file.assigned)
-        self._is_own_attribute = functools.cache(self._reads_own_attribute)
+        objects = ObjectLinker(facts, self.symbols)
+        self.classes = objects.classes
+        self.suppliers = Suppliers(facts, objects)
+        self._objects = ObjectUses(facts, objects)
+        for path in sorted(facts):
+            self._objects.add_file(path, splitter.split(path, facts[path]).own_uses)
+        self._objects.add_classes()
+        if not infers:
+            self._objects.give_up()
         self.facts = {path: self._link(path, facts[path]) for path in sorted(facts)}
 
     def origin(self, path: str, module: str) -> ImportOrigin:
@@ -60,10 +73,28 @@ class Codebase:
 
     def lost_uses(self, path: str) -> Sequence[LostUse]:
         """The uses of libraries that no wheel is asked about."""
-        return self.facts[path].lost_uses
+        return self._objects.lost.get(path, ())
+
+    def inference(self, path: str, use: Use) -> Inference | None:
+        """None for a use that its own file traces to an import."""
+        return self._objects.inferences[path].get(use)
+
+    def questions(self, path: str) -> Sequence[Use]:
+        """Overrides, patches, strings and the like. They count as uses only where they fail."""
+        return [use for use, how in self._objects.inferences[path].items() if how.kind is not UseKind.MEMBER]
 
     def own_imports(self, path: str) -> Sequence[OwnImport]:
         return self._splitter.split(path, self.facts[path]).own_imports
+
+    def missing_standard_imports(self, path: str) -> Iterator[tuple[str, OwnImport]]:
+        """Each import of a module that the target Python lacks, with its name. It runs no file of the project."""
+        file, seen = self.facts[path], set()
+        for module, name, *rest in file.standard_imports if self._infers else ():
+            top, site = module.partition(".")[0], OwnImport._make((path, (), name, *rest))
+            is_own = top in self._splitter.modules.top_levels(path)
+            if python_lacks(top, self.python) and not is_own and (top, site.context) not in seen:
+                seen.add((top, site.context))
+                yield top, site
 
     def importers_of(self, path: str) -> Sequence[OwnImport]:
         """The imports in other files that run `path`."""
@@ -104,8 +135,8 @@ class Codebase:
             for patch in file.temporary_patches:
                 yield path, patch._replace(names=self._in_libraries(path, patch.names))
 
-    def with_lasting_patches(self) -> "Codebase":
-        """The project as if no patch were ever undone."""
+    def as_first_released(self) -> "Codebase":
+        """The project as a snapshot of format 1 knows it: no patch is ever undone, and no object is followed."""
         facts = {
             path: replace(
                 file,
@@ -115,7 +146,7 @@ class Codebase:
             )
             for path, file in self._unlinked.items()
         }
-        return Codebase(self.root, facts, self.digests, self._splitter, self._python)
+        return Codebase(self.root, facts, self.digests, self._splitter, self.python, infers=False)
 
     def _in_libraries(self, path: str, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(filter(None, (self.symbols.library_name(path, name) for name in names)))
@@ -131,22 +162,10 @@ class Codebase:
         return importers
 
     def _link(self, path: str, file: FileFacts) -> FileFacts:
-        _, others, lost = self._splitter.split(path, file)
-        uses = tuple([use for use in others if RESULT not in use[0] or not self._is_own_attribute(use[0])])
-        if len(uses) < len(others):
-            lost += tuple([_as_lost(use) for use in others if self._is_own_attribute(use[0])])
-        if self._python >= LAZY_ANNOTATIONS:
+        uses = self._splitter.split(path, file).other_uses
+        if inferred := [use for use, how in self._objects.inferences[path].items() if how.kind is UseKind.MEMBER]:
+            uses = tuple(sorted([*uses, *inferred], key=operator.attrgetter("line")))
+        if self.python >= LAZY_ANNOTATIONS:
             uses = tuple(use for use in uses if not file.contexts[use.context].annotation)
-        if not file.tests and len(uses) == len(file.uses) and lost == file.lost_uses:
-            return file
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
-        return replace(file, uses=uses, contexts=contexts, tests=(), lost_uses=lost)
-
-    def _reads_own_attribute(self, query: str) -> bool:
-        """Objects get handed around, so an attribute that the project sets anywhere may be on any instance."""
-        return not self._assigned.isdisjoint(query.partition(f" {RESULT} ")[2].split(" "))
-
-
-def _as_lost(use: Use) -> LostUse:
-    reason = "the project sets an attribute of this name on some object"
-    return LostUse(((use.query.partition(" ")[0], Query.parse(use.query).api),), use.line, reason)
+        return replace(file, uses=uses, contexts=contexts, tests=())

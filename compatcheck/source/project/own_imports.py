@@ -4,7 +4,7 @@ import itertools
 import operator
 from typing import NamedTuple
 
-from compatcheck.source.facts import FileFacts, LostUse, Use
+from compatcheck.source.facts import FileFacts, Use
 from compatcheck.source.project.modules import OwnModules
 
 
@@ -29,7 +29,7 @@ class OwnImport(NamedTuple):
 class Split(NamedTuple):
     own_imports: tuple[OwnImport, ...]
     other_uses: tuple[Use, ...]
-    lost_uses: tuple[LostUse, ...]
+    own_uses: tuple[Use, ...]
 
 
 class Splitter:
@@ -61,5 +61,5 @@ class Splitter:
         # `import pkg.sub` binds `pkg`, whose other attributes are uses too.
         roots.update([top for root in roots if find(path, top := root.partition(".")[0]) is not None])
         others = tuple([use for use in file.uses if use[0].partition(" ")[0] not in roots]) if roots else file.uses
-        lost = (use._replace(origins=tuple([o for o in use.origins if o[0] not in roots])) for use in file.lost_uses)
-        return Split(tuple(imports), others, tuple([use for use in lost if use.origins]) if roots else file.lost_uses)
+        own = tuple([use for use in file.uses if use[0].partition(" ")[0] in roots]) if roots else ()
+        return Split(tuple(imports), others, own)

@@ -4,13 +4,11 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compatcheck.source.facts import Condition, ConditionKind, Context, FileFacts, ImportedValue, Slice
+from compatcheck.source.facts import UNDECIDABLE, Condition, ConditionKind, Context, FileFacts, ImportedValue, Slice
 from compatcheck.source.project.modules import OwnModules
 from compatcheck.source.project.symbols import Symbol, SymbolTable
 
 MOST_PROGRAM_CHARACTERS = 20_000
-# Nothing binds this name, so the program has no value.
-UNDECIDABLE = Condition(ConditionKind.TEST, program="undecidable")
 
 
 class _Program(NamedTuple):

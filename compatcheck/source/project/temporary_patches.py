@@ -5,9 +5,9 @@ import re
 
 from compatcheck.source.facts import TemporaryPatch, Use
 from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.project.suppliers import is_test_code
 
 _TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-_TEST_SUPPORT = re.compile(r"(^|[/_])(conftest|fixtures?|mocks?|tests?|testing|testutils?|unittests?)[/_.]")
 
 
 class PatchExtents:
@@ -16,7 +16,7 @@ class PatchExtents:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._imported_by = functools.cache(self._imports_from)
-        self._is_test_code = functools.cache(self._is_for_tests)
+        self._is_test_code = functools.cache(lambda path: is_test_code(path, codebase.facts[path]))
 
     def covers(self, home: str, patch: TemporaryPatch, path: str, use: Use) -> bool:
         """`home` is the file of the patch, and `path` that of the use."""
@@ -27,10 +27,6 @@ class PatchExtents:
         if patch.lines is None and (not _TEST_MODULE.search(home) or home in self._imported_by(path)):
             return True  # a shared fixture, a base class, or a patch that the application starts
         return path in self._imported_by(home)
-
-    def _is_for_tests(self, path: str) -> bool:
-        imports = self._codebase.facts[path].imports
-        return bool(_TEST_SUPPORT.search(path)) or any(each.module == "pytest" for each in imports)
 
     def _imports_from(self, start: str) -> set[str]:
         """The project's files that `start` imports, directly or not."""

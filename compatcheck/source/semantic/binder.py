@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from compatcheck.model.guards import GuardForm
+from compatcheck.model.queries import Step
 from compatcheck.source.semantic.blocks import (
     AnyPath,
     Attempt,
@@ -34,8 +35,8 @@ from compatcheck.source.semantic.vocabulary import (
     MISSING_API_ERRORS,
     SKIPS_WHEN,
 )
-from compatcheck.syntax.nodes import last_name, parameters_of, string_of
-from compatcheck.syntax.suites import is_exit
+from compatcheck.syntax.nodes import bound_name, last_name, parameters_of, string_of
+from compatcheck.syntax.suites import flattened, is_exit
 
 
 def bind_module(text: str, tree: ast.Module, cell_lines: Sequence[int]) -> SemanticIndex:
@@ -78,7 +79,7 @@ class _Binder(ExpressionBinder):
         for alias in node.names:
             parts = alias.name.split(".")
             bound = Imported(alias.name if alias.asname else parts[0], None)
-            block.scope.submodules.update(".".join(parts[:end]) for end in range(2, len(parts) + 1))
+            block.scope.submodules.update(_packages_of(alias.name))
             self.index.imports.append(ImportedName(alias.name, None, alias.asname or parts[0], alias, block))
             self.bind(alias.asname or parts[0], Binding(block, node, end_of(node), bound))
         return block
@@ -133,7 +134,7 @@ class _Binder(ExpressionBinder):
     def _augmented_assign(self, node: ast.AugAssign, block: Block) -> Block:
         self.scan(block, node.target, node.value)
         if isinstance(node.target, ast.Name):
-            self.forget(node.target, block, end_of(node), Derivation(node.target, block, "", "an operator"))
+            self.forget(node.target, block, end_of(node), Derivation(node.target, block, ()))
         return block
 
     def _delete(self, node: ast.Delete, block: Block) -> Block:
@@ -195,9 +196,23 @@ class _Binder(ExpressionBinder):
     def _if(self, node: ast.If, block: Block) -> Block | None:
         self.scan(block, node.test)
         starts = [self.branch(node.test, block, True), self.branch(node.test, block, False)]
-        if starts[0] and _is_main_test(node.test):
+        if starts[0] is None:
+            self._typing_imports(node.body)
+        elif _is_main_test(node.test):
             starts[0].import_time = False
         return _join(block, starts, [self.suite(node.body, starts[0]), self.suite(node.orelse, starts[1])])
+
+    def _typing_imports(self, statements: Sequence[ast.stmt]) -> None:
+        """They never run, but annotations may name what they bind."""
+        for node in flattened(statements):
+            for alias in node.names if isinstance(node, (ast.Import, ast.ImportFrom)) else ():
+                if isinstance(node, ast.ImportFrom):
+                    imported = Imported("." * node.level + (node.module or ""), alias.name)
+                else:
+                    imported = Imported(alias.name if alias.asname else bound_name(alias), None)
+                    self.index.typing_submodules.update(_packages_of(alias.name))
+                if self.index.typing_imports.setdefault(bound_name(alias), imported) != imported:
+                    self.index.typing_imports[bound_name(alias)] = Imported("typing", "Any")
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While, block: Block) -> Block:
         inner = block.child()
@@ -207,7 +222,8 @@ class _Binder(ExpressionBinder):
             self.suite(node.body, self.branch(node.test, inner, True))
         else:
             self.scan(block, node.iter)
-            self.forget(node.target, inner, end_of(node.iter), Derivation(node.iter, block, "[]", "a loop"))
+            step = Step.ASYNC_ITERATE if isinstance(node, ast.AsyncFor) else Step.ITERATE
+            self.forget(node.target, inner, end_of(node.iter), Derivation(node.iter, block, (step,)))
             self.suite(node.body, inner)
         self.suite(node.orelse, block.child())
         return block
@@ -233,8 +249,8 @@ class _Binder(ExpressionBinder):
             self.scan(block, manager)
             self.index.wrapped[manager] = node
             if item.optional_vars:
-                step = ".__aenter__()" if isinstance(node, ast.AsyncWith) else ".__enter__()"
-                entered = Derivation(manager, block, step, "a `with` statement")
+                step = Step.ASYNC_ENTER if isinstance(node, ast.AsyncWith) else Step.ENTER
+                entered = Derivation(manager, block, (step,))
                 self.forget(item.optional_vars, block, end_of(manager), entered)
             if isinstance(manager, ast.Call) and self.called(manager) == "suppress":
                 suppressed += manager.args
@@ -273,13 +289,22 @@ class _Binder(ExpressionBinder):
             if caught_by([handler.type], block.scope) & MISSING_API_ERRORS:
                 start = start.child(AttemptOutcome(attempt, False))
             if handler.name:
-                self.bind(handler.name, Binding(start, handler, start_of(handler.body[0])))
+                self.bind(
+                    handler.name,
+                    Binding(start, handler if isinstance(node, ast.Try) else node, start_of(handler.body[0])),
+                )
             starts.append(start)
             ends.append(self.suite(handler.body, start))
         passed = body_end.child(AttemptOutcome(attempt, True)) if body_end else None
         if passed:
             passed.attempts = block.attempts
         return _join(block, [*starts, passed], [*ends, self.suite(node.orelse, passed)])
+
+
+def _packages_of(module: str) -> list[str]:
+    """`a.b` and `a.b.c` for `a.b.c`."""
+    parts = module.split(".")
+    return [".".join(parts[:end]) for end in range(2, len(parts) + 1)]
 
 
 def _join(block: Block, starts: Sequence[Block | None], ends: Sequence[Block | None]) -> Block | None:

@@ -60,6 +60,11 @@ class Attempt:
     catches: frozenset[str] = frozenset()
     imports: list[tuple[str, str | None]] = field(default_factory=list)  # module and name
     has_use: bool = False
+    has_object_use: bool = False  # which only linking shows to be a library's
+
+    @property
+    def is_guard(self) -> bool:
+        return bool(self.imports) or self.has_use or self.has_object_use
 
 
 class BranchTest(NamedTuple):
@@ -151,18 +156,17 @@ class Imported(NamedTuple):
 
 
 class Derivation(NamedTuple):
-    """What a value comes from, in a way that isn't followed."""
+    """What a target gets from the expression of a loop, a `with` or an operator."""
 
     source: ast.expr
     block: Block
-    spelling: str  # what it adds to the source's dotted name
-    cause: str  # completes "it comes from ..."
+    steps: tuple[str, ...]  # as in `Query`; none for an operator
 
 
 @dataclass(eq=False, slots=True)
 class Binding:
     block: Block
-    node: ast.AST  # the statement, where the value is known
+    node: ast.AST  # the statement, where the value is known; or the parameter
     position: Position  # where the name has its value
     value: ast.expr | Imported | Scope | None = None  # a scope stands for its function or class
     derivation: Derivation | None = None  # where there is no `value`

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from compatcheck.model.queries import Step, position_step
 from compatcheck.source.semantic.blocks import Binding, Block, BranchTest, Derivation, Position, ScopeKind, end_of
-from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.source.semantic.index import YIELD, SemanticIndex
 from compatcheck.syntax.nodes import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -34,10 +35,11 @@ class ExpressionBinder:
                     self.index.mentions[node.id].append((node, block))
             elif kind is ast.Attribute or kind is ast.Call:
                 self._reference(node, block, pending)
-            elif kind is ast.Constant or node is None:
-                pass
-            elif kind is list:
-                pending += node
+            elif kind is ast.Constant:
+                if type(node.value) is str and node.value.isidentifier():
+                    self.index.words.add(node.value)
+            elif kind is list or node is None:
+                pending += node or ()
             elif kind is ast.Subscript:
                 pending += (node.value, node.slice)
                 if type(node.value) is ast.Name:
@@ -52,6 +54,7 @@ class ExpressionBinder:
         node = outermost
         while True:
             if type(node) is ast.Attribute:
+                self.index.attributes.add(node.attr)
                 if node.attr in self._function_names:
                     self.index.mentions["." + node.attr].append((node, block))
                 node = node.value
@@ -59,6 +62,8 @@ class ExpressionBinder:
                 pending += node.args
                 for keyword in node.keywords:
                     pending.append(keyword.value)
+                    if keyword.arg is None:
+                        self.index.unpacking_calls.append((node, block))
                 node = node.func
             else:
                 break
@@ -81,8 +86,7 @@ class ExpressionBinder:
             self.assign(target.value, binding)
         elif isinstance(target, (ast.Tuple, ast.List)):
             for position, element in enumerate(target.elts):
-                part = _part(binding, target.elts, position)
-                self.assign(element, Binding(binding.block, binding.node, binding.position, part, binding.derivation))
+                self.assign(element, _part(binding, target.elts, position))
 
     def forget(self, target: ast.expr, block: Block, position: Position, derivation: Derivation) -> None:
         """Bind `target` to something that isn't known."""
@@ -96,12 +100,8 @@ class ExpressionBinder:
     def enter_function(self, block: Block, node: ast.AST, arguments: ast.arguments, name: str = "") -> Block:
         self.scan(block, *arguments.defaults, *arguments.kw_defaults)
         inner = self.enter(block, ScopeKind.FUNCTION, node, name)
-        unknown = Binding(inner, node, (0, 0))
         for parameter in parameters_of(arguments):
-            binding, annotation = unknown, parameter.annotation
-            if isinstance(annotation, (ast.Name, ast.Attribute, ast.BinOp)):
-                binding = Binding(inner, node, (0, 0), None, Derivation(annotation, block, "()", "a parameter"))
-            inner.scope.bindings[parameter.arg] = [binding]
+            inner.scope.bindings[parameter.arg] = [Binding(inner, parameter, (0, 0))]
         return inner
 
     def called(self, node: ast.AST | None) -> str:
@@ -151,6 +151,13 @@ class ExpressionBinder:
     def _lambda(self, node: ast.Lambda, block: Block) -> None:
         self.scan(self.enter_function(block, node, node.args), node.body)
 
+    def _yield(self, node: ast.Yield | ast.YieldFrom, block: Block) -> None:
+        self.scan(block, node.value)
+        if isinstance(node, ast.YieldFrom):
+            self.bind(YIELD, Binding(block, node, end_of(node), None, Derivation(node.value, block, (Step.ITERATE,))))
+        else:
+            self.bind(YIELD, Binding(block, node, end_of(node), node.value))
+
     def _walrus(self, node: ast.NamedExpr, block: Block) -> None:
         self.scan(block, node.value)
         scope = next(scope for scope in block.scope.outwards() if scope.kind is not ScopeKind.COMPREHENSION)
@@ -162,7 +169,8 @@ class ExpressionBinder:
         for clause in node.generators:
             around = block if clause is node.generators[0] else inner
             self.scan(around, clause.iter)
-            self.forget(clause.target, inner, (0, 0), Derivation(clause.iter, around, "[]", "a loop"))
+            step = Step.ASYNC_ITERATE if clause.is_async else Step.ITERATE
+            self.forget(clause.target, inner, (0, 0), Derivation(clause.iter, around, (step,)))
             passed = self._scan_while(clause.ifs, inner, True)
             if passed is None:
                 return
@@ -174,17 +182,22 @@ _BRANCHING: dict[type, Callable[[ExpressionBinder, Any, Block], None]] = {
     ast.BoolOp: ExpressionBinder._bool_op,
     ast.IfExp: ExpressionBinder._ternary,
     ast.Lambda: ExpressionBinder._lambda,
+    **dict.fromkeys([ast.Yield, ast.YieldFrom], ExpressionBinder._yield),
     ast.NamedExpr: ExpressionBinder._walrus,
     **dict.fromkeys([ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp], ExpressionBinder._comprehension),
 }
 
 
-def _part(whole: Binding, targets: list[ast.expr], position: int) -> ast.expr | None:
+def _part(whole: Binding, targets: list[ast.expr], position: int) -> Binding:
     """What one of several targets gets. For `major, minor = version_info[:2]`, the item stands for it."""
-    value = whole.value
-    if not isinstance(value, ast.expr):
-        return None
-    if isinstance(value, ast.Tuple) and len(value.elts) == len(targets):
+    part, value = Binding(whole.block, whole.node, whole.position), whole.value
+    if any(isinstance(target, ast.Starred) for target in targets[: position + 1]):
+        return part
+    if whole.derivation:
+        part.derivation = whole.derivation._replace(steps=(*whole.derivation.steps, position_step(position)))
+    elif isinstance(value, ast.Tuple) and len(value.elts) == len(targets):
         is_plain = not any(isinstance(item, ast.Starred) for item in (*value.elts, *targets))
-        return value.elts[position] if is_plain else None
-    return ast.copy_location(ast.Subscript(value, ast.Constant(position), ast.Load()), value)
+        part.value = value.elts[position] if is_plain else None
+    elif isinstance(value, ast.expr):
+        part.value = ast.copy_location(ast.Subscript(value, ast.Constant(position), ast.Load()), value)
+    return part

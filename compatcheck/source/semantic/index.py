@@ -1,13 +1,25 @@
 """What the walk over a file collects, and which bindings a name can have at a place."""
 
 import ast
+import builtins
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from compatcheck.source.semantic.blocks import Attempt, Binding, Block, Position, Scope, ScopeKind, holds, start_of
+from compatcheck.source.semantic.blocks import (
+    Attempt,
+    Binding,
+    Block,
+    Imported,
+    Position,
+    Scope,
+    ScopeKind,
+    holds,
+    start_of,
+)
 
 RETURN = "return"  # what a function returns is kept as bindings of this name
+YIELD = "yield"
 
 
 class ImportedName(NamedTuple):
@@ -37,6 +49,13 @@ class SemanticIndex:
     choices: list[tuple[ast.expr, Block]] = field(default_factory=list)  # `and`, `or`, `if ... else`, comprehensions
     subscripted: list[tuple[ast.expr, Block]] = field(default_factory=list)  # the names before a `[`
     suite_ends: dict[ast.If, Position] = field(default_factory=dict)  # where the statements beside each `if` end
+    attributes: set[str] = field(default_factory=set)  # every one that is read
+    words: set[str] = field(default_factory=set)  # the strings that could be an attribute's name
+    unpacking_calls: list[tuple[ast.Call, Block]] = field(default_factory=list)  # those with `**`
+    typing_imports: dict[str, Imported] = field(
+        default_factory=dict
+    )  # under `TYPE_CHECKING`, by the name that they bind
+    typing_submodules: set[str] = field(default_factory=set)
     scopes: list[Scope] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     blocks: dict[ast.AST, Block] = field(default_factory=dict)  # of each statement that can run
@@ -58,6 +77,9 @@ class SemanticIndex:
                 return found + self.top.scope.bindings.get(name.id, [])
             in_order, scope = in_order and scope.kind is not ScopeKind.FUNCTION, scope.parent
         return found
+
+    def may_come_from_star(self, name: str) -> bool:
+        return bool(self.stars) and not hasattr(builtins, name)
 
     def settle_declared_names(self) -> None:
         """Move what is bound under `global` and `nonlocal` to the scope that owns the name."""

@@ -4,12 +4,13 @@ import ast
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from compatcheck.source.facts import TemporaryPatch
 from compatcheck.source.semantic.blocks import Block, Imported
 from compatcheck.source.semantic.chains import ChainResolver, is_module_name
 from compatcheck.source.semantic.index import SemanticIndex
-from compatcheck.syntax.nodes import last_name, spine, string_at, string_of
+from compatcheck.syntax.nodes import dotted_name, last_name, spine, string_at, string_of
 
 _SETTERS = {"setattr", "__setattr__"}
 _PATCH_METHODS = {"object", "multiple", "dict"}
@@ -27,6 +28,14 @@ class _Changes:
             self.names.update(module + suffix for suffix in suffixes)
 
 
+class MockTarget(NamedTuple):
+    """What a temporary patch replaces, and fails without."""
+
+    owner: ast.expr  # an object, or a string with a dotted name
+    name: ast.expr | None
+    block: Block
+
+
 class PatchFinder:
     """Runs before uses are looked for, since it also marks the objects that can't be followed."""
 
@@ -36,6 +45,7 @@ class PatchFinder:
         self._patch_names = {"patch", *(each.bound for each in index.imports if each.name == "patch")}
         self.lasting = _Changes()
         self.temporary: list[TemporaryPatch] = []
+        self.mocked: list[MockTarget] = []
         for target, binding in index.stores:
             if isinstance(target, ast.Attribute):
                 self._set(target.value, target.attr, binding.block, self.lasting)
@@ -89,9 +99,27 @@ class PatchFinder:
             for member in keywords.keys() - _PATCH_OPTIONS if form == "multiple" else [name]:
                 changes.add_module(dotted, f".{member or '*'}")
                 self._set(target, member, block, changes)
+        is_strict = self._needs_its_target(form, call, block)
+        if is_strict:
+            is_named = form == "object" or (form == "setattr" and dotted is None)
+            self.mocked.append(MockTarget(target, call.args[1] if is_named and call.args[1:] else None, block))
         if changes.names or changes.attributes:
             names, attributes = tuple(sorted(changes.names)), tuple(sorted(changes.attributes))
-            self.temporary.append(TemporaryPatch(names, attributes, block.scope.name, self._lines(call, block)))
+            lines = self._lines(call, block)
+            self.temporary.append(TemporaryPatch(names, attributes, block.scope.name, lines, not is_strict))
+
+    def _needs_its_target(self, form: str, call: ast.Call, block: Block) -> bool:
+        """Whether this is plainly `mock.patch` or `monkeypatch.setattr`, and raises where the name is absent."""
+        if form not in ("patch", "object", "setattr") or any(
+            k.arg in ("create", "raising", None) for k in call.keywords
+        ):
+            return False
+        if len(call.args) > (2 if form == "patch" else 3) or (form == "object" and string_at(call, 0) is not None):
+            return False
+        chain = self._chains.follow(call.func, block)
+        if chain and not chain.is_result:
+            return chain.dotted.removeprefix("unittest.").startswith("mock.")
+        return not {"mocker", "monkeypatch"}.isdisjoint(dotted_name(call.func).split("."))
 
     def _lines(self, call: ast.Call, block: Block) -> tuple[int, int] | None:
         """Those that may see the patch or its mocks, where it is sure to be off after them."""

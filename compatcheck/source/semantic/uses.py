@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compatcheck.model.guards import GuardForm
 from compatcheck.model.queries import AT_IMPORT, CallShape
-from compatcheck.source.project.standard_library import is_standard
+from compatcheck.source.project.standard_library import is_in_some_pythons, is_standard
 from compatcheck.source.semantic.blocks import Attempt, Block, Precondition
 from compatcheck.source.semantic.chains import Chain, ChainResolver, is_module_name, module_loaded_by
 from compatcheck.source.semantic.index import SemanticIndex
@@ -41,20 +41,25 @@ class UseFinder:
         self._columns = columns
         self.uses: list[FoundUse] = []
         self.imports: list[FoundImport] = []
+        self.standard_imports: list[FoundImport] = []  # of the modules that only some Pythons have
         self.probes: dict[ast.AST, Attempt] = {}
-        self.unfollowed: list[tuple[ast.expr, ast.expr, Block]] = []  # the references not followed to their end
+        # Each reference that isn't followed to its end, with the count of its attributes and calls that are.
+        self.unfollowed: list[tuple[ast.expr, int, Block]] = []
         for module, name, bound, node, block in index.imports:
             self._import(FoundImport(columns.word(node, node.name), module, name, bound, block))
         for outermost, root, block in index.references:
             chain = chains.follow(root, block) if root.id in chains.roots else None
-            end = chain and self._reference(chain, outermost, block)
-            if end is None or end.doubted:
-                self.unfollowed.append((outermost, root, block))
+            is_absolute = chain and chain.module[0] != "." and not chain.doubted
+            followed = self._reference(chain, outermost, block) if chain and is_absolute else 0
+            if followed is not None:
+                self.unfollowed.append((outermost, followed, block))
 
     def _import(self, found: FoundImport) -> None:
         for attempt in found.block.attempts:
             attempt.imports.append((found.module, found.name))
-        if not is_standard(found.module):
+        if found.module[0] != "." and is_in_some_pythons(found.module):
+            self.standard_imports.append(found)
+        elif not is_standard(found.module):
             self.imports.append(found)
             self._use(
                 Chain(found.module, None if found.name == "*" else found.name), [found.mark], AT_IMPORT, found.block
@@ -68,13 +73,17 @@ class UseFinder:
         query = " ".join([f"{chain.module}:{chain.name}" if chain.name else chain.module, *chain.steps])
         self.uses.append(FoundUse(marks, query, first_step, block, chain.requires))
 
-    def _reference(self, start: Chain, outermost: ast.expr, block: Block) -> Chain | None:
-        """One use for each call in the run of attributes and calls, and one for what follows the last."""
+    def _reference(self, start: Chain, outermost: ast.expr, block: Block) -> int | None:
+        """One use for each call in the run of attributes and calls, and one for what follows the last.
+
+        Returns how many of them were followed, unless all were.
+        """
         chain: Chain | None = start
         marks: list[Mark] = []
-        for node in spine(outermost):
-            if chain is None:
-                return None
+        followed = 0
+        for count, node in enumerate(spine(outermost), 1):
+            if chain is None or chain.module[0] == ".":
+                return followed
             if isinstance(node, ast.Attribute):
                 chain = self._chains.member(chain, node.attr, block)
                 marks += [self._columns.attribute(node)] if chain and chain.steps else []
@@ -82,10 +91,10 @@ class UseFinder:
             self._call(chain, node, marks, block)
             reads_member = chain.dotted == "builtins.getattr" and len(node.args) == 2
             marks = [self._columns.span(node.args[1])] if reads_member else []
-            chain = self._chains.result(chain, node, block)
+            chain, followed = self._chains.result(chain, node, block), count
         if chain and marks:
             self._use(chain, marks, len(chain.steps) - len(marks), block)
-        return chain
+        return None if chain else followed
 
     def _call(self, callee: Chain, call: ast.Call, marks: list[Mark], block: Block) -> None:
         dotted = callee.dotted
@@ -97,7 +106,7 @@ class UseFinder:
         elif form := _ATTRIBUTE_PROBES.get((dotted, len(call.args))):
             self._has_member(form, call, block)
         elif (callee.name or callee.steps) and not callee.is_standard:  # `a.b()` may mean a function that hides `a.b`
-            shape, call_marks = self._arguments(call)
+            shape, call_marks = call_shape(call, self._columns)
             called = callee._replace(steps=(*callee.steps, shape.step))
             self._use(called, [*marks, *call_marks], len(callee.steps) - len(marks), block)
 
@@ -121,9 +130,14 @@ class UseFinder:
     def _first_argument(self, call: ast.Call) -> Mark:
         return self._columns.span(call.args[0] if call.args else call.keywords[0].value)
 
-    def _arguments(self, call: ast.Call) -> tuple[CallShape, list[Mark]]:
-        positional = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
-        keywords = {keyword.arg: self._columns.word(keyword, keyword.arg) for keyword in call.keywords if keyword.arg}
-        unpacks = len(positional) < len(call.args), any(keyword.arg is None for keyword in call.keywords)
-        surplus = self._columns.span(positional[-1]) if positional else self._columns.parentheses(call)
-        return CallShape(len(positional), tuple(keywords), *unpacks), [surplus, *keywords.values()]
+
+def call_shape(call: ast.Call, columns: Columns) -> tuple[CallShape, list[Mark]]:
+    positional = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
+    keywords = {keyword.arg: columns.word(keyword, keyword.arg) for keyword in call.keywords if keyword.arg}
+    unpacks = len(positional) < len(call.args), any(keyword.arg is None for keyword in call.keywords)
+    surplus = columns.span(positional[-1]) if positional else columns.parentheses(call)
+    return CallShape(len(positional), tuple(keywords), *unpacks), [surplus, *keywords.values()]
+
+
+def joined_marks(marks: Sequence[Mark]) -> str:
+    return " ".join([f"{line}:{column}:{end}" for line, column, end in marks])

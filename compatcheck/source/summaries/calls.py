@@ -65,12 +65,10 @@ class CallGraph:
                 return OwnFunction(path, found)
         return None
 
-    def bases(self, owner: OwnFunction, hops: int = 0) -> Iterator[OwnFunction]:
-        facts, module = self.codebase.facts[owner.path].classes.get(owner.summary.name), self.at(owner.path, 0)
-        for name in filter(None, facts.bases) if facts and hops < _MOST_HOPS else ():
-            if base := self.resolve(module, name):
-                yield base
-                yield from self.bases(base, hops + 1)
+    def bases(self, owner: OwnFunction) -> Iterator[OwnFunction]:
+        for path, name in self.codebase.classes.own_bases(owner.path, owner.summary.name):
+            if base := self._by_name(path).get(name):
+                yield OwnFunction(path, base)
 
     def callees(self, caller: OwnFunction, before: Position | None = None) -> Iterator[OwnFunction]:
         """For a class that is called, its `__init__`."""

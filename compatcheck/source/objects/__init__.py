@@ -1,0 +1,1 @@
+"""Follows objects through one file: parameters, attributes of `self`, results and containers."""

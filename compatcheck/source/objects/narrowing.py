@@ -1,0 +1,107 @@
+"""Code that shows an object to be something other than its binding says: tests of its class, and `setattr`."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from compatcheck.source.guards.values import conjuncts
+from compatcheck.source.objects.probes import tests_in, values_of
+from compatcheck.source.semantic.blocks import Block, BranchTest, Scope, holds, start_of
+from compatcheck.source.semantic.index import SemanticIndex
+from compatcheck.syntax.nodes import dotted_name, last_name, string_at, words_of
+
+RECEIVERS = ("self", "cls")
+
+
+class Narrowing:
+    """An object is known by its dotted name."""
+
+    def __init__(self, index: SemanticIndex) -> None:
+        self._tests: dict[str, list[ast.expr]] = defaultdict(list)  # such as `isinstance(name, ...)`
+        self._changed: dict[str, set[Scope]] = defaultdict(set)  # where it may be anything
+        self.filled: list[tuple[ast.expr, Block]] = []  # the objects that get attributes by computed names
+        self.open_classes: set[Scope | None] = set()  # those that give them to `self`
+        self.probed: set[str] = set()  # the attributes that the file tests for
+        self.fetched: set[str] = set()  # those that it reads with `getattr`
+        self.set_by_name: set[str] = set()
+        for node, _, block in (*index.references, *index.other_references):
+            self._read(node, block)
+        for target, binding in index.stores:
+            if isinstance(target, ast.Attribute) and target.attr in ("__class__", "__dict__"):
+                self._fills(target.value, binding.block)
+        for statement, block in index.blocks.items():
+            if type(statement) is ast.Match:
+                self._changed[dotted_name(statement.subject)].add(block.scope)
+        names = {*self._tests, *self._changed} - {"", *RECEIVERS}
+        self.last_names = {name.rpartition(".")[2] for name in names}
+
+    def is_in_doubt(self, name: str, block: Block) -> bool:
+        """Whether the object was changed, or has passed a test of its class on the way here."""
+        if name in self._changed and not self._changed[name].isdisjoint(block.scope.outwards()):
+            return True
+        calls = self._tests.get(name, ())
+        for part, outcome in self._on_the_way(block) if calls else ():
+            # To fail `isinstance` leaves the object what it was.
+            if any(holds(part, start_of(call)) and (outcome or part is not call) for call in calls):
+                return True
+        return False
+
+    def proven_class(self, name: str, block: Block) -> tuple[ast.expr, Block] | None:
+        """The class in the nearest `isinstance` test that the object must have passed, with the test's block."""
+        if name in self._changed and not self._changed[name].isdisjoint(block.scope.outwards()):
+            return None
+        for outer in block.outwards():
+            if outer.scope.body is not block.scope.body:
+                break
+            if isinstance(test := outer.requires, BranchTest):
+                for part, outcome in conjuncts(test.expression, test.wanted):
+                    if outcome and any(holds(part, start_of(call)) for call in self._tests.get(name, ())):
+                        is_plain = isinstance(part, ast.Call) and last_name(part) == "isinstance"
+                        return (part.args[-1], test.block) if is_plain and isinstance(part, ast.Call) else None
+        return None
+
+    def _on_the_way(self, block: Block) -> Iterator[tuple[ast.expr, bool]]:
+        """The parts of each test that leads here. A flag stands for what it was given."""
+        for test in tests_in(outer.requires for outer in block.outwards() if outer.requires):
+            for part, outcome in conjuncts(test.expression, test.wanted):
+                yield part, outcome
+                for flag in getattr(part, "values", [part]):
+                    if isinstance(flag, ast.Name) and (owner := test.block.scope.owner_of(flag.id)):
+                        yield from ((value, True) for value, _ in values_of(flag.id, owner))
+
+    def _read(self, node: ast.expr, block: Block) -> None:
+        while True:
+            if type(node) is ast.Attribute:
+                if node.attr == "__dict__":
+                    self._fills(node.value, block)
+                elif node.attr == "__class__":
+                    self._tests[dotted_name(node.value)].append(node)
+                node = node.value
+            elif type(node) is ast.Call:
+                if node.args:
+                    self._read_call(node, block)
+                node = node.func
+            else:
+                return
+
+    def _read_call(self, call: ast.Call, block: Block) -> None:
+        called, subject = last_name(call), call.args[0]
+        if called == "hasattr" or (called == "getattr" and len(call.args) == 3):
+            self.probed.update(filter(None, [string_at(call, 1)]))
+        elif called == "getattr":
+            self.fetched.update(filter(None, [string_at(call, 1)]))
+        elif called in ("setattr", "__setattr__", "vars"):
+            self.set_by_name.update(filter(None, [string_at(call, 1)]))
+            is_bound = len(call.args) == 2 and isinstance(call.func, ast.Attribute)  # as in `super().__setattr__`
+            if is_bound or string_at(call, 1) is None or dotted_name(subject) in RECEIVERS:
+                self._fills(ast.Name("self") if is_bound else subject, block)
+        elif called in ("isinstance", "issubclass", "type") or "is" in words_of(called):
+            self._tests[dotted_name(subject)].append(call)
+
+    def _fills(self, subject: ast.expr, block: Block) -> None:
+        name = dotted_name(subject)
+        if name in RECEIVERS:
+            self.open_classes.add(block.class_scope)
+        else:
+            self.filled.append((subject, block))
+            self._changed[name].add((name.startswith("self.") and block.class_scope) or block.scope.body)

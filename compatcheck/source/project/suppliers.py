@@ -1,0 +1,98 @@
+"""The members that the project itself may give to a library's objects."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from compatcheck.source.facts import FileFacts
+from compatcheck.source.project.linked_values import ClassId, LibraryValue, LostValue
+from compatcheck.source.project.objects import ObjectLinker
+
+_TEST_SUPPORT = re.compile(r"(^|[/_])(conftest|fixtures?|mocks?|tests?|testing|testutils?|unittests?)[/_.]")
+_MOCK_MEMBER = re.compile(
+    r"return_value|side_effect|called|awaited|(call|await)_(count|args\w*)|assert_\w+|(mock|method)_calls|\w+_mock"
+)
+
+
+class Suppliers:
+    """Objects get handed around, so these go by a member's name. An empty reason means that none does."""
+
+    def __init__(self, facts: Mapping[str, FileFacts], linker: ObjectLinker) -> None:
+        self._facts, self._linker, self._classes = facts, linker, linker.classes
+
+    def assignment(self, name: str, library: str) -> str:
+        if name in self._assigning:
+            return "the project sets an attribute of this name on some object"
+        if library in self._filled and self._spells(name):
+            return f"the project has this name in a string, and sets computed names on an object from `{library}`"
+        return ""
+
+    def replacement(self, name: str, path: str) -> str:
+        """Whether an attribute that exists may hold something else in `path`. A test changes it only for tests."""
+        for home in self._assigning.get(name, ()):
+            if not is_test_code(home, self._facts[home]) or is_test_code(path, self._facts[path]):
+                return f"{home} assigns `{name}` on some object, so it may hold something else"
+        return ""
+
+    def test(self, name: str) -> str:
+        if _MOCK_MEMBER.fullmatch(name):
+            return "the object may be a mock"
+        return "the project tests for an attribute of this name" if name in self._probed else ""
+
+    def subclasses(self, name: str) -> dict[tuple[str, ...], str]:
+        """The classes of the project that have the member, one for each set of library bases, as `Query.text`.
+
+        The set is empty where a base can't be determined.
+        """
+        return self._deriving.get(name, {})
+
+    def open_subclasses(self, library: str) -> dict[tuple[str, ...], str]:
+        """The same for the classes that derive from this library, and serve any name."""
+        found = self.subclasses("__getattr__").items()
+        return {bases: name for bases, name in found if library in map(library_of, bases)}
+
+    def reads(self, name: str) -> bool:
+        return self._spells(name) or any(f" {name} " in file.objects.read for file in self._facts.values())
+
+    def _spells(self, name: str) -> bool:
+        return any(f" {name} " in file.objects.words for file in self._facts.values())
+
+    @functools.cached_property
+    def _filled(self) -> set[str]:
+        """The libraries on whose objects the project sets attributes by computed names."""
+        numbers = ((path, number) for path, file in self._facts.items() for number in file.objects.filled)
+        values = (value for path, number in numbers for value in self._linker.value(path, number))
+        return {library_of(value.root) for value in values if isinstance(value, (LibraryValue, LostValue))}
+
+    @functools.cached_property
+    def _assigning(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path, file in self._facts.items():
+            for name in file.assigned:
+                paths[name].append(path)
+        return paths
+
+    @functools.cached_property
+    def _probed(self) -> set[str]:
+        return {name for file in self._facts.values() for name in file.objects.probed}
+
+    @functools.cached_property
+    def _deriving(self) -> dict[str, dict[tuple[str, ...], str]]:
+        found: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
+        classes = self._classes
+        for own in classes.all:
+            order = classes.order(own)
+            bases = () if None in order else tuple([each.text for each in order if isinstance(each, LibraryValue)])
+            for ancestor in order if bases or None in order else ():
+                for name in classes.names_of(ancestor) if isinstance(ancestor, ClassId) else ():
+                    found[name].setdefault(bases, classes[own].name)
+        return found
+
+
+def is_test_code(path: str, file: FileFacts) -> bool:
+    return bool(_TEST_SUPPORT.search(path)) or any(each.module == "pytest" for each in file.imports)
+
+
+def library_of(query: str) -> str:
+    return re.split("[ :.]", query, maxsplit=1)[0]

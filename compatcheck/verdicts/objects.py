@@ -1,0 +1,122 @@
+"""An object's member is absent only if each class that it may have lacks it, and the project doesn't supply it."""
+
+from collections.abc import Iterator, Sequence
+
+from compatcheck.lookup.providers import VersionView, undeclared_requirement
+from compatcheck.lookup.requests import Search
+from compatcheck.model.evidence import Role
+from compatcheck.model.queries import (
+    AT_IMPORT,
+    PRESENT,
+    RESULT,
+    Answer,
+    Failure,
+    FailureKind,
+    Query,
+    Step,
+    Verdict,
+    unknown,
+)
+from compatcheck.source.facts import Use
+from compatcheck.source.objects.model import UseKind
+from compatcheck.source.project.codebase import Codebase
+from compatcheck.source.project.object_uses import Inference
+from compatcheck.source.project.suppliers import library_of
+from compatcheck.verdicts.lookups import Lookup, Lookups
+
+_DERIVING = (Step.SUBCLASS, Step.MIXED)
+
+
+class ObjectVerdicts:
+    def __init__(self, codebase: Codebase, lookups: Lookups) -> None:
+        self._codebase, self._lookups, self._suppliers = codebase, lookups, codebase.suppliers
+
+    def answer(self, path: str, use: Use, lookup: Lookup, view: VersionView | None) -> Answer:
+        answer = self._lookups.answer(lookup, view)
+        failure, inference = answer.failure or answer.provisional, self._codebase.inference(path, use)
+        if failure is None or (inference is None and failure.step < use.first_step):
+            return answer
+        if reason := next(filter(None, self._supplied(path, lookup.query, failure, view)), ""):
+            return unknown(reason)
+        if inference and (doubt := self._doubt(path, use, lookup.query, failure, inference, view)):
+            return doubt
+        if inference and inference.confirmation:
+            return self._ask(path, inference.confirmation, view)
+        return answer if answer.failure else self._confirmed(answer, failure, lookup, view)
+
+    def _supplied(self, path: str, query: Query, failure: Failure, view: VersionView | None) -> Iterator[str]:
+        """The reasons for which the project may have changed a member on the way to the failure."""
+        suppliers, library, steps = self._suppliers, library_of(query.module), query.steps
+        if failure.kind is FailureKind.PATCH and suppliers.reads(query.api.rpartition(".")[2]):
+            yield "the project reads it"
+        first = next((n for n, step in enumerate(steps) if _makes_object(step)), len(steps))
+        for position in range(first + 1, failure.step + 1):
+            if steps[position][0] != ".":
+                continue
+            name, is_missing = steps[position][1:], position == failure.step
+            yield suppliers.assignment(name, library) if is_missing else suppliers.replacement(name, path)
+            if is_missing and any(step[0] in "<[" for step in steps):
+                yield suppliers.test(name)
+            classes = suppliers.subclasses(name)
+            if steps[first] in _DERIVING and all(step in (RESULT, Step.SUPER) for step in steps[first + 1 : position]):
+                classes = {bases: own for bases, own in classes.items() if not bases}  # linking searched the others
+            elif position == first + 1 and _constructs(query, first):
+                continue
+            elif is_missing:
+                classes = classes | suppliers.open_subclasses(library)
+            else:
+                classes = {bases: own for bases, own in classes.items() if library in map(library_of, bases)}
+            shared = [each for each in failure.offers if each.isidentifier()][-2:] if is_missing else [name]
+            for bases, own in classes.items():
+                if not bases or not all(self._lacks_any(path, base, shared, view) for base in bases):
+                    yield f"the object may be of the project's class `{own}`, which has `{name}`"
+
+    def _lacks_any(self, path: str, base: str, names: Sequence[str], view: VersionView | None) -> bool:
+        """If so, it doesn't derive from the class that has them all."""
+        answers = (self._ask(path, f"{base} {Step.SUBCLASS} {RESULT} .{name}", view) for name in names)
+        return any(answer.failure and answer.failure.kind is FailureKind.ATTRIBUTE for answer in answers)
+
+    def _doubt(
+        self, path: str, use: Use, query: Query, failure: Failure, inference: Inference, view: VersionView | None
+    ) -> Answer | None:
+        if inference.kind is UseKind.IMPORT_PATH:
+            return None if failure.kind is FailureKind.NAME else unknown("it may be no import path")
+        if failure.step < use.first_step or failure.kind is FailureKind.BROKEN:
+            return unknown(f"its value comes from `{failure.missing}`, which fails or exists only for type checkers")
+        if reason := next(filter(None, (self._suppliers.replacement(name, path) for name in inference.holders)), ""):
+            return unknown(reason)
+        if any(self._ask(path, text, view).verdict is not Verdict.ABSENT for text in inference.descriptors):
+            return unknown("a class body assigns its value, which may be a descriptor")
+        for text, first_step in inference.alternatives:
+            other, steps = self._ask(path, text, view), Query.parse(text).steps
+            if other.verdict is Verdict.PRESENT:
+                return PRESENT
+            remaining = len(query.steps) - failure.step
+            if other.failure is None or not first_step <= other.failure.step <= len(steps) - remaining:
+                return unknown(other.reason or "it may be of several classes, which fail in different ways")
+        return None
+
+    def _ask(self, path: str, text: str, view: VersionView | None) -> Answer:
+        return self._lookups.answer(self._lookups.extra(path, text), view)
+
+    def _confirmed(self, answer: Answer, failure: Failure, lookup: Lookup, view: VersionView | None) -> Answer:
+        """A provisional failure is proven if another release has the member."""
+        view = view if view and lookup.provider.offers(view) else lookup.provider.views[0]
+        proven = self._lookups.patched(Answer(Verdict.ABSENT, failure=failure), lookup.query)
+        if view.checked.role is not Role.RUNS or proven.failure is None:
+            return answer
+        requirement = view.requirement or undeclared_requirement(view.checked.distribution)
+        text = lookup.query.up_to(failure.step).text if failure.kind is FailureKind.PATCH else lookup.text
+        search = Search(view.wheels.request, requirement, view.checked.version, None)
+        nearest = self._lookups.query_cache.nearest(search, [text]).get(text)
+        return proven if nearest and nearest.version else answer
+
+
+def _makes_object(step: str) -> bool:
+    return step == RESULT or (step[0] in "<[" and step != Step.INFERRED)
+
+
+def _constructs(query: Query, position: int) -> bool:
+    """Whether that step calls what is named like a class, and so gives no instance of a subclass."""
+    name = query.up_to(max(position - 1, AT_IMPORT)).api.rpartition(".")[2]
+    return query.steps[position] == RESULT and name.lstrip("_")[:1].isupper()

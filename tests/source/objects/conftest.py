@@ -1,0 +1,75 @@
+import pytest
+
+KIT = """
+import abc
+from contextlib import contextmanager
+
+__version__ = "1.0"
+
+
+class Reply:
+    def __init__(self):
+        self.status = 200
+
+
+class Client:
+    def __init__(self, host=None):
+        self.host = host
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *details): ...
+
+    def send(self, data, retries=0) -> Reply: ...
+
+    async def fetch(self) -> Reply: ...
+
+    def history(self) -> list[Reply]: ...
+
+    def run(self):
+        return self.step(1, hint=2)
+
+    def step(self, item, hint=None): ...
+
+
+class Pooled(Client):
+    def drain(self): ...
+
+
+class Queue:
+    def push(self, item): ...
+
+
+class Field:
+    def __get__(self, instance, owner): ...
+
+
+class Meter(abc.ABC):
+    @abc.abstractmethod
+    def count(self): ...
+
+
+def command(function) -> Queue: ...
+
+
+def start(name, *, retries=0): ...
+"""
+
+
+@pytest.fixture
+def check(project):
+    """Checks `{name: code}` against kit 1.0, as its `# rule-name` comments say.
+
+    The word `gone` becomes another name in each case, since what one file assigns or defines counts for all.
+    """
+    project.publish("kit==1.0", {"kit/__init__.py": KIT, "kit/fast.py": "class Kernel: ...\n"})
+
+    def run(cases, *options):
+        files = {"requirements.txt": "kit==1.0\n"}
+        for number, (name, code) in enumerate(cases.items()):
+            for path, text in (code if isinstance(code, dict) else {f"{name}.py": code}).items():
+                files[path] = f"import kit\n{text}\n".replace("gone", f"gone{number}")
+        return project.write(files).assert_as_marked(*options)
+
+    return run

@@ -1,0 +1,129 @@
+"""Objects that are followed through the project's code. Each entry is named for what it shows."""
+
+MISSING = "  # missing-attribute"
+
+SILENT = {
+    "subclass_in_the_wheel": "def f(c: kit.Client): c.drain()",
+    "subclass_in_the_project": "class A(kit.Client):\n    def gone(self): ...\ndef f(c: kit.Client): c.gone()",
+    "mixin_of_a_subclass": "class M: gone = 1\nclass A(M, kit.Client): ...\ndef f(c: kit.Client): c.gone",
+    "assigned_elsewhere": "def tag(x): x.gone = 1\ndef f(c: kit.Client): c.gone",
+    "set_by_a_computed_name": "def t(c: kit.Client, n): setattr(c, n, 1)\nK = 'gone'\ndef f(c: kit.Client): c.gone",
+    "narrowed_by_a_flag": "def f(c: kit.Client, K):\n    special = isinstance(c, K)\n    if special: c.gone()",
+    "probed": "def f(c: kit.Client):\n    if hasattr(c, 'gone'): c.gone()",
+    "other_branch_of_a_probe": "def f(c: kit.Client):\n    if hasattr(c, 'send'): c.send(1)\n    else: c.gone()",
+    "probe_kept_in_a_flag": (
+        "class A:\n    def __init__(self, c: kit.Client):\n        self.c, self.new = c, hasattr(c, 'send')\n"
+        "    def f(self):\n        if not self.new: self.c.gone()"
+    ),
+    "narrowed_to_an_unknown_class": "def f(c: kit.Client, K):\n    if isinstance(c, K): c.gone()",
+    "narrowed_by_a_helper": "def f(c: kit.Client):\n    if is_special(c): c.gone()",
+    "narrowed_by_a_match": "def f(c: kit.Client):\n    match c:\n        case Special(): c.gone()",
+    "one_of_a_union_has_it": "def f(c: kit.Client | kit.Queue): c.push(1)",
+    "union_with_a_builtin": "def f(c: kit.Client | str): c.upper()",
+    "parameter_rebound": "def f(c: kit.Client):\n    c = str(c)\n    c.upper()",
+    "variadic_parameters": "def f(*cs: kit.Client, **ks: kit.Client): cs.count(1), ks.items()",
+    "class_as_a_value": "def f(c: type[kit.Client]): c.mro(), c(port=1)",
+    "container_itself": "def f(cs: list[kit.Client]): cs.append(1), cs[1:].append(1)",
+    "keys_of_a_mapping": "def f(cs: dict[str, kit.Client]):\n    for key in cs: key.upper()",
+    "default_of_get": "def f(cs: dict[str, kit.Client]): cs.get('a', '').upper()",
+    "starred_target": "def f(cs: list[kit.Client]):\n    first, *rest = cs\n    rest.append(1)",
+    "mock_in_its_place": "def f(c: kit.Client): c.send.assert_called_once(), c.return_value",
+    "class_for_type_checkers": "if TYPE_CHECKING:\n    from kit import Hint\ndef f(c: 'Hint'): c.gone",
+    "attribute_with_two_kinds": (
+        "class A:\n    def a(self): self.x = kit.Client()\n    def b(self): self.x = open('f')\n"
+        "    def c(self): self.x.write('')"
+    ),
+    "attribute_set_by_a_subclass": (
+        "class A:\n    def a(self): self.x = kit.Client()\n    def c(self): self.x.push(1)\n"
+        "class B(A):\n    def a(self): self.x = kit.Queue()"
+    ),
+    "attribute_set_from_outside": (
+        "class A:\n    def a(self): self.link = kit.Client()\n    def c(self): self.link.gone\ndef f(a, b): a.link = b"
+    ),
+    "descriptor": "class A:\n    name = kit.Field()\n    def f(self): self.name.upper()",
+    "field_of_a_model": "class A(Model):\n    name = kit.Queue()\n    def f(self): self.name.upper()",
+    "function_with_two_results": "def make(a):\n    if a: return kit.Client()\n    return a\nmake(1).gone",
+    "decorated_function": "@wrap\ndef make(): return kit.Client()\nmake().gone",
+    "coroutine_not_awaited": "async def make(): return kit.Client()\nmake().close()",
+    "generator": "def make():\n    yield 1\n    return kit.Client()\nmake().close()",
+    "static_method": "class A(kit.Client):\n    @staticmethod\n    def f(self): self.gone",
+    "exception_group": "try: print()\nexcept* kit.Client as group: group.exceptions",
+    "older_api_in_a_handler": "def f(c: kit.Client):\n    try: c.send(1)\n    except AttributeError: c.gone(1)",
+    "newer_api_with_a_fallback": "def f(c: kit.Client):\n    try: c.gone(1)\n    except AttributeError: c.send(1)",
+    "bound_for_another_version": (
+        "class A:\n    def a(self):\n        self.x = None\n        if kit.__version__ > '2': self.x = kit.Client()\n"
+        "    def b(self):\n        if self.x: self.x.gone()"
+    ),
+    "parametrized_fixture_name": (
+        "import pytest\n@pytest.fixture\ndef c(): return kit.Client()\n"
+        "@pytest.mark.parametrize('c', [1])\ndef test(c): c.gone"
+    ),
+}
+FOUND = {
+    "parameter": "def f(c: kit.Client): c.gone" + MISSING,
+    "optional_string": "from typing import Optional\ndef f(c: 'Optional[kit.Client]'): c.gone" + MISSING,
+    "type_checking": "if TYPE_CHECKING:\n    from kit import Client\ndef f(c: 'Client'): c.gone" + MISSING,
+    "alias": "Maybe = kit.Client | None\ndef f(c: Maybe): c.gone" + MISSING,
+    "whole_union": "def f(c: kit.Client | kit.Queue): c.gone" + MISSING,
+    "variable": "def f(make):\n    c: kit.Client = make()\n    c.gone" + MISSING,
+    "cast": "from typing import cast\ndef f(c): cast(kit.Client, c).gone" + MISSING,
+    "narrowed": "def f(c):\n    if isinstance(c, kit.Client): c.gone" + MISSING,
+    "failed_a_class_test": "def f(c: kit.Client, K):\n    if isinstance(c, K): return\n    c.gone" + MISSING,
+    "unrelated_subclass": "class A(kit.Queue): gone = 1\ndef f(c: kit.Client): c.gone" + MISSING,
+    "keyword": "def f(c: kit.Client): c.send(1, tries=2)  # bad-call",
+    "self": "class A:\n    def a(self): self.c = kit.Client()\n    def b(self): self.c.gone" + MISSING,
+    "declared_attribute": "class A:\n    c: kit.Client\ndef f(a: A): a.c.gone" + MISSING,
+    "property": "class A:\n    @property\n    def c(self): return kit.Client()\nA().c.gone" + MISSING,
+    "with_target": "with kit.Client() as c: c.gone" + MISSING,
+    "awaited": "async def f(): (await kit.Client().fetch()).gone" + MISSING,
+    "loop": "for reply in kit.Client().history(): reply.gone" + MISSING,
+    "own_container": "def f(cs: dict[str, list[kit.Client]]): [c[0].gone for _, c in cs.items()]" + MISSING,
+    "enumerated": "def f(cs: list[kit.Client]):\n    for n, c in enumerate(cs): c.gone" + MISSING,
+    "result": "def make(): return 1, kit.Client()\nn, c = make()\nc.gone" + MISSING,
+    "own_manager": "@contextmanager\ndef opened(): yield kit.Client()\nwith opened() as c: c.gone" + MISSING,
+    "decorator": "@kit.command\ndef main(): ...\nmain.gone" + MISSING,
+    "other_module": {
+        "app/__init__.py": "from .shared import *",
+        "app/shared.py": "client = kit.Client()\nlibrary = kit",
+        "app/user.py": f"from . import client, shared\nclient.gone{MISSING}\nshared.library.gone{MISSING}",
+        "script.py": "from app import client\nclient.send(1, tries=2)  # bad-call",
+    },
+    "fixture": {
+        "tests/conftest.py": "import pytest\n@pytest.fixture\ndef client(): yield kit.Client()",
+        "tests/test_it.py": "def test_it(client): client.gone" + MISSING,
+    },
+    "swallowed": "def f(c: kit.Client):\n    try:\n        c.gone()  # dead-guard\n    except Exception:\n        pass",
+}
+
+
+def test_what_may_work_is_not_reported(check):
+    check(SILENT)
+
+
+def test_what_is_sure_to_fail_is(check):
+    check(FOUND)
+
+
+def test_a_value_whose_type_is_lost_is_listed(check):
+    run = check(
+        {
+            "operator": "c = kit.Client()\nc += 1\nc.a",
+            "choice": "def f(c):\n    c = c or kit.Client()\n    c.b().c",
+            "not_a_library": "def f(c):\n    with open('f') as file: file.d, c.e",
+        }
+    )
+    assert sorted(run.unverified) == ["kit.Client().a", "kit.Client().b", "kit.Client().b().c"]
+    assert "an operator" in run.unverified["kit.Client().a"]
+
+
+def test_a_long_series_of_assignments_is_read(check):
+    run = check({"app": "def f():\n c = kit.Client() + 1\n" + " c = c.next()\n" * 1000})
+    assert run.json["summary"]["unknown"] == 1000
+    assert max(map(len, run.unverified)) < 200
+
+
+def test_a_member_that_the_floor_lacks_is_a_range_gap(project):
+    project.publish("kit==1.0", {"kit/__init__.py": "class Client:\n    def post(self): ...\n"})
+    project.publish("kit==2.0", {"kit/__init__.py": "class Client:\n    def send(self): ...\n"})
+    app = "import kit\ndef f(c: kit.Client): c.send()  # range-gap\n"
+    project.write({"requirements.txt": "kit>=1.0\n", "app.py": app}).assert_as_marked()
