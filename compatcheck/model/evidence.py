@@ -205,6 +205,19 @@ class UndeclaredLibrary:
 
 
 @dataclass(frozen=True)
+class DeprecatedUse:
+    """A use that the version which runs is certain to warn about."""
+
+    api: str
+    place: Place
+    scope: str
+    checked: CheckedVersion
+    category: str  # the warning's class
+    advice: str  # the library's own words, with "..." for each part that is computed; may be empty
+    is_call: bool  # the warning comes from the call, and may be about one argument only
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What a rule judges. Each tuple is in the order of paths and lines."""
 
@@ -214,3 +227,4 @@ class Evidence:
     pin_problems: tuple[Problem, ...]
     unreadable_files: tuple[Problem, ...]
     uses: Callable[[], Iterator[LibraryUse]]  # every use of a library; made on demand, as there are many
+    deprecated: tuple[DeprecatedUse, ...] = ()

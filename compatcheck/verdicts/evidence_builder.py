@@ -14,6 +14,7 @@ from compatcheck.source.facts import Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.support.records import Record
 from compatcheck.verdicts.advice import with_advice
+from compatcheck.verdicts.deprecations import deprecated_uses
 from compatcheck.verdicts.guard_states import checked_guards, features_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
 from compatcheck.verdicts.reachability import Reachability
@@ -61,6 +62,7 @@ class EvidenceBuilder:
             pin_problems=pin_problems(declarations, self._lookups),
             unreadable_files=tuple(self._unreadable()),
             uses=self._all_uses,
+            deprecated=deprecated_uses(self._codebase, self._lookups, self._reachability),
         )
         shown = {path for path in self._codebase.facts if is_shown(path)}
         judged = {site: judgement for site, judgement in self._judged.items() if site[0] in shown}
