@@ -143,14 +143,14 @@ def accept_findings(inputs: Inputs, reports: Sequence[TargetReport], baseline: B
 
 def new_snapshot(targets: Sequence[Inputs], reading: Reading, store: Store, progress: Progress) -> str:
     """The text of a snapshot that holds every answer that the check needs."""
-    if len(targets) > 1:
-        raise CompatcheckError("a snapshot holds one Python: name it with --python-version")
-    inputs = targets[0]
-    with open_session(inputs, store, progress) as session:
-        resolve_uses(inputs, link_sources(inputs, reading, session, progress), session)
-    if not session.is_complete:
-        raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
-    return snapshot_text(inputs.target, session.results.recalled)
+    entries = {}
+    for inputs in targets:
+        with open_session(inputs, store, progress) as session:
+            resolve_uses(inputs, link_sources(inputs, reading, session, progress), session)
+        if not session.is_complete:
+            raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
+        entries[inputs.target] = session.results.recalled
+    return snapshot_text(entries)
 
 
 def _resolved(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> ResolvedUses:

@@ -51,7 +51,7 @@ class Inputs(Record, frozen=True):
 def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> list[Inputs]:
     """One for each Python, oldest first. A snapshot supplies the defaults, so that a laptop and CI agree."""
     snapshot = _snapshot(settings.root, replacing_snapshot)
-    pythons = settings.python_versions or ((snapshot.python,) if snapshot else ())
+    pythons = settings.python_versions or (snapshot.pythons if snapshot else ())
     ordered = sorted(set(pythons), key=lambda python: [int(part) for part in python.split(".")])
     choices: list[tuple[str, ...]] = [(python,) for python in ordered] or [()]
     return [_for_python(settings, files, python, snapshot, replacing_snapshot) for python in choices]
@@ -62,10 +62,11 @@ def _for_python(
 ) -> Inputs:
     platform = settings.platform or (snapshot.platform if snapshot else None)
     wanted = dataclasses.replace(settings, python_versions=python, platform=platform)
-    usable = None if replacing_snapshot or settings.refresh else snapshot
+    usable = None if replacing_snapshot or settings.refresh or not snapshot else snapshot.for_python(*python)
+    has_several = snapshot is not None and len(snapshot.pythons) > 1
     # A snapshot in format 1 holds one Python for the whole tree, and no library of an install command.
     is_format_1 = usable is not None and usable.document["version"] == 1
-    own_pythons = not settings.python_versions and not is_format_1
+    own_pythons = not (settings.python_versions or has_several or is_format_1)
     refusal = "the snapshot's format 1 holds no such library: run `compatcheck snapshot`" if is_format_1 else ""
     with confined(settings) as refused:
         target = choose_target(wanted, files, platform_target(wanted.platform))
@@ -85,10 +86,10 @@ def _for_python(
 
 def _overruled_python(settings: Settings, files: list[str], target: Target, snapshot: "Snapshot") -> tuple[str, ...]:
     named = choose_target(settings, files, target) if ".python-version" in files else target
-    if f"3.{named.python[1]}" in {".".join(python.split(".")[:2]) for python in (snapshot.python,)}:
+    if f"3.{named.python[1]}" in {".".join(python.split(".")[:2]) for python in snapshot.pythons}:
         return ()
     return (
-        f"the snapshot's Python {target.python_version} was checked, and not the {named.python_version} of "
+        f"the snapshot's Python {', '.join(snapshot.pythons)} was checked, and not the {named.python_version} of "
         f".python-version: to move it, run `compatcheck snapshot --python-version {named.python_version}`",
     )
 

@@ -1,5 +1,6 @@
 """The snapshot: all that one check learnt from indexes and wheels, in a file to commit."""
 
+import itertools
 import json
 import os
 import re
@@ -22,6 +23,7 @@ from compatcheck.support.records import Record
 T = TypeVar("T")
 
 FORMAT_VERSION = 2  # it only adds optional keys to format 1, so one reader serves both
+_OTHERS = "other_pythons"  # the same tables again, for each Python after the first
 REFRESH = "run `compatcheck snapshot{}` in its folder, and commit the file"
 _NEVER_HELD = unknown("a snapshot of format 1 holds no answer to this kind of question")
 
@@ -44,6 +46,16 @@ class Snapshot(Record, frozen=True):
     document: dict[str, Any]
 
     @property
+    def pythons(self) -> tuple[str, ...]:
+        return (self.python, *self.document.get(_OTHERS, {}))
+
+    def for_python(self, python: str) -> "Snapshot":
+        """The part that holds this Python, if another part does."""
+        if (tables := self.document.get(_OTHERS, {}).get(python)) is not None:
+            return Snapshot(python, self.platform, {**tables, "version": self.document["version"]})
+        return self
+
+    @property
     def is_first_format(self) -> bool:
         return bool(self.document["version"] == 1)
 
@@ -56,9 +68,12 @@ class Snapshot(Record, frozen=True):
 
     def require_target(self, target: Target) -> None:
         if (self.python, self.platform) != (target.python_version, target.platform):
-            options = f" --python-version {target.python_version}" * (self.python != target.python_version)
+            # One that holds several Pythons gets one more, and otherwise its Python is replaced.
+            kept = self.pythons if len(self.pythons) > 1 else ()
+            pythons = ",".join((*kept, target.python_version))
+            options = f" --python-version {pythons}" * (self.python != target.python_version)
             options += f" --platform {target.platform}" * (self.platform != target.platform)
-            raise StaleSnapshotError(f"it is for Python {self.python} on {self.platform}", options)
+            raise StaleSnapshotError(f"it is for Python {', '.join(self.pythons)} on {self.platform}", options)
 
     def get_or_compute(
         self, table: Table[T], section: str, keys: Iterable[str], compute: Compute[T], source: str = ""
@@ -115,10 +130,13 @@ def read_snapshot(root: str) -> Snapshot | None:
         raise DamagedSnapshotError("it has no format version")
     if version > FORMAT_VERSION:
         raise CompatcheckError(f"{SNAPSHOT_FILE} has format version {version}: upgrade compatcheck to read it")
-    if not _names_a_target(document.get("python"), document.get("platform")):
+    others = document.get(_OTHERS, {})
+    if not isinstance(others, dict) or not all(isinstance(tables, dict) for tables in others.values()):
+        raise DamagedSnapshotError(f"{_OTHERS!r} is not a table of tables")
+    if not all(_names_a_target(python, document.get("platform")) for python in (document.get("python"), *others)):
         raise DamagedSnapshotError("it doesn't name its Python and platform")
-    for table in TABLES:
-        sections = document.get(table.name, {})
+    for tables, table in itertools.product((document, *others.values()), TABLES):
+        sections = tables.get(table.name, {})
         if not isinstance(sections, dict) or not all(isinstance(entries, dict) for entries in sections.values()):
             raise DamagedSnapshotError(f"{table.name!r} is not a table of tables")
     return Snapshot(document["python"], document["platform"], document)
@@ -135,24 +153,33 @@ def _names_a_target(python: object, platform: object) -> bool:
     return True
 
 
-def snapshot_text(target: Target, entries: Entries) -> str:
-    """One line an entry, in a fixed order, so that a diff shows just what changed."""
-    head = {"version": FORMAT_VERSION, "python": target.python_version, "platform": target.platform}
-    members = {key: json.dumps(value) for key, value in head.items()}
+def snapshot_text(entries: Mapping[Target, Entries]) -> str:
+    """One line an entry, in a fixed order, so that a diff shows just what changed. Targets differ only in Python."""
+    first, *others = entries
+    head = {"version": FORMAT_VERSION, "python": first.python_version, "platform": first.platform}
+    members = {key: json.dumps(value) for key, value in head.items()} | _tables(entries[first], depth=1)
+    if others:
+        parts = {target.python_version: _object(_tables(entries[target], depth=3), depth=2) for target in others}
+        members[_OTHERS] = _object(parts, depth=1)
+    return _object(members, depth=0) + "\n"
+
+
+def _tables(entries: Entries, depth: int) -> dict[str, str]:
+    members = {}
     for table in TABLES:
         sections = {
-            section: _object({key: _value(table, value) for key, value in sorted(values.items())}, depth=2)
+            section: _object({key: _value(table, value, depth) for key, value in sorted(values.items())}, depth + 1)
             for section, values in sorted(entries.get(table.name, {}).items())
             if values
         }
         if sections:
-            members[table.name] = _object(sections, depth=1)
-    return _object(members, depth=0) + "\n"
+            members[table.name] = _object(sections, depth)
+    return members
 
 
-def _value(table: Table[Any], value: Any) -> str:
+def _value(table: Table[Any], value: Any, depth: int) -> str:
     if table.name == RESOLVED_VERSIONS.name:
-        return json.dumps(to_plain(value), indent=1).replace("\n", "\n   ")
+        return json.dumps(to_plain(value), indent=1).replace("\n", "\n" + " " * (depth + 2))
     return json.dumps(to_plain(value))
 
 

@@ -31,3 +31,13 @@ def test_a_list_in_the_settings_and_a_comment_that_only_one_python_needs(project
     assert text.startswith("Found no errors or warnings")
     assert "Checked for Python 3.9 and 3.13 on linux-x86_64." in text
     assert_refused(project.check("--python-version", "3.9,2.7"), "`2.7`")
+
+
+def test_one_snapshot_holds_them_all_and_makes_them_the_default(project):
+    publish_kit(project, "1.0", "2.0")
+    online = project.write(FILES).check("--python-version", "3.9,3.13")
+    assert project.run("snapshot", "--python-version", "3.9,3.13").code == 0
+    offline = ["check", "--offline", "--no-index", "--format", "json", "--cache-dir", project.scratch / "empty"]
+    assert project.command(*offline).json == online.json
+    assert project.command(*offline, "--python-version", "3.13").places == ["app.py:1 missing-import"]
+    assert_refused(project.command(*offline, "--python-version", "3.12"), "snapshot --python-version 3.9,3.13,3.12")
