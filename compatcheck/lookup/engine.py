@@ -316,11 +316,6 @@ class QueryEngine:
             return answer
 
         installed, requirement = self.install(wheels.request), wheels.request.requirement_of(failure.distribution)
-        involved = [requirement, *(wheels.request.requirement_of(link.distribution) for link in failure.chain)]
-        stated = {each.decided_by.path: each for each in involved if each}
-        if len(stated) > 1 and any(each.is_from_command for each in stated.values()):
-            places = " and ".join(f"{each.name} in {path}" for path, each in stated.items())
-            return unknown(f"it fails with {places}, but those may never be installed together")
         culprit = installed.releases.get(failure.distribution)
         if culprit is None or (requirement is not None and exact_version(requirement.specifier)):
             return answer

@@ -1,7 +1,9 @@
-"""What the summary says of a library whose version is stated somewhere, and is not the one that is checked."""
+"""The reasons and notices for a library whose version is stated somewhere, and can't be checked as it is stated."""
 
 from collections.abc import Iterator, Sequence
 
+from compatcheck.lookup.requests import InstallRequest
+from compatcheck.model.queries import Answer, FailureKind, unknown
 from compatcheck.pins.model import EffectiveRequirement, Pin, PinKind, UnusedPin
 from compatcheck.pins.versions import agree, is_exact
 from compatcheck.resolver.model import Missing, MissingKind
@@ -22,6 +24,19 @@ def missing_reason(missing: MissingPins) -> str:
     if pin.kind is not PinKind.COMMAND and first.kind is not MissingKind.DIRECT:
         return first.message
     return f"{first.message} (stated at {requirement.decided_by.place}{_others(len(missing) - 1)})"
+
+
+def if_stated_together(answer: Answer, request: InstallRequest) -> Answer:
+    """A command's version and one from another file don't break each other: they may never meet."""
+    failure = answer.failure
+    if failure is None or failure.kind is not FailureKind.BROKEN:
+        return answer
+    involved = map(request.requirement_of, (failure.distribution, *(link.distribution for link in failure.chain)))
+    stated = {each.decided_by.path: each for each in involved if each}
+    if len(stated) < 2 or not any(each.is_from_command for each in stated.values()):
+        return answer
+    places = " and ".join(f"{each.name} in {path}" for path, each in stated.items())
+    return unknown(f"it fails with {places}, but those may never be installed together")
 
 
 def remedy_for(distribution: str, missing: Missing) -> str:

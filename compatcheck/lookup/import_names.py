@@ -27,6 +27,7 @@ WELL_KNOWN = {
     "paddle": ("paddlepaddle", "paddlepaddle-gpu"),
     "PIL": ("pillow",),
     "pkg_resources": ("setuptools",),
+    "pynvml": ("nvidia-ml-py", "pynvml"),
     "serial": ("pyserial",),
     "skimage": ("scikit-image",),
     "sklearn": ("scikit-learn",),
@@ -63,9 +64,9 @@ def named_distribution(dotted: str, among: Collection[str], settings: Mapping[st
 def resembling(dotted: str, among: Iterable[str], settings: Mapping[str, str], loosely: Collection[str]) -> list[str]:
     """The distributions that are named as if they held this import, the likeliest first. That is no proof.
 
-    For those in `loosely`, the first word is enough, as in `Megatron-LM`.
+    For those in `loosely`, the first word is enough, as in `Megatron-LM`. Equals keep the order of `among`.
     """
-    top_level, names = re.sub(r"[\W_]", "", dotted.partition(".")[0].lower()), sorted(among)
+    top_level, names = re.sub(r"[\W_]", "", dotted.partition(".")[0].lower()), list(among)
     named = named_distribution(dotted, names, settings)
     # As in `TransformerEngine`, `pyserial` and `python-ldap`.
     whole = [name for name in names if re.sub(r"^(?:python|py)?-?|-python$|-py$|-", "", name) == top_level]

@@ -149,7 +149,8 @@ class Providers:
             *resolved.unread_dependencies,
             *self._unused,
         } - resolved.versions.keys()
-        for name in resembling(library, outside, self._settings.import_names, by_command | by_url):
+        most_stated_first = sorted(outside, key=lambda name: (-len(self._requirements.get(name, ())), name))
+        for name in resembling(library, most_stated_first, self._settings.import_names, by_command | by_url):
             installs = self._installs_of(name, is_other_build=False) if name in by_command else ()
             readable = [wheels for wheels in installs if self.describe(name, wheels)]
             if not readable or any(self._holds(wheels, name, top_level) for wheels in readable):

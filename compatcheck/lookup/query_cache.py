@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from compatcheck.lookup import tables
+from compatcheck.lookup.explanations import if_stated_together
 from compatcheck.lookup.requests import Environment, InstallRequest, Search, SingleRelease, Wheels
 from compatcheck.lookup.result_store import ResultStore
 from compatcheck.lookup.tables import Branch, Nearest, PackageOwners, RangeEnd, ResolvedVersions, Table
@@ -47,7 +48,11 @@ class QueryCache:
         def compute(texts: list[str]) -> dict[str, Answer]:
             return self._engine().answers(wheels, {text: owners[text] for text in texts})
 
-        return self._results.get_or_compute(tables.ANSWERS, wheels.key, owners, compute)
+        answers = self._results.get_or_compute(tables.ANSWERS, wheels.key, owners, compute)
+        if not wheels.request.has_commands:
+            return answers
+        # Not stored, since the key of the wheels doesn't say which file states each.
+        return {text: if_stated_together(answer, wheels.request) for text, answer in answers.items()}
 
     def holds(self, wheels: Wheels, program: str) -> bool | None:
         def compute() -> Branch:

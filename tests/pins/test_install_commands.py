@@ -213,6 +213,20 @@ def test_a_version_that_is_unavailable_is_not_asked_for_on_every_run(kit, option
         assert len(kit.index.requests + refusing.requests) == asked
 
 
+def test_of_several_repositories_with_the_imports_name_the_most_stated_is_named(kit):
+    url = "pip install git+https://example.test/kit-{}.git@{}"
+    kit.write({"a.sh": url.format("addon", 1), "b.sh": url.format("lm", 1), "c.sh": url.format("lm", 2)})
+    assert kit.check().unverified["kit.old"].endswith("(stated at b.sh:1 and in 1 more place)")
+
+
+def test_pins_of_different_files_do_not_break_each_other(kit):
+    kit.publish("addon==1", {"addon.py": "from kit import new\n"})
+    kit.write({"app.py": "import addon\n", "a.sh": "pip install kit==1.0", "b.sh": "pip install addon==1"})
+    assert "may never be installed together" in kit.assert_as_marked().unverified["addon"]
+    kit.write({"a.sh": "", "b.sh": "pip install addon==1 kit==1.0"})
+    assert kit.check().places == ["app.py:1 broken-dependency"]
+
+
 def test_a_broken_wheel_of_a_command_leaves_the_rest_checked(kit):
     (wheel := kit.wheels / "tool-1-py3-none-any.whl").write_bytes(b"damaged")
     kit.index.add(wheel)
