@@ -74,7 +74,11 @@ def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progr
     """Join the facts of all source files."""
     root, declarations = inputs.settings.root, inputs.declarations
     lookups = Lookups(declarations, inputs.settings, session.query_cache)
-    splitter = Splitter(OwnModules(root, inputs.files, lambda path: declarations.scope_of(path).import_roots))
+    scope_of = lookups.scope_of
+    modules = OwnModules(
+        root, inputs.files, lambda path: scope_of(path).import_roots, lambda path: scope_of(path).sibling_packages
+    )
+    splitter = Splitter(modules)
     # While workers parse, this process has time to load and fetch what it will need next.
     looks_ahead = reading.has_workers and inputs.snapshot is None
     log.debug("cache: source files: %d hit, %d missed", len(reading.digests) - len(reading.unread), len(reading.unread))

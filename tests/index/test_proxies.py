@@ -1,6 +1,10 @@
 """Proxies, slow first bytes and certificate authorities."""
 
+import socket
+import socketserver
 import ssl
+import threading
+from contextlib import suppress
 
 import pytest
 import trustme
@@ -28,6 +32,35 @@ APP = {"requirements.txt": "kit==1.0\n", "app.py": "from kit import launch\n"}
 def test_the_proxy_is_chosen_for_each_url(monkeypatch, variables, proxy):
     monkeypatch.setattr("os.environ", variables)
     assert proxy_for("https://127.0.0.1:8443/simple/", None) == proxy
+
+
+def test_a_socks_proxy(project):
+    project.write(APP).publish("kit==1.0", {"kit.py": ""})
+    port, asked = int(project.index.origin.rpartition(":")[2]), []
+
+    class Socks(socketserver.BaseRequestHandler):
+        """Leads to the test's index, whatever is asked for."""
+
+        def handle(self):
+            self.request.recv(64)
+            self.request.sendall(b"\5\0")
+            asked.append(int.from_bytes(self.request.recv(64)[-2:]))
+            self.request.sendall(b"\5\0\0\1\0\0\0\0\0\0")
+            with socket.create_connection(("127.0.0.1", port)) as upstream:
+                threading.Thread(target=relay, args=(upstream, self.request), daemon=True).start()
+                relay(self.request, upstream)
+
+    def relay(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        run = project.check(env={"ALL_PROXY": f"socks5://127.0.0.1:{proxy.server_address[1]}"})
+        proxy.shutdown()
+    assert (run.places, set(asked)) == (["app.py:1 missing-import"], {port})
 
 
 def test_the_first_byte_may_take_longer_than_the_timeout(project, index, new_catalog):

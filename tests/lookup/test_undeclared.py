@@ -33,6 +33,32 @@ def test_a_git_url_says_where_it_is_stated(project):
     assert reasons["torch"] == "nothing declares `torch`"
 
 
+def test_the_packages_of_another_project_are_the_repositorys_own(project):
+    project.publish("kit==1", KIT)
+    project.publish("shared==9", {"shared/__init__.py": ""})
+    project.publish("released==1", {"released/__init__.py": ""})
+    files = {
+        "libs/shared/pyproject.toml": manifest("shared"),
+        "libs/shared/src/shared/__init__.py": "helper = 1",
+        "libs/cloud/pyproject.toml": manifest("corp-cloud"),
+        "libs/cloud/corp/cloud/__init__.py": "",
+        "libs/cloud/kit.py": "new = 1",
+        "libs/released/pyproject.toml": manifest("released"),
+        "libs/released/released/__init__.py": "new = 1",
+        "third_party/kit/pyproject.toml": manifest("kit"),
+        "third_party/kit/kit/__init__.py": "new = 1",
+        "api/pyproject.toml": manifest("api", "shared", "kit", "released==1"),
+        "api/app.py": """
+            from shared import helper
+            import corp.cloud
+            from kit import new  # missing-import
+            from released import new  # missing-import
+        """,
+        "scripts/run.py": "import shared, corp.cloud\n",
+    }
+    assert project.write(files).assert_as_marked().unverified == {}
+
+
 def test_advice_names_only_a_distribution_that_is_known(project):
     project.write(
         {"app.py": "import ldap, torch, obscure, fleet\n", "compatcheck.toml": 'import-names.fleet = "f-kit"'}
