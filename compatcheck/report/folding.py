@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from compatcheck.model.findings import Finding
-from compatcheck.report.view import View
+from compatcheck.report.view import DEPRECATION, View
 
 MOST_PLACES = 8
 MOST_PLACES_SET_ASIDE = 3
@@ -26,6 +26,8 @@ def folded(findings: Sequence[Finding], view: View) -> list[Entry]:
             key = finding.vendored_folder
         elif finding.cause is not None:
             key = (finding.rule, finding.cause, finding.vendored_folder, bool(finding.sole_model))
+        elif finding.rule == DEPRECATION:
+            key = (finding.rule, finding.message, finding.help)
         if key in entries:
             entries[key].others.append(finding)
         else:

@@ -69,6 +69,18 @@ def test_a_pin_that_moves_switches_features_on_and_off(project):
     assert "1 older finding is not shown" in comment
 
 
+def test_a_new_deprecation_is_shown_once_and_passes(project):
+    project.publish("kit==1.0", {"kit.py": "def post(): ...\n"})
+    project.publish(
+        "kit==2.0", {"kit.py": "import warnings\ndef post():\n    warnings.warn('use send', FutureWarning)\n"}
+    )
+    commit(project, {**PINNED, "app.py": "import kit\nkit.post()\nkit.post()\n"})
+    assert "2 deprecations" in project.run("upgrade", "--format", "text").stdout
+    run = since(project.write({"requirements.txt": "kit==2.0\n"}), "--format", "markdown")
+    assert (run.code, run.stdout.count("use send")) == (0, 1)
+    assert "### Newly deprecated\n\n- `app.py:2` and 1 other place: " in run.stdout
+
+
 @pytest.mark.parametrize("name", ["text", "concise", "json", "github", "sarif", "gitlab", "markdown"])
 def test_every_format_has_only_what_is_new(project, name):
     commit(publish_kit(project), {**PINNED, "old.py": GONE}).write({"new.py": MISSING})
