@@ -33,7 +33,7 @@ def test_the_example_prints_what_the_readme_shows(project, checkout):
 
 def test_the_settings_page_has_every_key_and_valid_samples(tmp_path, checkout):
     page = checkout / "docs/settings.md"
-    assert [key for key in KEYS if f"`{key}`" not in page.read_text()] == []
+    assert [key for key in KEYS if not re.search(f"`(--)?{key}`", page.read_text())] == []
     for language, name in (("ini", "setup.cfg"), ("toml", "pyproject.toml")):
         (tmp_path / name).write_text(blocks(page, language)[0])
         settings = load_settings(tmp_path, {})
