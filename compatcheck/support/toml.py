@@ -7,6 +7,6 @@ from typing import Any
 @functools.lru_cache(maxsize=64)
 def load_toml(text: str) -> dict[str, Any]:
     """The table is shared, so don't change it. Raises `ValueError` or `RecursionError`."""
-    import tomllib  # a project without TOML never pays for it
+    import tomli  # a project without TOML never pays for it
 
-    return tomllib.loads(text)
+    return tomli.loads(text)

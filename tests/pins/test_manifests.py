@@ -130,3 +130,8 @@ def test_a_setup_cfg_for_tools_does_not_hide_dependencies_from_a_plug_in(project
         build-backend = "other.build"
     """
     project.write({"pyproject.toml": manifest, "setup.cfg": "[flake8]\nmax-line-length = 100\n"}).assert_as_marked()
+
+
+def test_an_inline_table_may_span_lines(pins):
+    text = '[pypi-dependencies]\nkit = {\n  # why\n  version = ">=1",\n}\nother = "*"\n'
+    assert pins({"pixi.toml": text}) == ["pixi.toml:4 required kit>=1", "pixi.toml:6 required other"]

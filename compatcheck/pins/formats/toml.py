@@ -1,4 +1,4 @@
-"""TOML values that know their line, which `tomllib` doesn't keep."""
+"""TOML values that know their line, which the parser doesn't keep."""
 
 import functools
 import re
