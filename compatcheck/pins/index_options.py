@@ -20,7 +20,7 @@ class IndexStrategy(StrEnum):
     FIRST_MATCH = "first-match"  # the first index that has a version that fits
 
 
-class Resolution(StrEnum):
+class ResolutionMode(StrEnum):
     """Which end of a range is installed, in uv's words."""
 
     HIGHEST = "highest"
@@ -57,7 +57,7 @@ class IndexOptions(Record, frozen=True):
     only_binary: tuple[str, ...] = ()
     prefer_binary: tuple[str, ...] = ()
     cutoffs: tuple[tuple[str, str], ...] = ()  # a name, and an ISO 8601 time, an age in seconds, or "" for none
-    resolution: Resolution | None = None
+    resolution: ResolutionMode | None = None
     torch_backend: str | None = None
     ignores_python_caps: bool = False  # only the lower bound of a release's Requires-Python counts
     prefers_stable: bool = False  # even where a specifier names a pre-release

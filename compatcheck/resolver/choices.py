@@ -13,7 +13,7 @@ from compatcheck.index.failures import RefusalError
 from compatcheck.index.links import Fit, admits_python
 from compatcheck.index.listing import Listing, Offer, as_pip_allows
 from compatcheck.model.wheel import Release
-from compatcheck.pins.index_options import IndexOptions, Resolution, covers
+from compatcheck.pins.index_options import IndexOptions, ResolutionMode, covers
 from compatcheck.pins.model import EffectiveRequirement, PinKind
 from compatcheck.resolver.missing import names_a_wheel, no_wheel, why
 from compatcheck.resolver.model import Missing
@@ -53,7 +53,7 @@ def choices(
     if declared is None and listing.offers and not listing.has(specifier):
         listing = catalog.releases(name, index=inherited, wanted=str(specifier), indirect=True)
     matching, hashes = listing.matching(specifier), declared.decided_by.hashes if declared else ()
-    if hashes:  # they tell `1.0` from another index's `1.0+cpu`
+    if hashes:  # they distinguish `1.0` from another index's `1.0+cpu`
         matching = [offer for offer in matching if offer.has_any(hashes)] or matching
     config = _config_for(declared.decided_by.indexes if declared else inherited, catalog)
     prereleases = config.allows_prereleases(name)
@@ -78,7 +78,9 @@ def _by_preference(
 ) -> list[Offer]:
     """`offers` come oldest first."""
     is_direct = declared is not None and (declared.outright or declared.alternative is not None)
-    lowest = config.resolution is Resolution.LOWEST or (config.resolution is Resolution.LOWEST_DIRECT and is_direct)
+    lowest = config.resolution is ResolutionMode.LOWEST or (
+        config.resolution is ResolutionMode.LOWEST_DIRECT and is_direct
+    )
     ordered = offers if lowest else offers[::-1]
     if covers(config.prefer_binary, name):
         ordered = sorted(ordered, key=lambda offer: offer.best.fit != Fit.NATIVE)

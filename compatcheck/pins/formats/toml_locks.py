@@ -69,7 +69,7 @@ def _marker(package: Node) -> str | None:
     by_group += [None] * (len(package["groups"].items()) - len(by_group)) if by_group else []
     markers = package["resolution-markers"].texts() + package["marker"].texts() + package["markers"].texts()
     if not (markers or by_group) and package["python-versions"].text and not package["groups"]:
-        # Older locks of Poetry's tell a package's versions apart by this alone.
+        # Older locks of Poetry's distinguish a package's versions by this alone.
         with contextlib.suppress(ValueError):
             return python_marker(package["python-versions"].text)
     return any_of(*markers, *by_group)

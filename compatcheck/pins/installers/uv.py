@@ -12,7 +12,7 @@ from compatcheck.cache.observations import observed
 from compatcheck.pins.formats.requirements_file import read_named_files
 from compatcheck.pins.formats.source_tables import source_url
 from compatcheck.pins.formats.toml import Node
-from compatcheck.pins.index_options import EVERY_NAME, IndexOptions, IndexStrategy, NamedIndex, Resolution, names
+from compatcheck.pins.index_options import EVERY_NAME, IndexOptions, IndexStrategy, NamedIndex, ResolutionMode, names
 from compatcheck.pins.installers import values
 from compatcheck.pins.markers import holds
 from compatcheck.pins.model import Installer, Pin
@@ -152,7 +152,7 @@ def _options(parsed: ParsedFile, table: Node, folder: str, *, from_repository: b
         prereleases_of=names(*(n for n, mode in given["prerelease-package"].entries() if mode.text == "allow")),
         only_binary=names(*no_build, *given["no-build-package"].texts(), *given["only-binary"].texts()),
         cutoffs=sum((values.cutoffs(parsed, name, node.value, whole_day=True) for name, node in cutoffs), ()),
-        resolution=next((each for each in Resolution if each == given["resolution"].text), None),
+        resolution=next((each for each in ResolutionMode if each == given["resolution"].text), None),
         torch_backend=given["torch-backend"].text,
         trusted_hosts=tuple(given["allow-insecure-host"].texts()),
     )

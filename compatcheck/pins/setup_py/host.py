@@ -117,7 +117,7 @@ class SetupHost(Host):
         return not is_beside_script and sum(name.endswith(".py") for name in self.documents) >= MAX_MODULES
 
     def _note_call(self, machine: Machine, _: Arguments, keywords: Keywords) -> None:
-        """Calls in branches that can't be told apart are all kept, and none after one that is certain."""
+        """Calls in branches that can't be distinguished are all kept, and none after one that is certain."""
         frame = machine.frame
         while frame.source.path != self._script and frame.caller:
             frame = frame.caller
