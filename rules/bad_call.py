@@ -17,10 +17,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_expected(use: FailingUse) -> bool:
-    """The code tries one signature and then another."""
+    """The code tries one signature and then another, or `dead-guard` reports it."""
     if use.handling is not Handling.CAUGHT or use.catcher is None:
         return False
-    return use.rescued or "TypeError" in use.catcher.catches
+    return use.rescued or use.disables_guard or "TypeError" in use.catcher.catches
 
 
 rule = Rule(NAME, SUMMARY, page_beside(__file__), check)

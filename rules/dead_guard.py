@@ -24,8 +24,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _message(use: FailingUse) -> str:
-    is_import = use.inner is not None or use.failure.kind is not FailureKind.ATTRIBUTE
-    subject = "this import" if is_import else f"looking up `{use.api}`"
+    is_import = use.inner is not None or use.failure.kind not in (FailureKind.ATTRIBUTE, FailureKind.CALL)
+    action = "this call of" if use.failure.kind is FailureKind.CALL else "looking up"
+    subject = "this import" if is_import else f"{action} `{use.api}`"
     fails = f"{subject} always fails" if use.fails_everywhere else f"{subject} fails with {release(use.worst.checked)}"
     fallback = use.catcher.fallback if use.catcher else None
     if fallback and fallback.gate:

@@ -106,6 +106,7 @@ class FailingUse:
     unverified_release: str | None = None  # without `nearest`, the nearest release that may have the API
     no_release_has_it: bool = False  # every release that the target can install was searched, and lacks it
     gate: str | None = None  # for a patch, the option that asks for it
+    is_inferred: bool = False  # its value was followed through the project's code
 
     @property
     def worst(self) -> Outcome:
@@ -137,9 +138,14 @@ class FailingUse:
         """Its guard always falls back, or does so in silence at the version that runs."""
         if self.catcher is None or self.handling is not Handling.CAUGHT or self.rescued:
             return False
-        if self.failure.kind in (FailureKind.CALL, FailureKind.BROKEN) or not self.fails_where_it_runs:
+        if self.failure.kind is FailureKind.BROKEN or not self.fails_where_it_runs:
             return False
-        return self.fails_everywhere or self.catcher.fallback.kind is FallbackKind.SILENT
+        is_silent = self.catcher.fallback.kind is FallbackKind.SILENT
+        if self.failure.kind is FailureKind.CALL:
+            # A direct call that no version takes is a `bad-call` wherever it stands, as baselines record it.
+            is_swallowed = self.is_inferred if self.fails_everywhere else is_silent
+            return is_swallowed and "TypeError" not in self.catcher.catches
+        return self.fails_everywhere or is_silent
 
 
 @dataclass(frozen=True)

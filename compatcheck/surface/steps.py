@@ -1,5 +1,6 @@
 """Follows a query from its import, step by step."""
 
+import ast
 from dataclasses import replace
 
 from compatcheck.evaluate import (
@@ -44,7 +45,7 @@ from compatcheck.surface.calls.binding import bound_parameters
 from compatcheck.surface.calls.signatures import CallChecker
 from compatcheck.surface.checks import abstract, overrides
 from compatcheck.surface.classes import members, served, subclasses
-from compatcheck.surface.classes.bodies import declared_function, fields_of
+from compatcheck.surface.classes.bodies import declared_function, fields_of, methods_named
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.objects import access, protocols, results
@@ -252,6 +253,11 @@ def _related(subject: Value, step: Step) -> Value:
         return ClassOf(Typed(subject, False, derived=step))
     if not subject.bases and subject.names.keys() <= {"__module__", "__doc__"} and not fields_of(subject):
         return Unknown(f"`{subject.name}` is empty, so other code is likely to fill its instances")
+    if any(
+        isinstance(method.body, list) and isinstance(method.body[-1], ast.Raise) and len(method.body) <= 2
+        for method in methods_named(subject, "__init__")
+    ):
+        return Unknown(f"`{subject.name}` has no instances, so the annotation stands for what it makes")
     return Typed(subject, False, maker=subject.module)
 
 

@@ -6,7 +6,6 @@ from compatcheck.lookup.providers import VersionView, undeclared_requirement
 from compatcheck.lookup.requests import Search
 from compatcheck.model.evidence import Role
 from compatcheck.model.queries import (
-    AT_IMPORT,
     PRESENT,
     RESULT,
     Answer,
@@ -49,18 +48,19 @@ class ObjectVerdicts:
         suppliers, library, steps = self._suppliers, library_of(query.module), query.steps
         if failure.kind is FailureKind.PATCH and suppliers.reads(query.api.rpartition(".")[2]):
             yield "the project reads it"
-        first = next((n for n, step in enumerate(steps) if _makes_object(step)), len(steps))
+        first = _first_object(query, failure)
+        made_by = steps[first] if 0 <= first < len(steps) else ""
         for position in range(first + 1, failure.step + 1):
             if steps[position][0] != ".":
                 continue
             name, is_missing = steps[position][1:], position == failure.step
             yield suppliers.assignment(name, library) if is_missing else suppliers.replacement(name, path)
-            if is_missing and any(step[0] in "<[" for step in steps):
+            if is_missing and (made_by != RESULT or any(step[0] in "<[" for step in steps)):
                 yield suppliers.test(name)
             classes = suppliers.subclasses(name)
-            if steps[first] in _DERIVING and all(step in (RESULT, Step.SUPER) for step in steps[first + 1 : position]):
+            if made_by in _DERIVING and all(step in (RESULT, Step.SUPER) for step in steps[first + 1 : position]):
                 classes = {bases: own for bases, own in classes.items() if not bases}  # linking searched the others
-            elif position == first + 1 and _constructs(query, first):
+            elif position == first + 1 and made_by == RESULT and _is_class_name(query.up_to(first - 1).api):
                 continue
             elif is_missing:
                 classes = classes | suppliers.open_subclasses(library)
@@ -112,11 +112,17 @@ class ObjectVerdicts:
         return proven if nearest and nearest.version else answer
 
 
-def _makes_object(step: str) -> bool:
-    return step == RESULT or (step[0] in "<[" and step != Step.INFERRED)
+def _first_object(query: Query, failure: Failure) -> int:
+    """The position of the first step that gives an instance, and not a module, a class or a function."""
+    for position, step in enumerate(query.steps[: failure.step + 1]):
+        if step == RESULT or (step[0] in "<[" and step != Step.INFERRED and position < failure.step):
+            return position
+    # A module may hold an instance too. Then the class that lacks the member has another name than the code uses.
+    holder = query.up_to(failure.step - 1).api if failure.step >= 0 else ""
+    is_instance = failure.kind is FailureKind.ATTRIBUTE and _is_class_name(failure.owner) and not _is_class_name(holder)
+    return failure.step - 1 if is_instance else len(query.steps)
 
 
-def _constructs(query: Query, position: int) -> bool:
-    """Whether that step calls what is named like a class, and so gives no instance of a subclass."""
-    name = query.up_to(max(position - 1, AT_IMPORT)).api.rpartition(".")[2]
-    return query.steps[position] == RESULT and name.lstrip("_")[:1].isupper()
+def _is_class_name(dotted: str) -> bool:
+    name = dotted.rpartition(".")[2].lstrip("_")
+    return name[:1].isupper() and not name.isupper()

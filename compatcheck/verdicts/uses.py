@@ -126,6 +126,7 @@ class UseChecker:
             import_time=context.import_time,
             outcomes=tuple(_by_name(trial.outcome, trial.reason) for trial in trials if trial.outcome),
             gate=self._gate(path, use) if failure.kind is FailureKind.PATCH else None,
+            is_inferred=self._codebase.inference(path, use) is not None,
         )
         for site_path, site, catch in sites:
             found = self.handled(failing, site_path, catch, worst.view)

@@ -192,3 +192,33 @@ def test_a_class_that_is_filled_at_import_keeps_the_signatures_that_it_inherits(
         "absent",
         "present",
     ]
+
+
+def test_a_wrapper_that_only_reports_a_failure_forwards_the_call(project):
+    kit = """
+        def quiet(function):
+            def wrapper(self, *args, **kwargs):
+                try:
+                    return function(self, *args, **kwargs)
+                except Exception as error:
+                    if self.debug:
+                        raise
+                    print(error)
+                    return None
+            return wrapper
+        def patient(function):
+            def wrapper(self, *args, **kwargs):
+                try:
+                    return function(self, *args, **kwargs)
+                except Exception:
+                    return function(self, args)
+            return wrapper
+        class Client:
+            @quiet
+            def send(self, event): ...
+            @patient
+            def post(self, event): ...
+    """
+    project.publish("kit==1.0", {"kit/__init__.py": kit})
+    app = "import kit\nkit.Client().post(1, 2)\nkit.Client().send(1, 2)  # bad-call\n"
+    project.write({"requirements.txt": "kit==1.0", "app.py": app}).assert_as_marked()

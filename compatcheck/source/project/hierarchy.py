@@ -30,7 +30,12 @@ class Hierarchy:
         self._lost_bases: dict[ClassId, list[LinkedValue]] = defaultdict(list)
         self._subclasses: dict[ClassId, list[ClassId]] = defaultdict(list)
         self.family = functools.cache(self._family)
-        self.all = [ClassId(path, n) for path, file in facts.items() for n in range(len(file.objects.classes))]
+        self.holders = functools.cache(self._holders)
+        self.is_plain = functools.cache(self._is_plain)
+        self._classes = {
+            ClassId(path, n): each for path, file in facts.items() for n, each in enumerate(file.objects.classes)
+        }
+        self.all = list(self._classes)
         self.is_complete = False
 
     def link(self) -> None:
@@ -39,11 +44,12 @@ class Hierarchy:
             for ancestor in self.order(each)[1:]:
                 if isinstance(ancestor, ClassId):
                     self._subclasses[ancestor].append(each)
-        self.family.cache_clear()
+        for cached in (self.family, self.holders, self.is_plain):
+            cached.cache_clear()
         self.is_complete = True
 
     def __getitem__(self, own: ClassId) -> ClassFacts:
-        return self._facts[own.path].objects.classes[own.number]
+        return self._classes[own]
 
     def order(self, own: ClassId) -> tuple[Ancestor, ...]:
         """The class and its bases, in the order in which Python searches them."""
@@ -86,13 +92,22 @@ class Hierarchy:
                     return value
         return None
 
-    def is_plain(self, ancestors: Iterable[Ancestor]) -> bool:
-        """Whether no base or decorator may replace what the bodies of these classes assign."""
+    def _holders(self, own: ClassId, is_exact: bool) -> dict[str, list[ClassId]]:
+        """By name, the project's classes of that family which have the member."""
+        found: dict[str, list[ClassId]] = {}
+        for each in self.family(own, is_exact):
+            if isinstance(each, ClassId):
+                for name in self.names_of(each):
+                    found.setdefault(name, []).append(each)
+        return found
+
+    def _is_plain(self, own: ClassId, is_exact: bool) -> bool:
+        """Whether no base or decorator may replace what the class bodies of that family assign."""
         return all(
             not self[each].is_rewritten
             if isinstance(each, ClassId)
             else isinstance(each, StandardClass) and (each.name[0] != "." or each.name in _INERT_BASES)
-            for each in ancestors
+            for each in self.family(own, is_exact)
         )
 
     def is_mixed(self, ancestors: Iterable[Ancestor]) -> bool:

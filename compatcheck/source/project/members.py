@@ -32,11 +32,10 @@ class MemberFinder:
     def own_member(self, owner: OwnClass | OwnInstance, name: str) -> Values | None:
         """None if no class of the project has it."""
         classes = self._classes
-        family = classes.family(owner.own, owner.is_exact)
-        holders = [each for each in family if isinstance(each, ClassId) and self._has(each, name)]
+        holders = classes.holders(owner.own, owner.is_exact).get(name)
         if not holders:
             return None
-        is_plain, is_instance = classes.is_plain(family), isinstance(owner, OwnInstance)
+        is_plain, is_instance = classes.is_plain(owner.own, owner.is_exact), isinstance(owner, OwnInstance)
         values: list[LinkedValue] = []
         for holder in holders:
             facts = classes[holder]
@@ -123,10 +122,6 @@ class MemberFinder:
             value = origin.then(derive, *steps)
             return (value.lost(_OPEN_CLASS) if isinstance(value, LibraryValue) else value,)
         return tuple(each.then(derive, *steps) for each in libraries)
-
-    def _has(self, own: ClassId, name: str) -> bool:
-        facts = self._classes[own]
-        return name in facts.members or name in facts.stored or name in facts.declared
 
     def _may_be_hidden(self, own: ClassId, holders: Sequence[ClassId], name: str) -> bool:
         """Whether a base from elsewhere is searched before every class of the project that has the member."""

@@ -75,6 +75,8 @@ class ObjectUses:
 
     def _follow(self, path: str, start: Values, steps: Sequence[str], kind: UseKind, sites: Sequence[_Site]) -> None:
         callee = self._linker.follow(start, steps[:-1])
+        if callee is UNFOLLOWED:
+            return
         if (
             steps
             and steps[-1][0] == "("

@@ -68,7 +68,8 @@ class ObjectLinker:
                 return UNFOLLOWED
             self._values[key] = UNFOLLOWED  # ends a cycle
             self._depth += 1
-            self._values[key] = _merged(self._evaluate(path, self._facts[path].objects.values[number]))
+            found = self._evaluate(path, self._facts[path].objects.values[number])
+            self._values[key] = found if found is UNFOLLOWED else _merged(found)
             self._depth -= 1
         return self._values[key]
 
@@ -91,26 +92,26 @@ class ObjectLinker:
         """As `follow`, for steps that are written elsewhere than in the use."""
         return _merged(self.follow(values, steps))
 
-    def _evaluate(self, path: str, node: ValueNode) -> Iterable[LinkedValue]:
+    def _evaluate(self, path: str, node: ValueNode) -> Values:
         kind, parts = node.kind, node.parts
         if kind is ValueKind.STEP:
             return self.follow(self.value(path, parts[0]), [node.text])
         if kind is ValueKind.IMPORT:
             return self.imported(path, node.text)
         if kind is ValueKind.ANY_OF:
-            return [each for part in parts for each in self.value(path, part)]
+            return tuple([each for part in parts for each in self.value(path, part)])
         if kind is ValueKind.TABLE:
-            return [OwnTable(path, node)]
+            return (OwnTable(path, node),)
         if kind in (ValueKind.CLASS, ValueKind.SUPER):
-            return [(OwnClass if kind is ValueKind.CLASS else OwnSuper)(ClassId(path, parts[0]))]
+            return ((OwnClass if kind is ValueKind.CLASS else OwnSuper)(ClassId(path, parts[0])),)
         if kind is ValueKind.DECLARED:
             declared, assigned = self.value(path, parts[0]), self.value(path, parts[1])
             return assigned if declared == UNFOLLOWED or (assigned and all(map(_is_built, assigned))) else declared
         if kind is ValueKind.CONDITIONAL:
-            return [_behind(each, (path, parts[1])) for each in self.value(path, parts[0])]
+            return tuple([_behind(each, (path, parts[1])) for each in self.value(path, parts[0])])
         if kind is ValueKind.FIXTURE:
             return self._fixture(path, node.text, bool(parts[0]))
-        return [_lost(each, node.text) for each in self.value(path, parts[0])]
+        return tuple([_lost(each, node.text) for each in self.value(path, parts[0])])
 
     def _import(self, path: str, value: ImportedValue) -> Values:
         key = (path, value)

@@ -12,14 +12,16 @@ from compatcheck.evaluate import (
     Value,
     callees,
     functions_behind,
+    import_quietly,
     inherited,
     order_of,
     widened,
 )
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
-from compatcheck.surface.classes.bodies import classes_of, fields_of
+from compatcheck.surface.classes.bodies import fields_of
 from compatcheck.surface.library import Library
+from compatcheck.surface.modules import declarations
 from compatcheck.surface.nodes import last_name, root_name, strings_in
 from compatcheck.surface.objects import annotations
 
@@ -79,14 +81,14 @@ class _Field(NamedTuple):
 
 
 def dataclass_signature(library: Library, cls: Class) -> Signature | Unknown:
-    machine = library.machine
-    if any(isinstance(base, Unknown) for base in order_of(machine, cls)):
-        return Unknown(f"a base of `{cls.name}` may add fields")
+    order = _with_lazy_base(library, cls)
+    if unknown := next((base for base in order if isinstance(base, Unknown)), None):
+        return Unknown(f"a base of `{cls.name}` may add fields: {unknown.reason}")
     if (cls.dataclass_options or {}).get("init", True) is not True:
         return Unknown(f"the dataclass `{cls.name}` may have no constructor of its own")
     fields: dict[str, _Field | None] = {}
-    for base in reversed(classes_of(machine, cls)):
-        if base.dataclass_options is not None:
+    for base in reversed(order):
+        if type(base) is Class and base.dataclass_options is not None:
             fields |= _dataclass_fields(library, base)
     known = {name: field for name, field in fields.items() if field}
     if len(known) < len(fields):
@@ -95,6 +97,24 @@ def dataclass_signature(library: Library, cls: Class) -> Signature | Unknown:
     names = [name for name, field in known.items() if field.is_parameter]
     positional = [name for name in names if not known[name].is_keyword_only]
     return Signature(cls.name, positional, names, [name for name in names if known[name].is_required])
+
+
+def _with_lazy_base(library: Library, cls: Class) -> list[Value]:
+    """The order of a class. A sole base from a lazy module is taken from where that module declares it."""
+    machine, order = library.machine, list(order_of(library.machine, cls))
+    position = next((n for n, base in enumerate(order) if isinstance(base, Unknown)), 0)
+    child = order[position - 1] if position else None
+    if type(child) is not Class or child.node is None or child.module.source is None or len(child.node.bases) != 1:
+        return order
+    name = root_name(child.node.bases[0]) if isinstance(child.node.bases[0], ast.Name) else ""
+    imports = (node for node in child.module.source.statements() if isinstance(node, ast.ImportFrom) and not node.level)
+    module = next((node.module for node in imports for alias in node.names if alias.name == name), None)
+    if module is None:
+        return order
+    import_quietly(machine, module)
+    origin = declarations.hinted(library, machine.modules[module], name) if module in machine.modules else None
+    base = machine.force(declarations.value_at(library, origin)) if origin else None
+    return [*order[:position], *order_of(machine, base)] if type(base) is Class else order
 
 
 def _dataclass_fields(library: Library, cls: Class) -> dict[str, _Field | None]:

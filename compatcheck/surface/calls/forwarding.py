@@ -104,6 +104,8 @@ def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
     if isinstance(statement, ast.Try) and all(isinstance(clause.body[-1], ast.Raise) for clause in statement.handlers):
         is_plain = not any(isinstance(node, ast.Return) for clause in statement.handlers for node in own_nodes(clause))
         return _final_calls(statement.body, name) if is_plain else None
+    if isinstance(statement, ast.Try) and len(statement.body) == 1 and all(map(_gives_up, statement.handlers)):
+        return _final_calls(statement.body, name)
     if isinstance(statement, ast.With):
         return _final_calls(statement.body, name)
     if isinstance(statement, ast.If):
@@ -114,6 +116,15 @@ def _calls_of(statement: ast.stmt, name: str) -> list[ast.Call] | None:
         one.arg is None and is_name(one.value, name) for one in value.keywords
     )
     return [value] if is_forward and isinstance(value, ast.Call) else None
+
+
+def _gives_up(handler: ast.ExceptHandler) -> bool:
+    """Whether a catch-all raises again in some mode, and otherwise returns a default. Either way the call is lost."""
+    last, nodes = handler.body[-1], list(own_nodes(handler))
+    is_default = isinstance(last, ast.Return) and isinstance(last.value, (ast.Name, ast.Constant))
+    is_plain = not any(isinstance(node, (ast.Assign, ast.Starred)) for node in nodes)
+    raises = any(isinstance(node, ast.Raise) for node in nodes)
+    return is_name(handler.type, "Exception") and is_default and is_plain and raises
 
 
 def _exact_shape(function: Definition, call: ast.Call, rest: CallShape, nodes: list[ast.AST]) -> CallShape | None:

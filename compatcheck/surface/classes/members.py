@@ -35,7 +35,7 @@ from compatcheck.surface.classes.bodies import classes_of, declared_function, fi
 from compatcheck.surface.classes.served import always_served
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
-from compatcheck.surface.nodes import last_name, root_name
+from compatcheck.surface.nodes import last_name, receiver_of, root_name
 from compatcheck.surface.objects import annotations, inference, results
 from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, GenericValue, Typed, class_behind, class_of, union
 
@@ -162,6 +162,10 @@ def _bound(library: Library, value: Value, owner: Typed | Class | ClassOf, cls: 
         return replace(found, doubt=f"another base may come before the one that defines `{name}`")
     if isinstance(found, Callee) and creation.metaclass_may_replace(library, cls, name):
         return replace(found, doubt=f"the metaclass of `{cls.name}` may replace `{name}`")
+    if isinstance(found, Callee) and isinstance(found.receiver, Typed) and not found.receiver.is_exact:
+        node = found.declared and found.declared.definition
+        if node and receiver_of(node) != "self" and not node.args.vararg:
+            return replace(found, doubt=f"`{cls.name}` only describes its objects, as `{name}` takes no `self`")
     return found
 
 

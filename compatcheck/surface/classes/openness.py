@@ -44,7 +44,7 @@ def why_open(library: Library, owner: Typed | Class, name: str) -> str | None:
 def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]:
     machine = library.machine
     cls = owner.cls if isinstance(owner, Typed) else owner
-    if re.match(r"__|_\w+__|_abc_|_is_\w*protocol", name):
+    if re.match(r"__\w+__$|_[^_]\w*__|_abc_|_is_\w*protocol", name):
         yield "Python itself may provide it"
     yield from _from_bases(library, cls, name, isinstance(owner, Typed))
     for base in classes_of(machine, cls):

@@ -50,6 +50,18 @@ class Meter(abc.ABC):
     def count(self): ...
 
 
+default = Client()
+
+
+class Auto:
+    def __init__(self):
+        raise TypeError('use Auto.load')
+
+
+class Interface(abc.ABC):
+    def send(data): ...
+
+
 def command(function) -> Queue: ...
 
 

@@ -9,6 +9,9 @@ SILENT = {
     "assigned_elsewhere": "def tag(x): x.gone = 1\ndef f(c: kit.Client): c.gone",
     "set_by_a_computed_name": "def t(c: kit.Client, n): setattr(c, n, 1)\nK = 'gone'\ndef f(c: kit.Client): c.gone",
     "narrowed_by_a_flag": "def f(c: kit.Client, K):\n    special = isinstance(c, K)\n    if special: c.gone()",
+    "assigned_to_a_librarys_instance": "def tag(x): x.gone = 1\ndef f(): kit.default.gone",
+    "class_without_instances": "def f(made: kit.Auto): made.gone",
+    "interface": "def f(c: kit.Interface): c.send(1)",
     "probed": "def f(c: kit.Client):\n    if hasattr(c, 'gone'): c.gone()",
     "other_branch_of_a_probe": "def f(c: kit.Client):\n    if hasattr(c, 'send'): c.send(1)\n    else: c.gone()",
     "probe_kept_in_a_flag": (
@@ -92,6 +95,7 @@ FOUND = {
         "tests/conftest.py": "import pytest\n@pytest.fixture\ndef client(): yield kit.Client()",
         "tests/test_it.py": "def test_it(client): client.gone" + MISSING,
     },
+    "swallowed_call": "def f(c: kit.Client):\n    with suppress(Exception):\n        c.send(1, tries=1)  # dead-guard",
     "swallowed": "def f(c: kit.Client):\n    try:\n        c.gone()  # dead-guard\n    except Exception:\n        pass",
 }
 
