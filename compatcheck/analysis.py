@@ -19,6 +19,7 @@ from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.modules import OwnModules
 from compatcheck.source.project.own_imports import Splitter
 from compatcheck.source.reading import Reading
+from compatcheck.source.summaries.helper_guards import add_helper_guards
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
 from compatcheck.support.records import Record
@@ -88,7 +89,9 @@ def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progr
         progress(f"reading sources: {len(files)}/{len(reading.digests)}")
         if looks_ahead:
             lookups.expect(path, split.other_uses)
-    return LinkedSources(Codebase(root, files, reading.digests, splitter, inputs.target.python[:2]), lookups)
+    codebase = Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
+    add_helper_guards(codebase)
+    return LinkedSources(codebase, lookups)
 
 
 def resolve_uses(inputs: Inputs, linked: LinkedSources, session: LookupSession) -> ResolvedUses:

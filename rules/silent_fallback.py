@@ -27,14 +27,16 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         fallback = checked.fallback
         if fallback.kind is not FallbackKind.SILENT or fallback.crashes or checked.covered:
             continue
-        if checked.takes_import_errors:
+        if fallback.through_helper and _matters(checked):
+            yield _helper_finding(checked)
+        elif checked.takes_import_errors:
             yield _handler_finding(checked)
         elif checked.is_probe and fallback.asked:
             yield _finding(checked, Severity.NOTE, "where this test fails with the option on, warn or raise")
 
 
 def _handler_finding(checked: CheckedGuard) -> Finding:
-    fallback, use = checked.fallback, subject(checked)
+    fallback = checked.fallback
     if not _matters(checked):
         return _finding(checked, Severity.NOTE, "if that matters, warn in the handler")
     if fallback.only_when_asked:
@@ -44,11 +46,21 @@ def _handler_finding(checked: CheckedGuard) -> Finding:
     else:
         offer = "" if fallback.warning_sites == () else " (`--fix`)"
         way = f"raise where `{fallback.gate}` is on and the import has failed, or warn there{offer}"
+    return replace(_finding(checked, Severity.WARNING, way), handler_fix=_fix(checked))
+
+
+def _helper_finding(checked: CheckedGuard) -> Finding:
+    """The helper's handler serves other imports too, so only the test of an option can be fixed."""
+    finding = _finding(checked, Severity.WARNING, "where the import has failed and the work is wanted, warn or raise")
+    return replace(finding, handler_fix=_fix(checked)) if checked.fallback.warning_sites else finding
+
+
+def _fix(checked: CheckedGuard) -> HandlerFix:
+    fallback, use = checked.fallback, subject(checked)
     library = (use.distribution or use.library) if use else ""
     gate = fallback.gate if fallback.asked or fallback.only_when_asked else None
     partly = fallback.partly or not fallback.asked
-    fix = HandlerFix(api_of(checked), library, gate, fallback.only_when_asked, partly, fallback.warning_sites)
-    return replace(_finding(checked, Severity.WARNING, way), handler_fix=fix)
+    return HandlerFix(api_of(checked), library, gate, fallback.only_when_asked, partly, fallback.warning_sites)
 
 
 def _matters(checked: CheckedGuard) -> bool:

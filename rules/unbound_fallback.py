@@ -11,7 +11,7 @@ NAME = "unbound-fallback"
 def check(evidence: Evidence) -> Iterator[Finding]:
     for checked in evidence.guards:
         fallback = checked.fallback
-        if not fallback.crashes or checked.covered or not checked.takes_import_errors:
+        if not fallback.crashes or checked.covered or not (checked.takes_import_errors or fallback.through_helper):
             continue
         # After a handler that speaks, the crash is no mystery.
         severity = Severity.NOTE if fallback.kind is FallbackKind.LOUD else Severity.WARNING

@@ -20,6 +20,7 @@ class GuardForm(StrEnum):
     GETATTR = "getattr"
     FIND_SPEC = "find_spec"
     IMPORTORSKIP = "importorskip"
+    HELPER = "helper"  # a call of the project's own function that tries an import
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ class HandlerSummary(NamedTuple):
     reply: Reply = Reply.NONE
     gate_test: str | None = None  # for a gate that the handler runs without: code that tests it there, if any can
     stand_in: str = ""  # a name of the API that the handler binds to something that only passes its input on
-    only_validates: bool = False  # it imports, and raises if that fails
+    raises: bool = False  # the handler stops the program
     helpers: tuple[str, ...] = ()  # the libraries that the attempt only calls to decide on its work
 
 
@@ -224,6 +225,7 @@ class Fallback:
     gate_at: Place | None = None  # where the option is tested, in any file
     expected: bool = False  # a comment, or a test before a patch, shows that some versions are known to lack the API
     partly: bool = False  # only a part of what `gate` asks for is lost
+    through_helper: bool = False  # a function of the project tries the import, so the guard has no handler of its own
     catches_all: bool = False  # the handler takes any exception
     requested_by: str | None = None  # the class or function that exists for this library, so that using it is asking
     helpers: tuple[str, ...] = ()  # the libraries that the attempt only calls to decide on its work

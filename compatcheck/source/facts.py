@@ -150,6 +150,7 @@ class FileFacts(Record, frozen=True):
     temporary_patches: tuple[TemporaryPatch, ...] = ()
     defined: frozenset[str] = frozenset()  # the module-level names that something other than an import binds
     objects: ObjectFacts = field(default_factory=ObjectFacts)
-    # Few files' summaries are needed in a run, so these two stay encoded until `Codebase` is asked for them.
+    # Few files' summaries are needed in a run, so these stay encoded until `Codebase` is asked for them.
     functions: str = "[]"  # each `FunctionSummary`
     imported_flags: str = "[]"  # each `ImportedFlag`
+    helper_calls: str = "[]"  # each `HelperCall`

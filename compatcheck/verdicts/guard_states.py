@@ -56,7 +56,7 @@ def _feature(guard: CheckedGuard) -> Feature:
     telling = {FeatureState.DEAD: Verdict.ABSENT, FeatureState.UNVERIFIED: Verdict.UNKNOWN}.get(guard.state)
     use = next((use for use in guard.uses if use.verdict is telling), guard.uses[0])
     version = use.checked.version if use.checked else None
-    absent = f"`{use.api}` can't be had from {use.distribution} {version}" if use.verdict is Verdict.ABSENT else ""
+    absent = f"`{use.api}` is unavailable in {use.distribution} {version}" if use.verdict is Verdict.ABSENT else ""
     return Feature(
         state=guard.state,
         place=use.place,

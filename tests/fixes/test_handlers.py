@@ -192,3 +192,26 @@ def test_what_cannot_be_fixed_safely_is_named_and_left_alone(project, app):
     assert "notebooks are not rewritten" in run.stderr
     assert "does more than suppress" in run.stderr
     assert {name: (project.root / name).read_text() for name in files} == files
+
+
+def test_the_warning_goes_where_the_option_is_tested(project, app):
+    flag = "try:\n    from kit import install\nexcept ImportError:\n    install = None\n"
+    user = "import os\nimport zlib\n\nfrom compat import install\n\n\ndef step(args):\n    # Hooks.\n"
+    test = "    if install and args.use_hooks:\n        install()\n"
+    project.write({"compat.py": flag, "app.py": user + test}).check("--fix")
+    warning = """\
+    if not install and getattr(args, "use_hooks", None):
+        warnings.warn(
+            "use_hooks has no effect without kit.install from kit-core",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+"""
+    expected = user.replace("import zlib", "import warnings\nimport zlib").replace(
+        "    # Hooks.\n", warning + "    # Hooks.\n"
+    )
+    assert (app.read_text(), (project.root / "compat.py").read_text()) == (expected + test, flag)
+
+
+def test_a_file_name_stays_on_one_line(project, app):
+    assert r"Fixed a\nb.py, for" in project.write({"a\nb.py": GATED}).check("--fix").stderr

@@ -1,8 +1,7 @@
 """Judges each guard's fallback from all that the project shows of it."""
 
 import dataclasses
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from compatcheck.model.findings import WarningSite
 from compatcheck.model.guards import (
@@ -12,19 +11,25 @@ from compatcheck.model.guards import (
     Fallback,
     FallbackKind,
     Guard,
+    GuardForm,
     HandlerSummary,
     Loss,
     LossLevel,
     Reply,
     StandIn,
 )
-from compatcheck.source.guards.flag_links import GuardKey, flag_effects
+from compatcheck.source.guards.flag_links import Effects, GuardKey, flag_effects, of_kind
 from compatcheck.source.guards.gates import is_about
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.summaries.calls import CallGraph
-from compatcheck.source.summaries.requests import gate_of_caller, is_general, reply_is_read, requester
-
-Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
+from compatcheck.source.summaries.complaints import Complaints
+from compatcheck.source.summaries.requests import (
+    gate_of_caller,
+    is_general,
+    is_side_condition,
+    reply_is_read,
+    requester,
+)
 
 
 def judge_fallbacks(codebase: Codebase) -> dict[GuardKey, Fallback]:
@@ -35,7 +40,7 @@ def judge_fallbacks(codebase: Codebase) -> dict[GuardKey, Fallback]:
         for guard in facts.guards
     }
     effects = flag_effects(guards, calls)
-    complaints = _Complaints(guards, effects)
+    complaints = Complaints(guards, effects)
     return {key: _Judge(key[0], guard, effects[key], complaints, calls).fallback() for key, guard in guards.items()}
 
 
@@ -62,47 +67,13 @@ def _after_delegates(path: str, guard: Guard, calls: CallGraph) -> HandlerSummar
     return summary._replace(loud=True) if speaks else summary
 
 
-class _Complaints:
-    """The guards that say, for some option, that a library is missing."""
-
-    def __init__(self, guards: Mapping[GuardKey, Guard], effects: Mapping[GuardKey, Effects]) -> None:
-        # Each with the function in which alone it is sure to be heard, or None if it is there for all.
-        self._found: dict[tuple[str, str], set[tuple[tuple[str, ...], tuple[str, str] | None]]] = defaultdict(set)
-        for key, guard in guards.items():
-            summary = guard.summary
-            for library in guard.libraries:
-                for gate in filter(None, (effect.gate for _, effect in _of_kind(effects[key], EffectKind.LOUD))):
-                    self._found[library, gate].add((guard.imports, None))
-                if summary.loud and summary.gate:
-                    place = None if summary.only_validates else (key[0], guard.site.scope)
-                    self._found[library, summary.gate].add((guard.imports, place))
-
-    def cover(self, path: str, guard: Guard, gate: str | None) -> bool:
-        """Whether one of them is sure to speak when this guard fails with the option on."""
-        found = (each for library in guard.libraries for each in self._found.get((library, gate or ""), ()))
-        return any(
-            _fails_too(imports, guard.imports, is_general_check=place is None)
-            for imports, place in found
-            if place in (None, (path, guard.site.scope))
-        )
-
-
-def _fails_too(imports: Sequence[str], failing: Sequence[str], *, is_general_check: bool) -> bool:
-    """A check of a whole library stands for its parts, which are rarely missing on their own."""
-    libraries = {name for name in imports if "." not in name} if is_general_check else set()
-    return all(
-        name.partition(".")[0] in libraries or any(f"{each}.".startswith(f"{name}.") for each in imports)
-        for name in failing
-    )
-
-
 class _Judge:
-    def __init__(self, path: str, guard: Guard, effects: Effects, complaints: _Complaints, calls: CallGraph) -> None:
+    def __init__(self, path: str, guard: Guard, effects: Effects, complaints: Complaints, calls: CallGraph) -> None:
         self._path, self._guard, self._complaints, self._calls = path, guard, complaints, calls
         self._names = [*guard.imports, *guard.summary.flag_uses.names]
         self._summary = self._without_general_gate(guard.summary)
         self._effects = [(each, self._narrowed(each, effect)) for each, effect in effects]
-        self._overruled = _of_kind(self._effects, EffectKind.OVERRULES)
+        self._overruled = of_kind(self._effects, EffectKind.OVERRULES)
         self._unchecked = [found for found in self._overruled if not self._is_checked(found[1].gate)]
 
     def fallback(self) -> Fallback:
@@ -140,6 +111,7 @@ class _Judge:
             expected=summary.explained
             or (felt is not None and work.level is LossLevel.PATCH and not self._takes_all()),
             partly=bearer.partly,
+            through_helper=self._guard.site.form is GuardForm.HELPER,
             catches_all=self._takes_all(),
             helpers=summary.helpers,
         )
@@ -180,7 +152,7 @@ class _Judge:
                     gate=found.gate,
                     gate_at=self._calls.codebase.place(found.path, *found.gate_at) if found.gate_at else None,
                     asked=True,
-                    partly=False,
+                    partly=found.partly,
                     only_when_asked=False,
                     warning_sites=None if found.is_only_way and function is home else (),
                 )
@@ -217,9 +189,13 @@ class _Judge:
     def _without_general_gate(self, summary: HandlerSummary) -> HandlerSummary:
         if not (summary.asked and summary.only_when_asked and summary.gate) or summary.loud:
             return summary
-        if not is_general(summary.gate, self._calls.at(self._path, self._guard.site.id[0])):
-            return summary
-        return summary._replace(partly=True)
+        line, column = self._guard.site.id
+        home = self._calls.at(self._path, line)
+        if not is_about(summary.gate, self._names):
+            ranges = (each for each in home.summary.gates_at((line, column)) if each.gate == summary.gate)
+            if any(is_side_condition(each, self._calls) for each in ranges):
+                return summary._replace(asked=False, partly=True)
+        return summary._replace(partly=True) if is_general(summary.gate, home) else summary
 
     def _narrowed(self, path: str, effect: Effect) -> Effect:
         """An option that switches on other work too is not ignored, and may have nothing to do with the library."""
@@ -234,7 +210,7 @@ class _Judge:
     def _is_checked(self, gate: str | None) -> bool:
         if gate is None:
             return False
-        own = (effect.gate for _, effect in _of_kind(self._effects, EffectKind.LOUD))
+        own = (effect.gate for _, effect in of_kind(self._effects, EffectKind.LOUD))
         return gate in own or self._complaints.cover(self._path, self._guard, gate)
 
     def _takes_all(self) -> bool:
@@ -242,16 +218,16 @@ class _Judge:
         return position is not None and self._guard.handlers[position].takes()
 
     def _has_other_way(self) -> bool:
-        return bool(_of_kind(self._effects, EffectKind.OTHER_WAY))
+        return bool(of_kind(self._effects, EffectKind.OTHER_WAY))
 
     def _is_loud_later(self) -> bool:
         """A complaint that comes only with one option on says nothing to those who use another."""
-        return any(not self._unchecked or effect.gate is None for _, effect in _of_kind(self._effects, EffectKind.LOUD))
+        return any(not self._unchecked or effect.gate is None for _, effect in of_kind(self._effects, EffectKind.LOUD))
 
     def _crash(self) -> tuple[str, Effect] | None:
         """Where another file tests the flag, it may be that no caller reaches the use without the API."""
         testers = {path for path, effect in self._effects if effect.kind is not EffectKind.CRASH}
-        crashes = _of_kind(self._effects, EffectKind.CRASH)
+        crashes = of_kind(self._effects, EffectKind.CRASH)
         return next((each for each in crashes if testers <= {each[0]} and not self._is_checked(each[1].gate)), None)
 
     def _weightiest_skip(self) -> tuple[str, Effect] | None:
@@ -259,7 +235,7 @@ class _Judge:
 
         What the answer of a trial skips is not meant to run where the trial fails.
         """
-        skips = [] if self._has_other_way() or self._summary.is_trial else _of_kind(self._effects, EffectKind.SKIPS)
+        skips = [] if self._has_other_way() or self._summary.is_trial else of_kind(self._effects, EffectKind.SKIPS)
         skip = max(skips, key=lambda found: found[1].work.level, default=None)
         return skip if skip and skip[1].work.level > self._summary.work.level else None
 
@@ -268,7 +244,3 @@ def _loss(effect: Effect) -> Loss:
     if effect.kind is not EffectKind.OVERRULES:
         return effect.work
     return Loss(LossLevel.WORK, effect.work.words or AS_IF_OFF)
-
-
-def _of_kind(effects: Effects, kind: EffectKind) -> Effects:
-    return [(path, effect) for path, effect in effects if effect.kind is kind]

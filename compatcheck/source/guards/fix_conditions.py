@@ -57,7 +57,10 @@ def _is_literal(node: ast.expr) -> bool:
 def spelled(parts: Sequence[tuple[ast.expr, bool]]) -> str:
     """The code for all these parts having these outcomes."""
     tests = [part if outcome else _negated(part) for part, outcome in parts]
-    code = ast.unparse(tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), tests))
+    is_loose = [len(tests) > 1 and isinstance(test, (ast.BoolOp, ast.IfExp, ast.Lambda)) for test in tests]
+    code = " and ".join(
+        f"({ast.unparse(t)})" if loose else ast.unparse(t) for t, loose in zip(tests, is_loose, strict=True)
+    )
     return code if '"' in code or "\\" in code else code.replace("'", '"')
 
 

@@ -26,6 +26,7 @@ from compatcheck.source.summaries.checks import Checks
 from compatcheck.source.summaries.model import Position, Reference, ReferenceKind, enclosing
 
 GuardKey = tuple[str, GuardId]
+Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
 _MOST_ROUNDS = 6  # of flags that one file makes from another's
 
 # The flags that each module offers, by its path and the flag's name, with the guards that they stand for.
@@ -38,6 +39,10 @@ class _Seen(NamedTuple):
     effects: list[Effect]
     risks: list[Risk]
     names: set[str]
+
+
+def of_kind(effects: Effects, kind: EffectKind) -> Effects:
+    return [(path, effect) for path, effect in effects if effect.kind is kind]
 
 
 def flag_effects(guards: Mapping[GuardKey, Guard], calls: CallGraph) -> dict[GuardKey, list[tuple[str, Effect]]]:

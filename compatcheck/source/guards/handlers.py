@@ -26,7 +26,7 @@ from compatcheck.source.guards.messages import is_loud, speaks
 from compatcheck.source.guards.statement import Statement
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
 from compatcheck.source.semantic.bound_tree import BoundTree
-from compatcheck.syntax.nodes import IMPORTS, dotted_name, line_of, named_parameters, names_in
+from compatcheck.syntax.nodes import dotted_name, line_of, named_parameters, names_in
 from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
 
 # What these export is there for type checkers, and does nothing at run time either.
@@ -48,7 +48,7 @@ class HandlerReader:
         if retry := self._next_attempt():
             return summary._replace(replaced=True, next_attempt=retry)
         if any(isinstance(statement, ast.Raise) for statement in self.handler):
-            return summary._replace(only_validates=self._only_validates())
+            return summary._replace(raises=True)
         # What would run with the option off as well is no equivalent of what it asks for.
         is_option_lost = gating is self.syntax.parent(self.statement) and self._is_all_behind(gating)
         if self._handler_has_a_way() or (self._has_a_way_outside() and not is_option_lost):
@@ -87,15 +87,6 @@ class HandlerReader:
         return summary._replace(
             gate=gate, asked=True, only_when_asked=False, gate_test=(test and spelled(test)) or None
         )
-
-    def _only_validates(self) -> bool:
-        """Whether it is there to stop the program early, and not to get at what it imports."""
-        if not all(isinstance(statement, IMPORTS) for statement in self._skipped):
-            return False
-        reads = (
-            self.syntax.occurrences(name, self.syntax.home_of(name, self.statement)) for name in self._names.wanted
-        )
-        return all(isinstance(node, ast.alias) for nodes in reads for node in nodes)
 
     def _is_all_behind(self, gating: ast.If | None) -> bool:
         """Whether the guard is all that its gate switches on. With no gate: all that its function does."""

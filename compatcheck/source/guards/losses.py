@@ -139,7 +139,7 @@ class LossEstimator:
 
     def _lost_call(self, call: ast.Call, for_library: bool) -> Loss:
         name, words = last_name(call), f"{quoted(call)} is skipped"
-        if name in IMPORTING_CALLS or self._registers_types(call):
+        if name in IMPORTING_CALLS or name == "sleep" or self._registers_types(call):
             return Loss()
         # As `mlflow.log_params()` shows, a library's own function does work even if it is named like a message.
         is_own_work = self._involves_library(call.func) and not _takes_text(call)
@@ -171,7 +171,7 @@ class LossEstimator:
     def _lost_value(self, value: ast.expr) -> Loss:
         if not isinstance(value, ast.Call) or not self._involves_library(value):
             return Loss()
-        if last_name(value) in IMPORTING_CALLS or hasattr(builtins, dotted_name(value.func)):
+        if last_name(value) in (*IMPORTING_CALLS, "cast") or hasattr(builtins, dotted_name(value.func)):
             return Loss()
         return Loss(LossLevel.COSMETIC if _is_cosmetic(value.func) else LossLevel.VALUE, f"{quoted(value)} is skipped")
 
@@ -181,7 +181,8 @@ class LossEstimator:
         is_improved = isinstance(value, ast.Call) and name not in self._names and name in map(dotted_name, value.args)
         if from_library and name:
             self._names.add(name)
-            self._objects |= {name} if isinstance(value, ast.Call) and last_name(value)[:1].isupper() else set()
+            is_looked_up = dotted_name(value) or last_name(value) in (*IMPORTING_CALLS, "getattr", "type")
+            self._objects |= set() if is_looked_up or isinstance(value, ast.Tuple) else {name}
         if name.rpartition(".")[0] in self._defined or _puts_back(target, value):
             return Loss()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))

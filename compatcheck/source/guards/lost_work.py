@@ -37,7 +37,7 @@ class LostWork:
 
     @cached_property
     def loss(self) -> Loss:
-        if self._is_trial or self._is_clean_up():
+        if self._is_trial or is_clean_up(self._function):
             return Loss()
         if self._weight.level is LossLevel.VALUE and self._loses_result:
             return self._weight._replace(level=LossLevel.WORK)
@@ -46,7 +46,9 @@ class LostWork:
     @cached_property
     def is_harmless(self) -> bool:
         """Whether nothing is lost even to someone who set an option to get here."""
-        return self._is_trial or self._is_clean_up() or (not self.loss.level and self._tests_types(self.skipped))
+        return (
+            self._is_trial or is_clean_up(self._function) or (not self.loss.level and self._tests_types(self.skipped))
+        )
 
     @cached_property
     def reply(self) -> Reply:
@@ -112,12 +114,6 @@ class LostWork:
         values = [last.value] if isinstance(last, ast.Return) else [value for _, value in assignments(last)]
         is_answer = bool(values) and all(value and is_computed_truth(value) for value in values)
         return is_answer and not self._rest and self.attempted.level is not LossLevel.PATCH
-
-    def _is_clean_up(self) -> bool:
-        lineage = self.syntax.local_lineage(self.guard)
-        return is_clean_up(self._function) or any(
-            child in getattr(parent, "finalbody", ()) for child, parent in lineage
-        )
 
     def _tests_types(self, suite: Suite) -> bool:
         names = {*bound_in(self.skipped)}

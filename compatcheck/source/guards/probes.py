@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 
-from compatcheck.model.guards import FlagUses, GuardForm, HandlerSummary, StandIn, top_level_names
+from compatcheck.model.guards import Flag, FlagUses, GuardForm, HandlerSummary, StandIn, top_level_names
 from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.flag_tracker import FlagTracker
@@ -12,6 +12,7 @@ from compatcheck.source.guards.stand_ins import result_of
 from compatcheck.source.guards.values import TRUTH, stand_in
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import DEFINITIONS, dotted_name
+from compatcheck.syntax.suites import assignments
 
 
 def probe_summary(call: ast.Call, form: GuardForm, syntax: BoundTree) -> HandlerSummary:
@@ -28,6 +29,25 @@ def probe_summary(call: ast.Call, form: GuardForm, syntax: BoundTree) -> Handler
     return HandlerSummary(
         replaced=is_plain_value or _prepares_default(call, answer, syntax), gate=gate, flag_uses=flag_uses
     )
+
+
+def helper_summary(call: ast.Call, answer: StandIn, syntax: BoundTree) -> HandlerSummary:
+    """For a call of the project's own helper that gives `answer`, or a pair of that and False."""
+    gate = next((gate for gate, _ in gates_around(call, syntax)), None)
+    user, tracker = syntax.parent(call), FlagTracker(syntax, top_level_names(probed(call)))
+    if call in getattr(user, "decorator_list", ()):
+        return HandlerSummary(loud=True, gate=gate)
+    targets = [(name, syntax.home_of(name, each)) for each, _ in assignments(user) if (name := dotted_name(each))]
+    if len(targets) == 2 and isinstance(getattr(user, "targets", [None])[0], ast.Tuple):
+        values = (answer, StandIn.DUMMY if answer is StandIn.FALSE else StandIn.FALSE)
+        for (name, home), value in zip(targets, values, strict=True):
+            if name != "_" and value in TRUTH:
+                tracker.bind(Flag(name, value, is_api=value is StandIn.NONE), home)
+    else:
+        tracker.follow(call, answer, is_api=answer is StandIn.NONE)
+    is_bound_again = any(name != "_" and len(syntax.stores(name, home)) > 1 for name, home in targets[:1])
+    replaced = is_bound_again or _prepares_default(call, answer, syntax)
+    return HandlerSummary(replaced=replaced, gate=gate, flag_uses=tracker.flag_uses())
 
 
 def _is_operand(call: ast.Call, flag_uses: FlagUses, syntax: BoundTree) -> bool:

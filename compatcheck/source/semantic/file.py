@@ -19,6 +19,8 @@ from compatcheck.source.semantic.relevance import is_helper
 from compatcheck.source.semantic.slices import cut
 from compatcheck.source.semantic.uses import FoundImport, FoundUse, UseFinder, joined_marks
 from compatcheck.source.semantic.vocabulary import names_a_version, names_an_environment_test
+from compatcheck.source.summaries.import_helpers import helper_calls
+from compatcheck.support import codec
 from compatcheck.syntax.columns import Columns
 
 
@@ -33,6 +35,7 @@ def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
     uses = tuple(_use(use, contexts) for use in sorted(found.uses, key=lambda use: use.marks[0]))
     imports, standard_imports = _imports(found.imports, contexts), _imports(found.standard_imports, contexts)
     objects = object_facts(syntax, chains, found, patches.mocked, contexts)
+    helpers = codec.dumps(list(helper_calls(syntax, contexts.number))).decode()
     facts = FileFacts(
         uses=uses,
         contexts=contexts.contexts,
@@ -50,6 +53,7 @@ def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
             if not all(isinstance(binding.value, Imported) for binding in bindings)
         ),
         objects=objects,
+        helper_calls=helpers,
     )
     return facts, _sites([*index.attempts, *found.probes.values()], columns)
 

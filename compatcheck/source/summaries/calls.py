@@ -55,6 +55,12 @@ class CallGraph:
                 return OwnFunction(path, found) if found and not is_imported else None
         return self._defined(self.codebase.symbols.trace_spelled(path, name))
 
+    def at_module_level(self, path: str, name: str) -> OwnFunction | None:
+        """As `resolve`, but it decodes the file's summaries only where the file defines the name."""
+        if name.partition(".")[0] in self.codebase.facts[path].defined:
+            return self.resolve(self.at(path, 0), name)
+        return self._defined(self.codebase.symbols.trace_spelled(path, name))
+
     def imported(self, path: str, module: str, name: str) -> OwnFunction | None:
         return self._defined(self.codebase.symbols.trace(path, ImportedValue(module, name, ())))
 

@@ -144,14 +144,14 @@ class Checks:
     def _tests_flag(self, test: ast.expr, path: str) -> bool:
         """To read an unbound name, or to call None or take an attribute of it, is no test."""
         flags = self._flags(path)
-        if flags.isdisjoint(names_in(test)):
+        if flags.isdisjoint(name.removeprefix("self.") for name in names_in(test)) and flags.isdisjoint(names_in(test)):
             return False
         nodes = list(ast.walk(test))
         used = {getattr(node, "func", None) or getattr(node, "value", None) for node in nodes if _dereferences(node)}
         return any(
             name not in self._missing or (self._missing[name] is StandIn.NONE and node not in used)
             for node in nodes
-            if (name := dotted_name(node)) in flags
+            for name in {dotted_name(node), dotted_name(node).removeprefix("self.")} & flags  # a class may keep a copy
         )
 
     def _names_library(self, words: frozenset[str]) -> bool:

@@ -16,6 +16,7 @@ from compatcheck.source.guards.values import conjuncts, is_idle
 from compatcheck.source.semantic.blocks import Scope, ScopeKind, end_of, start_of
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.source.summaries.checks import CRASHES, sounds_like_a_check
+from compatcheck.source.summaries.import_helpers import candidate_calls, import_helpers
 from compatcheck.source.summaries.model import BodyKind, Check, FunctionSummary, GatedRange, Position
 from compatcheck.source.summaries.references import references_by_body
 from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, last_name, named_parameters
@@ -36,6 +37,7 @@ class _Summariser:
         self._checks: dict[Scope, list[Check]] = defaultdict(list)
         self._gates: dict[Scope, list[GatedRange]] = defaultdict(list)
         self._caught: dict[Scope, list[tuple[Position, Position]]] = defaultdict(list)
+        self._helpers = import_helpers(candidate_calls(syntax.index))
         self._statement_calls: set[ast.Call] = set()
         self._stops: list[Position] = []  # of each statement that jumps, exits or warns
         self._speeches: list[Position] = []  # of each statement that raises, exits or warns
@@ -80,6 +82,7 @@ class _Summariser:
             result=result_of(node),
             mentioned_at=tuple(self._mentions(node, scope)),
             is_single=_is_single(node.body),
+            import_helper=self._helpers.get(scope),
             is_decorated=bool(node.decorator_list),
         )
 
@@ -147,13 +150,14 @@ class _Summariser:
         elif node.orelse:
             ranges.append((False, start_of(node.orelse[0]), end_of(node)))
         for outcome, first, last in ranges:
-            options = OptionFinder(self._syntax, scope).among(conjuncts(node.test, outcome))
+            parts = list(conjuncts(node.test, outcome))
+            options = OptionFinder(self._syntax, scope).among(parts)
             if options and options[0].kind is not OptionKind.INPUT:
                 gate, suite = options[0].name, node.body if outcome else node.orelse
                 if not outcome and is_early_exit(node):
                     suite = [*suite, *self._syntax.siblings(node)[1]]
                 gate_at = self._syntax.nearest(gate, node.lineno)
-                self._gates[scope].append(GatedRange(gate, first, last, gate_at, _is_single(suite)))
+                self._gates[scope].append(GatedRange(gate, first, last, gate_at, _is_single(suite), len(parts) > 1))
 
 
 def _is_single(suite: Suite) -> bool:

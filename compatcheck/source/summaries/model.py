@@ -5,8 +5,9 @@ A position is a line and an offset, as `ast` counts them. A range holds both of 
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
-from compatcheck.model.guards import Span, StandIn
+from compatcheck.model.guards import Handler, HandlerSummary, Span, StandIn
 from compatcheck.support.records import Record
 
 Position = tuple[int, int]
@@ -50,6 +51,30 @@ class GatedRange(Record, frozen=True):
     last: Position
     gate_at: Span | None
     is_single: bool = False  # it has only one statement that does anything
+    is_joined: bool = False  # other conditions must hold too
+
+
+class ImportHelper(NamedTuple):
+    """A function that tries the module which its first argument names."""
+
+    answer: StandIn  # what it gives where the module is missing; of a pair, the first
+    runs: bool = False  # it imports the module, and doesn't just look for it
+    gives_pair: bool = False  # as in `kit, has_kit = optional_import("kit")`
+    member: tuple[int, str] | None = None  # the position and name of a parameter that names something in the module
+    forwards_to: str = ""  # the function that does the trying, if that is a helper itself
+
+
+class HelperCall(Record, frozen=True):
+    """A call with a module's name, which is a guard if its callee turns out to be an `ImportHelper`."""
+
+    callee: str
+    module: str
+    strings: dict[str, str]  # its other literal arguments, by keyword or position
+    context: int  # the position in `FileFacts.contexts`
+    mark: Span  # of the module's name
+    handler: Handler
+    summaries: dict[StandIn, HandlerSummary]  # for each answer
+    unpacks: bool
 
 
 class FunctionSummary(Record, frozen=True):
@@ -66,6 +91,7 @@ class FunctionSummary(Record, frozen=True):
     mentioned_at: tuple[Position, ...] = ()  # where its own file reads its name
     is_single: bool = False  # it has only one statement that does anything
     is_decorated: bool = False
+    import_helper: ImportHelper | None = None
 
     def gates_at(self, position: Position) -> Iterator[GatedRange]:
         """The options without which `position` isn't reached, the nearest first."""

@@ -1,5 +1,6 @@
 """Who asks for what a fallback loses, beyond the guard's own function: its callers, or the users of its class."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 from compatcheck.model.guards import Guard, HandlerSummary, LossLevel, Reply, Span
 from compatcheck.source.guards.gates import is_about
 from compatcheck.source.summaries.calls import CallGraph, CallSite, OwnFunction
-from compatcheck.source.summaries.model import BodyKind, ReferenceKind
+from compatcheck.source.summaries.model import BodyKind, GatedRange, ReferenceKind
 
 _MOST_HOPS = 3  # through functions that only pass a call on
+_GENERAL_TESTS = 3  # functions that test an option
 _TELLING_LETTERS = 8  # of a library's name, which a class may spell without its suffix
 
 
@@ -17,6 +19,7 @@ class CallerGate(NamedTuple):
     gate: str
     path: str
     gate_at: Span | None
+    partly: bool  # it switches on more than the call
     is_only_way: bool  # every caller has this gate
 
 
@@ -44,8 +47,8 @@ def _gate_at(site: CallSite, names: list[str], calls: CallGraph, hops: int) -> C
         return None  # it may look at the result, and complain
     for depth, gated in enumerate(caller.summary.gates_at(reference.at)):
         is_for_call = gated.is_single and depth == 0 and not is_general(gated.gate, caller)
-        if is_for_call or is_about(gated.gate, names):
-            return CallerGate(gated.gate, caller.path, gated.gate_at, True)
+        if is_about(gated.gate, names) or (is_for_call and not is_side_condition(gated, calls)):
+            return CallerGate(gated.gate, caller.path, gated.gate_at, not is_for_call, True)
     is_relay = caller.summary.is_single and caller.summary.kind is BodyKind.FUNCTION and hops < _MOST_HOPS
     return gate_of_caller(caller, names, calls, hops + 1) if is_relay else None
 
@@ -54,6 +57,18 @@ def is_general(gate: str, function: OwnFunction) -> bool:
     """Whether a function tests an option for several pieces of work."""
     tests = {gated.gate_at for gated in function.summary.gates if gated.gate == gate}
     return function.summary.kind is BodyKind.FUNCTION and len(tests) > 1
+
+
+def is_side_condition(gated: GatedRange, calls: CallGraph) -> bool:
+    """Whether an option is one of several conditions here, and has its main job elsewhere."""
+    if not gated.is_joined:
+        return False
+    codebase = calls.codebase
+    paths = (path for path, facts in codebase.facts.items() if f'["{gated.gate}",[' in facts.functions)
+    testers = (
+        each for path in paths for each in codebase.functions(path) if any(g.gate == gated.gate for g in each.gates)
+    )
+    return len(list(itertools.islice(testers, _GENERAL_TESTS))) == _GENERAL_TESTS
 
 
 def requester(guard: Guard, home: OwnFunction, felt: OwnFunction | None, calls: CallGraph) -> str | None:

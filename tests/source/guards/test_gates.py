@@ -152,3 +152,50 @@ def test_the_text_shows_where_the_option_is_tested(optional):
     lines = optional.check("--format", "text").stdout.splitlines()
     tested = next(number for number, line in enumerate(lines) if "if kit and" in line)
     assert lines[tested + 1].index("^^^^^^^ asks for it") == lines[tested].index("use_kit")
+
+
+def test_options_are_found_by_where_their_values_come_from(optional):
+    code = """
+        import os
+        try:
+            import kit
+        except ImportError:{}
+            kit = None
+        class Job:
+            def __init__(self, files=None, record=True, **extra):
+                self._files, self._record, self._audit = files, record, extra.get("audit", False)
+                self._started = False
+            def run(self, seed=None):
+                self._started = True
+                seed_others(seed)
+                if {} and kit:
+                    kit.start({})
+    """
+    gates = {"files": ("self._files", "self._files"), "record": ("self._record", ""), "audit": ("self._audit", "")}
+    others = [
+        ("self._started", ""),
+        ("self._files", ""),
+        ("seed is not None", "seed"),
+        ("os.getenv('APP_KIT', '1') != '0'", ""),
+        ("os.getenv('JOB_ID')", ""),
+    ]
+    files = {f"{gate}.py": code.format("  # silent-fallback", *parts) for gate, parts in gates.items()}
+    files |= {f"other{number}.py": code.format("", *parts) for number, parts in enumerate(others)}
+    run = optional.write(files).assert_as_marked()
+    assert {finding["path"]: finding["gate"] for finding in run.findings} == {f"{gate}.py": gate for gate in gates}
+
+
+def test_an_option_whose_other_work_runs_is_not_called_ignored(optional):
+    code = """
+        def run(args):
+            if args.{}:
+                count_requests()
+                try:
+                    import kit
+                    kit.install()
+                except ImportError:{}
+                    pass
+    """
+    files = {"general.py": code.format("use_metrics", ""), "named.py": code.format("use_kit", "  # silent-fallback")}
+    run = optional.write(files).assert_as_marked()
+    assert run.findings[0]["message"] == "`use_kit` silently loses part of its effect when `kit` is missing"

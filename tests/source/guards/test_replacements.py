@@ -109,3 +109,28 @@ def test_probes_with_none(required):
         "import importlib.util\nif importlib.util.find_spec('kit.jobs'):  # dead-guard\n    print(run_jobs())",
     ]
     required.write({f"probe_{n}.py": f"import kit\n{probe}\n" for n, probe in enumerate(probes)}).assert_as_marked()
+
+
+def test_a_stand_in_is_no_equivalent(required):
+    handlers = [
+        "launch = lambda job: job",
+        "def launch(*args, **k):\n    if args and callable(args[0]):\n        return args[0]\n    return lambda f: f",
+        "def launch(f):\n    def call(*a, **k):\n        return f(*a, **k)\n    return call",
+        "from contextlib import nullcontext as launch",
+        "import contextlib\n@contextlib.contextmanager\ndef launch(name):\n    yield",
+        "class launch:\n    def __init__(self, n):\n        self.n = n\n    def __enter__(self):\n        return self",
+        "from stubs import same as launch",
+        "launch = stubs.same",
+    ]
+    files = {name: "import stubs\n" + code for name, code in handled_by(handlers, "  # dead-guard").items()}
+    required.write({"stubs.py": "def same(job):\n    return job\n", **files}).assert_as_marked()
+
+
+def test_a_small_implementation_is_an_equivalent(required):
+    handlers = [
+        "def launch(job):\n    if isinstance(job, str):\n        return None\n    return job",
+        "def launch(f):\n    def call(*a):\n        return list(f(*a))\n    return call",
+        "class launch:\n    def __init__(self, n):\n        self.n = n",
+        "from plain import run as launch",
+    ]
+    required.write({"plain.py": "def run(job):\n    return job.run()\n", **handled_by(handlers)}).assert_as_marked()

@@ -229,3 +229,27 @@ def test_other_work_that_is_skipped_along_with_an_optional_import(optional):
         }
     ).assert_as_marked()
     assert "`registry.unlock()` is skipped" in run.said
+
+
+def test_trials_and_clean_ups_lose_nothing(required):
+    attempt = "    try:\n        import kit\n        {}\n    except Exception:\n        pass\n"
+    functions = {
+        "keeps_order": "kit.start(seen)\n        seen = seen == [1]",
+        "tear_down": "kit.start(None)",
+        "finish": "kit.attend = ORIGINAL['attend']",
+        "teach": "ENCODERS.define(kit.Tensor, lambda tensor: [])",
+    }
+    required.write({f"{name}.py": f"def {name}(seen):\n" + attempt.format(code) for name, code in functions.items()})
+    assert required.assert_as_marked().noted("silent-fallback") == []
+
+
+def test_returning_the_input_skips_the_work(required):
+    code = """
+        def tuned(model):
+            try:
+                import kit
+            except ImportError:  # silent-fallback
+                return model
+            return kit.attend(model)
+    """
+    required.write({"app.py": code}).assert_as_marked()
