@@ -21,11 +21,11 @@ def _start_log(context: click.Context, option: click.Parameter, wanted: bool) ->
         return
     import logging
 
-    class Handler(logging.Handler):
+    class ToStandardError(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             say(printable(record.getMessage()))
 
-    logger, handler = logging.getLogger("compatcheck"), Handler()
+    logger, handler = logging.getLogger("compatcheck"), ToStandardError()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)

@@ -1,3 +1,5 @@
+import time
+
 FILES = {"requirements.txt": "kit==1.0\n", "app.py": "import kit\nimport other\n"}
 DECISIONS = ["pin: kit==1.0 at requirements.txt:1 wins", "unknown: other at app.py:2: nothing declares `other`"]
 
@@ -24,6 +26,8 @@ def test_the_log_holds_no_credential_and_no_control_character(project):
 
 def test_a_warm_run_without_it_needs_no_logging(project):
     project.publish("kit==1.0", {"kit/__init__.py": ""})
-    cold = project.write(FILES).check()
+    project.write(FILES)
+    time.sleep(2.6)  # the times of a younger file are not trusted
+    cold = project.check()
     refuse = "import sys; sys.addaudithook(lambda event, about: event == 'import' and about[0] == 'logging' and 1 / 0)"
     assert project.check(before=refuse).json == cold.json

@@ -34,8 +34,10 @@ def test_nor_over_a_file_of_git(project, bystander):
 @pytest.mark.parametrize("output_format", CHECK_FORMATS)
 def test_an_earlier_report_outside_is_replaced(project, bystander, output_format):
     project.write({"compatcheck.toml": 'output-file = "../report"'})
-    codes = [project.check("--format", output_format, "--with", f"kit=={v}").code for v in ("1.0", "2.0", "1.0")]
-    assert codes == [1, 0, 1]
+    # A clean concise report is empty, and an empty file may be anyone's.
+    versions = ("1.0", "1.0") if output_format == "concise" else ("1.0", "2.0", "1.0")
+    codes = [project.check("--format", output_format, "--with", f"kit=={v}").code for v in versions]
+    assert codes == [1 if version == "1.0" else 0 for version in versions]
     assert "missing-import" in (project.scratch / "report").read_text()
 
 
