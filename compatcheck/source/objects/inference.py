@@ -114,7 +114,8 @@ class ValueInference:
         annotation = self.annotations.value(function.node.returns, block)
         if YIELD in function.bindings:
             step = Step.ASYNC_ITERATE if isinstance(function.node, ast.AsyncFunctionDef) else Step.ITERATE
-            return annotation or self.values.table({step: self.of_bindings(function.bindings[YIELD])})
+            is_iterator = self.values.nodes[annotation].kind is ValueKind.TABLE  # and not just what it yields
+            return annotation if is_iterator else self.values.table({step: self.of_bindings(function.bindings[YIELD])})
         returned = self.of_bindings(function.bindings[RETURN]) if RETURN in function.bindings else UNKNOWN
         return self.values.declared(annotation, returned) if annotation else returned if returned > NOTHING else UNKNOWN
 
@@ -130,6 +131,8 @@ class ValueInference:
         bindings = self._index.bindings_of(node, block)
         if not bindings:
             return self.values.add(ValueKind.IMPORT, f":{node.id}") if self._index.may_come_from_star(node.id) else 0
+        if any(isinstance(each.node, FUNCTIONS) and each.block.scope in self.classes for each in bindings):
+            return UNKNOWN  # within its class's body, a property is not yet its value
         return self._checked(self.of_bindings(bindings, block), bindings)
 
     def _checked(self, value: int, bindings: Sequence[Binding]) -> int:

@@ -236,11 +236,11 @@ def _merged(values: Iterable[LinkedValue]) -> Values:
 
 
 def _is_built(value: LinkedValue) -> bool:
-    """Whether it is what a class was called for, which says more than an annotation does."""
+    """Whether it is a tuple, or what a class was called for, which says more than an annotation does."""
     if isinstance(value, LibraryValue):
         name = (value.root, *value.steps)[-2:][0].rpartition(":")[2].lstrip("._")
         return value.steps[-1:] == (RESULT,) and name[:1].isupper()
-    return isinstance(value, OwnInstance) and value.is_exact
+    return (isinstance(value, OwnInstance) and value.is_exact) or isinstance(value, OwnTable)
 
 
 def _lost(value: LinkedValue, cause: str) -> LostValue | None:

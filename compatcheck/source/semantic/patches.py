@@ -142,7 +142,7 @@ class PatchFinder:
         return isinstance(node, (ast.Import, ast.ImportFrom))
 
     def _set(self, owner: ast.expr, name: str | None, block: Block, changes: _Changes) -> None:
-        if getattr(owner, "id", "") in ("self", "cls"):
+        if getattr(owner, "id", "") in ("self", "cls") and block.class_scope:
             return
         chain = self._chains.follow(owner, block)
         if name is None or name == "__class__":

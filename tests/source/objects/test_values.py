@@ -12,6 +12,9 @@ SILENT = {
     "assigned_to_a_librarys_instance": "def tag(x): x.gone = 1\ndef f(): kit.default.gone",
     "class_without_instances": "def f(made: kit.Auto): made.gone",
     "interface": "def f(c: kit.Interface): c.send(1)",
+    "setter": "class A:\n    @property\n    def c(self) -> kit.Client: ...\n    @c.setter\n    def c(self, v): ...",
+    "set_by_a_borrowed_method": "def init(self): self.gone = 1\ndef f(c: kit.Client): c.gone",
+    "tuple_against_its_annotation": "def make(c: kit.Client) -> kit.Client: return c, 1\nmake(1).count(1)",
     "probed": "def f(c: kit.Client):\n    if hasattr(c, 'gone'): c.gone()",
     "other_branch_of_a_probe": "def f(c: kit.Client):\n    if hasattr(c, 'send'): c.send(1)\n    else: c.gone()",
     "probe_kept_in_a_flag": (
