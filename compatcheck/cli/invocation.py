@@ -77,7 +77,9 @@ def invocation(
     if not (is_check or "output-file" in given):
         preferences = replace(preferences, output_file=None)
     if preferences.output_file:
-        protect_output_file(preferences.output_file, settings, from_command_line="output-file" in given)
+        protect_output_file(
+            preferences.output_file, settings, preferences.format, from_command_line="output-file" in given
+        )
     return Invocation(settings, preferences, is_review)
 
 

@@ -65,20 +65,20 @@ def left_out_notices(left_out: Sequence[str]) -> tuple[str, ...]:
     return (f"--untrusted left out {', '.join(left_out[:_MOST_NAMED])}{more}",) if left_out else ()
 
 
-def protect_output_file(path: str, settings: Settings, *, from_command_line: bool) -> None:
+def protect_output_file(path: str, settings: Settings, output_format: str, *, from_command_line: bool) -> None:
     """Refuse a report that a repository's setting or link would put over someone's file outside the root."""
     root = settings.root
     by_setting = not from_command_line and any(belongs_to_repository(file, root) for file in settings.settings_files)
     if not (by_setting or is_within(path, root)) or not is_outside(path, root):
         return
-    if settings.untrusted or not _is_replaceable(path):
+    if settings.untrusted or not _is_replaceable(path, output_format):
         raise CompatcheckError(
             f"left {os.path.realpath(path)} alone: it is outside the project's files, and compatcheck did not write it;"
             " to write the report there, give that path to --output-file"
         )
 
 
-def _is_replaceable(path: str) -> bool:
+def _is_replaceable(path: str, output_format: str) -> bool:
     """Whether nothing would be lost: there is no file, or it holds an earlier report."""
     try:
         status = os.stat(path)
@@ -90,4 +90,6 @@ def _is_replaceable(path: str) -> bool:
             content = file.read()
     except OSError as error:
         return isinstance(error, FileNotFoundError)
+    if not content:
+        return output_format == "concise"  # the one format whose report can be empty
     return any(re.match(mark, content, re.DOTALL) for mark in _REPORT_MARKS)
