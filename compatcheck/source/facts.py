@@ -139,6 +139,7 @@ class FileFacts(Record, frozen=True):
     contexts: tuple[Context, ...] = ()
     guards: tuple[Guard, ...] = ()
     patches: tuple[str, ...] = ()  # dotted names that the file assigns on what it imports; `kit.*` for `setattr`
+    replacements: tuple[str, ...] = ()  # the same, where it first reads the original
     ignores: tuple[IgnoreComment, ...] = ()
     cell_starts: tuple[tuple[int, int], ...] = ()  # for a notebook: each code cell's number and first line
     unreadable: Unreadable | None = None

@@ -17,21 +17,28 @@ class LastingPatches:
 
     def __init__(self) -> None:
         self._patchers: dict[str, str] = {}
+        self._assigned: set[str] = set()  # by the project
+        self._replaced: set[str] = set()
 
-    def add_from_project(self, names: Iterable[str]) -> None:
-        for name in sorted(names):
-            for spelling in _spellings(name.replace(RESULT, "")):
-                self._patchers.setdefault(spelling, "the project")
+    def add_from_project(self, names: Iterable[str], replaced: Iterable[str]) -> None:
+        self._assigned.update(spelling for name in names for spelling in _spellings(name.replace(RESULT, "")))
+        self._replaced.update(spelling for name in replaced for spelling in _spellings(name))
 
     def add_from_import(self, module: str, names: Iterable[str]) -> None:
         for name in names:
             self._patchers.setdefault(name, f"importing `{module}`")
 
     def applied_to(self, answer: Answer, query: Query) -> Answer:
-        if answer.failure is not None:
-            for name in _cures(answer.failure, query):
-                if name in self._patchers and not (answer.failure.kind is FailureKind.PATCH and _is_same(name, query)):
-                    return unknown(f"{self._patchers[name]} {_change(name)} at run time")
+        failure = answer.failure
+        if failure is None:
+            return answer
+        for name in _cures(failure, query):
+            is_missing = failure.kind is not FailureKind.CALL and _is_same(name, query.up_to(failure.step))
+            is_assigned = name in self._assigned and not (is_missing and failure.kind is FailureKind.PATCH)
+            if is_assigned or (name in self._replaced and not is_missing):
+                return unknown(f"the project {_change(name)} at run time")
+            if name in self._patchers:
+                return unknown(f"{self._patchers[name]} {_change(name)} at run time")
         return answer
 
 

@@ -129,6 +129,13 @@ class Codebase:
         """Dotted names that the project assigns on libraries; `kit.*` where the name can't be told."""
         return frozenset(name for path, file in self.facts.items() for name in self._in_libraries(path, file.patches))
 
+    @functools.cached_property
+    def replacements(self) -> frozenset[str]:
+        """Those that it assigns only after reading the original, which fails if the name is absent."""
+        return frozenset(
+            name for path, file in self.facts.items() for name in self._in_libraries(path, file.replacements)
+        )
+
     def temporary_patches(self) -> Iterator[tuple[str, TemporaryPatch]]:
         """Each with its file, and with the names that it has in the libraries."""
         for path, file in self.facts.items():
@@ -140,7 +147,11 @@ class Codebase:
         facts = {
             path: replace(
                 file,
-                patches=(*file.patches, *(name for patch in file.temporary_patches for name in patch.names)),
+                patches=(
+                    *file.patches,
+                    *file.replacements,
+                    *(name for patch in file.temporary_patches for name in patch.names),
+                ),
                 assigned=(*file.assigned, *(name for patch in file.temporary_patches for name in patch.attributes)),
                 temporary_patches=(),
             )

@@ -40,12 +40,13 @@ def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
         uses=uses,
         contexts=contexts.contexts,
         patches=tuple(sorted(patches.lasting.names)),
+        replacements=tuple(sorted(patches.replacing.names)),
         ignores=ignore_comments(syntax.text, syntax.tree),
         imports=imports,
         standard_imports=standard_imports,
         tests=tuple(contexts.tests),
         definitions=tuple(_definitions(index, chains, conditions)),
-        assigned=tuple(sorted(patches.lasting.attributes)),
+        assigned=tuple(sorted(patches.lasting.attributes | patches.replacing.attributes)),
         temporary_patches=tuple(patches.temporary),
         defined=frozenset(
             name

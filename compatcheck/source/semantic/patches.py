@@ -1,13 +1,14 @@
 """What a file adds to the modules, classes and objects that it takes from elsewhere, for good or for a while."""
 
 import ast
+import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from compatcheck.source.facts import TemporaryPatch
-from compatcheck.source.semantic.blocks import Block, Imported
+from compatcheck.source.semantic.blocks import Binding, Block, Imported
 from compatcheck.source.semantic.chains import ChainResolver, is_module_name
 from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.syntax.nodes import dotted_name, last_name, spine, string_at, string_of
@@ -44,11 +45,13 @@ class PatchFinder:
         self._chains = chains
         self._patch_names = {"patch", *(each.bound for each in index.imports if each.name == "patch")}
         self.lasting = _Changes()
+        self.replacing = _Changes()  # those that first save the original, and so can't add a name
         self.temporary: list[TemporaryPatch] = []
         self.mocked: list[MockTarget] = []
         for target, binding in index.stores:
             if isinstance(target, ast.Attribute):
-                self._set(target.value, target.attr, binding.block, self.lasting)
+                changes = self.replacing if self._was_read(target, binding) else self.lasting
+                self._set(target.value, target.attr, binding.block, changes)
             else:
                 self._set_item(target.value, string_of(target.slice), binding.block, self.lasting)
         for node, root, block in (*index.references, *index.other_references):
@@ -60,6 +63,29 @@ class PatchFinder:
                 self._temporary_patch(form, call, block)
             elif called in _WATCHED_CALLS and node.args and getattr(root, "id", "self") != "self":
                 self._call(node, block)
+
+    def _was_read(self, target: ast.Attribute, store: Binding) -> bool:
+        """Whether `original = kit.name` has run before `kit.name = ...`."""
+        name = dotted_name(target)
+        if not name or name.startswith("self."):
+            return False
+        return any(
+            isinstance(each.value, ast.Attribute)
+            and dotted_name(each.value) == name
+            and each.position < store.position
+            and store.block.is_within(each.block)
+            for each in self._saved.get(target.attr, ())
+        )
+
+    @functools.cached_property
+    def _saved(self) -> dict[str, list[Binding]]:
+        """By its name, the variables that are given an attribute."""
+        saved: dict[str, list[Binding]] = {}
+        for bindings in (bindings for scope in self._index.scopes for bindings in scope.bindings.values()):
+            for each in bindings:
+                if isinstance(each.value, ast.Attribute):
+                    saved.setdefault(each.value.attr, []).append(each)
+        return saved
 
     def _call(self, call: ast.Call, block: Block) -> None:
         called, subject = last_name(call), call.args[0]

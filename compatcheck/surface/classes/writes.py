@@ -176,6 +176,8 @@ def _only_reads(parent: ast.AST, table: ast.AST) -> bool:
             return last_name(callee) in READING_CALLS
         case ast.keyword(None) | ast.Subscript():
             return True
+        case ast.Assign([ast.Attribute(_, "__dict__")]):
+            return True  # the store is a write of its own
         case ast.Dict(keys, values):
             return any(key is None and value is table for key, value in zip(keys, values, strict=True))
     return isinstance(parent, _READING_NODES)

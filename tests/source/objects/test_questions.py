@@ -4,6 +4,8 @@ MOCK = "from unittest import mock\n"
 SILENT = {
     "patch_of_what_exists": "kit.Queue.push = print",
     "patch_that_the_project_reads": "kit.gone = {}\ndef f(library): library.gone",
+    "replacement_takes_more": "original = kit.command\nkit.command = print\nkit.command(1, 2)",
+    "read_only_once_patched": "def f(done):\n    if done: old = kit.gone\n    kit.gone = 1",
     "patch_behind_a_probe": "if hasattr(kit, 'Reply'): print()\nelse: kit.gone = 1",
     "new_attribute_of_an_instance": "c = kit.Client()\nc.gone = 1",
     "mock_that_creates": MOCK + "mock.patch('kit.gone', create=True)\nmock.patch('kit.open')",
@@ -22,6 +24,7 @@ SILENT = {
 }
 FOUND = {
     "patch": "kit.gone = 1  # dead-patch\nsetattr(kit.Client, 'gone', 1)  # dead-patch",
+    "patch_that_saves_the_original": "original = kit.gone  # missing-attribute\nkit.gone = original",
     "patch_in_a_guard": "def f():\n    try:\n        kit.gone = 1  # dead-patch\n    except Exception:\n        raise",
     "mock": MOCK + "@mock.patch('kit.fast.gone')  # missing-attribute\ndef test(_): ...",
     "mock_object": MOCK + "def test():\n    with mock.patch.object(kit.Client, 'gone'): ...  # missing-attribute",
