@@ -12,8 +12,13 @@ def serves_names(tree: ast.Module) -> bool:
     """Whether the module has a way to gain names at run time. Without one, a promise is only a mistake."""
     if "__getattr__" in bound_names(tree):
         return True
+    imported = {node.asname or node.name.rpartition(".")[2] for node in ast.walk(tree) if isinstance(node, ast.alias)}
     for node in ast.walk(tree):
         match node:
+            case ast.Call(func=ast.Name(id="setattr"), args=[target, key, _]) if text_of(key) is None:
+                # A module may import itself, in a function that only compiled code calls.
+                if last_name(target) in imported:
+                    return True
             case ast.Subscript(value=ast.Attribute(attr="modules"), slice=ast.Name(id="__name__")):
                 return True
             case ast.Subscript(value=ast.Call(func=ast.Name(id="globals")), ctx=ast.Store()):

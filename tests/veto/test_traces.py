@@ -116,3 +116,18 @@ def test_a_plug_in_of_the_version_that_runs_counts_for_its_floor(project):
     project.publish("addon==1.0", {"addon.py": "import kit\ndef load():\n    kit.later = 1\n"}, requires=["kit"])
     project.write({"requirements.txt": "kit>=1.0\naddon==1.0\n", "app.py": "import kit\nkit.later\n"})
     project.assert_as_marked()
+
+
+@pytest.mark.parametrize(
+    ("setter", "mark"),
+    [
+        ("from kit import kinds\n    setattr(kinds, kind.__name__, kind)", ""),
+        ("import kit.kinds\n    setattr(kit.kinds, kind.__name__, kind)", ""),
+        ("setattr(kind, kind.__name__, 1)", MISSING),
+    ],
+)
+def test_a_stub_of_a_module_that_outside_code_fills(project, setter, mark):
+    files = {"kit/kinds.py": f"def _add(kind):\n    {setter}\n", "kit/kinds.pyi": "class Wide: ...\n"}
+    project.publish("kit==1.0", {"kit/__init__.py": "", **files})
+    app = f"import kit.kinds\nprint(kit.kinds.Wide){mark}\nprint(kit.kinds.Narrow){MISSING}\n"
+    project.write({"requirements.txt": "kit==1.0\n", "app.py": app}).assert_as_marked()
