@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from compatcheck.evaluate import Cause, Class, Function, Instance, RaisedError, Value, children_of, order_of
 from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
-from compatcheck.surface.calls.binding import Rejection
+from compatcheck.surface.calls.arguments import Rejection
 from compatcheck.surface.checks.overrides import RejectedCall
 from compatcheck.surface.classes import members
 from compatcheck.surface.library import Library

@@ -41,7 +41,7 @@ from compatcheck.model.queries import (
 )
 from compatcheck.surface import failures
 from compatcheck.surface.calls import deprecations
-from compatcheck.surface.calls.binding import bound_parameters
+from compatcheck.surface.calls.arguments import bound_parameters
 from compatcheck.surface.calls.signatures import CallChecker
 from compatcheck.surface.checks import abstract, overrides
 from compatcheck.surface.classes import members, served, subclasses
@@ -155,7 +155,7 @@ class _Walk:
                 else self._of_subclass(subject, check)
             )
         if step in (Step.INSTANCE, Step.SUBCLASS, Step.MIXED, Step.SUPER):
-            return self.go(_related(subject, Step(step)), position + 1)
+            return self.go(related(subject, Step(step)), position + 1)
         return self.go(protocols.taken_from(self._library, subject, step), position + 1)
 
     def _attribute(self, subject: Value, name: str, position: int) -> Answer:
@@ -193,7 +193,7 @@ class _Walk:
             return _absent(failures.of_call(library, self._query, subject, objection))
         warnings = (deprecations.by_call(library, position, call) for call in checker.reached)
         deprecation = self._by_decorator(subject, position) or next(filter(None, warnings), None)
-        bound, parameters = bound_parameters(checker.reached, shape)
+        bound, parameters = bound_parameters(((call.signature, call.shape) for call in checker.reached), shape)
         return _with(deprecation, replace(PRESENT, bound=bound, parameters=parameters))
 
     def _by_decorator(self, subject: Value, position: int) -> Deprecation | None:
@@ -244,7 +244,7 @@ class _Walk:
         return _absent(failure)
 
 
-def _related(subject: Value, step: Step) -> Value:
+def related(subject: Value, step: Step) -> Value:
     if step is Step.SUPER:
         return SuperOf(subject.instance) if isinstance(subject, ClassOf) else subject
     if type(subject) is not Class:

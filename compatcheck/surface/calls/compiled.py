@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, Value, order_of, read_source
 from compatcheck.model.queries import CallShape
-from compatcheck.surface.calls.binding import Objection, Signature, bind, signature_of
+from compatcheck.surface.calls.arguments import Signature, bind
+from compatcheck.surface.calls.binding import Objection, signature_of
 from compatcheck.surface.classes.standard_bases import stand_in_for
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules.declarations import stub_path

@@ -18,7 +18,8 @@ from compatcheck.evaluate import (
     widened,
 )
 from compatcheck.model.queries import CallShape
-from compatcheck.surface.calls.binding import Objection, Signature, bind, unless_rejected
+from compatcheck.surface.calls.arguments import Signature, bind
+from compatcheck.surface.calls.binding import Objection, unless_rejected
 from compatcheck.surface.classes.bodies import fields_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations

@@ -25,16 +25,8 @@ from compatcheck.evaluate import (
 )
 from compatcheck.model.queries import CallShape, Step
 from compatcheck.surface.calls import compiled, constructors, decorators
-from compatcheck.surface.calls.binding import (
-    AcceptedCall,
-    Objection,
-    Rejection,
-    Signature,
-    bind,
-    signature_of,
-    unless_rejected,
-    with_receiver,
-)
+from compatcheck.surface.calls.arguments import Rejection, Signature, bind
+from compatcheck.surface.calls.binding import AcceptedCall, Objection, signature_of, unless_rejected, with_receiver
 from compatcheck.surface.calls.forwarding import Forward, Forwarding
 from compatcheck.surface.classes import creation
 from compatcheck.surface.classes.bodies import classes_of, declared_function, is_compiled, stores_of

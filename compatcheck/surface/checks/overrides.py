@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from compatcheck.evaluate import Class, Definition, Source, Unknown, order_of
 from compatcheck.model.queries import CallShape, Override
-from compatcheck.surface.calls.binding import Rejection, Signature, bind, with_receiver
+from compatcheck.surface.calls.arguments import Rejection, Signature, bind
+from compatcheck.surface.calls.binding import with_receiver
 from compatcheck.surface.classes.bodies import classes_of, declared_function, outlines_of, stores_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import edges, is_name, last_name, receiver_of

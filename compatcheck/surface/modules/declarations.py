@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compatcheck.evaluate import (
+    MORE,
     Compiled,
     LimitError,
     Module,
@@ -169,6 +170,15 @@ def value_at(library: Library, origin: DeclaredOrigin) -> Value:
         return module
     outcome = machine.attempt(lambda: import_from(machine, module, origin.module, origin.name))
     return machine.unknown(f"`{origin.module}` could not be followed") if outcome.error else if_there(outcome.result)
+
+
+def declared_names(library: Library, module: Module) -> set[str]:
+    """The names in a module's `TYPE_CHECKING` blocks and stub, and in the stubs that those import with a star."""
+    tables = [_table_of(module.hints, module.path), _file_table(library, stub_path(library, module.path))]
+    starred = [f"{ROOT}/{source.replace('.', '/')}" for table in tables for source in table.stars]
+    paths = [*starred, *getattr(module.names.get(MORE), "paths", ())]
+    tables += [_file_table(library, stub_path(library, path)) for path in paths]
+    return {name for table in tables for name in table.names} - {"*"}
 
 
 def hinted_names(library: Library, module: Module) -> list[str]:
