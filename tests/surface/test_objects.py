@@ -206,3 +206,23 @@ def test_only_subclasses_that_may_differ_count_against_the_limit():
 def test_a_call_of_what_could_only_be_data_awaits_another_release(served, query, is_provisional):
     answer = kit(f"class A:\n    def __getattr__(self, name):\n        return {served}").ask(f"kit:A () {query}")
     assert (answer.verdict, bool(answer.provisional)) == ("unknown", is_provisional)
+
+
+def test_classes_are_followed_past_a_modules_proxy_and_beside_a_wrapped_function(project):
+    kit = """
+        import functools, sys
+        class Proxy:
+            def __init__(self, module):
+                object.__setattr__(self, "module", module)
+            def __getattribute__(self, name):
+                return unknown(self, name)
+        class Client:
+            def send(self): ...
+        def command(f):
+            def wrapper(): ...
+            return functools.update_wrapper(wrapper, f)
+        sys.modules[__name__] = Proxy(sys.modules[__name__])
+    """
+    project.publish("kit==1.0", {"kit/__init__.py": kit})
+    app = "from kit import Client\ndef f(c: Client): c.send(), c.gone  # missing-attribute\n"
+    project.write({"requirements.txt": "kit==1.0", "app.py": app}).assert_as_marked()

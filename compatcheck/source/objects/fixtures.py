@@ -28,9 +28,12 @@ class FixtureParameters:
         is_fixture = fixture_name(node) is not None
         if not (is_fixture or node.name.startswith("test")) or parameter.arg in self._parametrized:
             return None
-        required = node.args.args[: len(node.args.args) - len(node.args.defaults)]
-        # `mock.patch` and hypothesis pass arguments of their own.
-        is_plain = all(last_name(each) == "fixture" or ".mark." in _written(each) for each in node.decorator_list)
+        names = [_written(each) for each in node.decorator_list]
+        mocks = sum(name.endswith((".patch", ".patch.object")) for name in names)  # each may fill the next parameter
+        first = mocks + (owner.kind is ScopeKind.CLASS)
+        required = node.args.args[first : len(node.args.args) - len(node.args.defaults)]
+        # Another decorator, such as one of hypothesis, may pass any argument.
+        is_plain = mocks + sum(name.endswith(".fixture") or ".mark." in name for name in names) == len(names)
         return (is_fixture or owner.kind is ScopeKind.CLASS) if is_plain and parameter in required else None
 
     @functools.cached_property

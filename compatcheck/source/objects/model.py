@@ -39,13 +39,14 @@ class ValueNode(Record, frozen=True):
 
 
 class UseKind(IntEnum):
-    """The kinds from `QUESTION` on are counted only where they fail, since most are no use of a library at all."""
+    """All but `MEMBER` are counted only where they fail, since most are no use of a library at all."""
 
     MEMBER = 0  # attributes, or a call
     QUESTION = 1  # the keywords in a `**options`, an override or an abstract method
     PATCH = 2
     MOCK_TARGET = 3
     IMPORT_PATH = 4
+    REFINED = 5  # takes the place of the `Use` with the same marks, if that starts from a module of the project
 
 
 class ObjectUse(Record, frozen=True):

@@ -1,5 +1,6 @@
 """The facts about one file's objects, put together."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -30,6 +31,13 @@ def object_facts(
     inference = ValueInference(index, chains, narrowing, contexts.condition)
     finder = ObjectUseFinder(syntax, inference)
     finder.find(direct.unfollowed, mocked)
+    finder.refine(
+        (node, block)
+        for node, root, block in direct.on_results
+        if narrowing.is_in_doubt(root.id, block)
+        or probes.is_behind_probe(block, ())
+        or any(isinstance(each.node, ast.AnnAssign) for each in index.bindings_of(root, block))
+    )
 
     def context(block: Block, requires: tuple[Precondition, ...] = ()) -> int:
         return contexts.object_number(block, requires, probes.is_behind_probe(block, requires))

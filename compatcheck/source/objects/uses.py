@@ -53,6 +53,11 @@ class ObjectUseFinder:
             value = self._inference.of_import(module, name)
             self._add(value, [], UseKind.IMPORT_PATH, [self._columns.span(string)], block)
 
+    def refine(self, references: Iterable[tuple[ast.expr, Block]]) -> None:
+        """Follow these again, since an annotation or a test says more of them than their import does."""
+        for node, block in references:
+            self._reference(spine(node), block, UseKind.REFINED)
+
     def uses(self, context: Callable[[Block, tuple[Precondition, ...]], int]) -> tuple[ObjectUse, ...]:
         return tuple(
             ObjectUse(
@@ -75,22 +80,24 @@ class ObjectUseFinder:
             for attempt in block.attempts if kind is not UseKind.PATCH else ():
                 attempt.has_object_use |= not attempt.catches.isdisjoint(MISSING_API_ERRORS)
 
-    def _reference(self, nodes: Sequence[ast.Attribute | ast.Call], block: Block) -> None:
+    def _reference(
+        self, nodes: Sequence[ast.Attribute | ast.Call], block: Block, kind: UseKind = UseKind.MEMBER
+    ) -> None:
         """One use for each call, and one for what follows the last. So does an attribute whose class is tested."""
         run: list[ast.Attribute] = []
         for node in nodes:
             if isinstance(node, ast.Call):
-                self._run(run, node, block)
+                self._run(run, node, block, kind)
                 run = []
             else:
                 run.append(node)
                 if self._inference.is_narrowed(node, block):
-                    self._run(run, None, block)
+                    self._run(run, None, block, kind)
                     run = []
         if run:
-            self._run(run, None, block)
+            self._run(run, None, block, kind)
 
-    def _run(self, attributes: Sequence[ast.Attribute], call: ast.Call | None, block: Block) -> None:
+    def _run(self, attributes: Sequence[ast.Attribute], call: ast.Call | None, block: Block, kind: UseKind) -> None:
         start = attributes[0].value if attributes else call.func if call else None
         if len(attributes) == 1 and type(start) is ast.Name and start.id in RECEIVERS:
             owner, name = block.class_scope, attributes[0].attr
@@ -104,7 +111,7 @@ class ObjectUseFinder:
         if call:
             shape, call_marks = call_shape(call, self._columns)
             steps, marks = [*steps, shape.step], [*marks, *call_marks]
-        self._add(value, steps, UseKind.MEMBER, marks, block)
+        self._add(value, steps, kind, marks, block)
 
     def _options(self, call: ast.Call, block: Block) -> None:
         for unpacked in (keyword for keyword in call.keywords if keyword.arg is None):

@@ -1,11 +1,11 @@
 """Turns the uses of objects into questions for the libraries."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from compatcheck.model.queries import AT_IMPORT, Instantiation, Override, Query, Step
 from compatcheck.source.facts import FileFacts, LostUse, Use
-from compatcheck.source.objects.model import UseKind
+from compatcheck.source.objects.model import ObjectUse, UseKind
 from compatcheck.source.project.linked_values import UNFOLLOWED, ClassId, LibraryValue, LostValue, OwnClass, Values
 from compatcheck.source.project.objects import ObjectLinker
 from compatcheck.support.records import Record
@@ -33,19 +33,28 @@ class ObjectUses:
         self.lost: dict[str, list[LostUse]] = defaultdict(list)
         self._instantiated: dict[ClassId, tuple[str, int]] = {}
 
-    def add_file(self, path: str, own_uses: Iterable[Use]) -> None:
+    def add_file(self, path: str, own_uses: Sequence[Use]) -> None:
         """`own_uses` start from an import of the project's own."""
         linker, file = self._linker, self._facts[path]
+        unrefined = {use.marks for use in own_uses}
         for use in file.objects.uses:
+            if use.kind is UseKind.REFINED:
+                sites = tuple([site for site in use.sites if site[1] in unrefined])
+                unrefined.difference_update(marks for _, marks in sites)
+                use = ObjectUse(use.value, use.steps, UseKind.MEMBER, sites)
             start = linker.value(path, use.value)
             if use.kind is UseKind.IMPORT_PATH and start != (LibraryValue(file.objects.values[use.value].text),):
                 continue  # it names a module of the project
-            if start != UNFOLLOWED:
+            if start != UNFOLLOWED and use.sites:
                 self._follow(path, start, use.steps.split(), use.kind, use.sites)
         probes = {guard.site.id for guard in file.guards if guard.is_probe}
         groups: dict[tuple[str, int], list[_Site]] = defaultdict(list)
         for query, first_step, context, _, marks in own_uses:
-            if first_step != AT_IMPORT and not (probes and probes.intersection(file.contexts[context].guards)):
+            if (
+                first_step != AT_IMPORT
+                and marks in unrefined
+                and not (probes and probes.intersection(file.contexts[context].guards))
+            ):
                 groups[query, first_step].append((context, marks))
         for (query, first_step), sites in groups.items():
             root, *steps = query.split(" ")

@@ -175,7 +175,8 @@ class ObjectLinker:
             return (OwnInstance(own, False),)
         if step == RESULT:
             made = self._members.own_member(OwnClass(own), "__new__")
-            is_own = made is None or all(isinstance(each, OwnInstance) for each in self.follow(made, [RESULT]))
+            results = self.follow(tuple(filter(None, made or ())) or UNFOLLOWED, [RESULT])
+            is_own = made is None or all(isinstance(each, OwnInstance) for each in results)
             return (OwnInstance(own, is_exact and made is None),) if is_own else UNFOLLOWED
         return self._members.constructor(own, step) if step[0] == "(" and is_exact else UNFOLLOWED
 

@@ -45,6 +45,7 @@ class UseFinder:
         self.probes: dict[ast.AST, Attempt] = {}
         # Each reference that isn't followed to its end, with the count of its attributes and calls that are.
         self.unfollowed: list[tuple[ast.expr, int, Block]] = []
+        self.on_results: list[tuple[ast.expr, ast.Name, Block]] = []  # the others that start from a call's result
         for module, name, bound, node, block in index.imports:
             self._import(FoundImport(columns.word(node, node.name), module, name, bound, block))
         for outermost, root, block in index.references:
@@ -53,6 +54,8 @@ class UseFinder:
             followed = self._reference(chain, outermost, block) if chain and is_absolute else 0
             if followed is not None:
                 self.unfollowed.append((outermost, followed, block))
+            elif chain and chain.is_result:
+                self.on_results.append((outermost, root, block))
 
     def _import(self, found: FoundImport) -> None:
         for attempt in found.block.attempts:

@@ -54,10 +54,16 @@ class _Writes:
                 case ast.Call(ast.Name("exec"), [_, *tables]):
                     # The code reaches only what its namespace holds.
                     yield from [AttributeWrite(table, ANY_NAME) for table in tables] or [AttributeWrite(None, ANY_NAME)]
-                case ast.Call(callee, [owner, *_]) if _copies_attributes(callee):
+                case ast.Call(callee, [owner, *_]) if _copies_attributes(callee) and not self._is_inner_function(owner):
                     yield AttributeWrite(owner, ANY_NAME)
                 case ast.Name(name, ast.Load()) | ast.Attribute(_, name) if name.rstrip("_").endswith("setattr"):
                     yield from self._of_setattr(parent, node)
+
+    def _is_inner_function(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call) and last_name(node.func) == "cast" and node.args:
+            node = node.args[-1]
+        inner = (each for each in self._parents if isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef)))
+        return self._is_function and any(is_name(node, each.name) for each in inner)
 
     def _through_table(
         self, owner: ast.expr, table: ast.AST, parent: ast.AST, is_first: bool = True

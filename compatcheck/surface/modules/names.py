@@ -10,8 +10,10 @@ from compatcheck.evaluate import (
     MORE,
     Binaries,
     Cause,
+    Class,
     Compiled,
     External,
+    Instance,
     Module,
     Native,
     RaisedError,
@@ -26,6 +28,7 @@ from compatcheck.evaluate import (
     import_from,
     import_module,
     import_quietly,
+    inherited,
     items_of,
     may_be_missing,
     maybe,
@@ -75,6 +78,8 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
         return _unless_in_doubt(library, module, name, error)
     if not may_be_missing(value):
         return value
+    if type(original := module.names.get(name)) is Class and _is_proxied(library, module):
+        return original
     if origin := _declaration(library, module, name, widened(value)):
         if type(if_there(value)) is Compiled and not origin.module:
             return if_there(value)
@@ -82,6 +87,12 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
     if error := _ruled_out(library, module, name, look):
         return _unless_in_doubt(library, module, name, error)
     return value
+
+
+def _is_proxied(library: Library, module: Module) -> bool:
+    """Whether an object that serves every attribute has taken its place, as one that warns of old names does."""
+    stand_in = if_there(library.machine.force(library.machine.aliases.get(module.name)))
+    return type(stand_in) is Instance and inherited(library.machine, stand_in.cls, "__getattribute__") is not MISSING
 
 
 def _unless_in_doubt(library: Library, module: Module, name: str, error: RaisedError) -> Value:

@@ -15,6 +15,10 @@ SILENT = {
     "setter": "class A:\n    @property\n    def c(self) -> kit.Client: ...\n    @c.setter\n    def c(self, v): ...",
     "set_by_a_borrowed_method": "def init(self): self.gone = 1\ndef f(c: kit.Client): c.gone",
     "tuple_against_its_annotation": "def make(c: kit.Client) -> kit.Client: return c, 1\nmake(1).count(1)",
+    "tested_result_of_another_module": {
+        "maker.py": "def make(): return kit.Client()",
+        "tester.py": "from maker import make\nc = make()\nif is_old(c): c.gone",
+    },
     "probed": "def f(c: kit.Client):\n    if hasattr(c, 'gone'): c.gone()",
     "other_branch_of_a_probe": "def f(c: kit.Client):\n    if hasattr(c, 'send'): c.send(1)\n    else: c.gone()",
     "probe_kept_in_a_flag": (
@@ -60,6 +64,7 @@ SILENT = {
         "class A:\n    def a(self):\n        self.x = None\n        if kit.__version__ > '2': self.x = kit.Client()\n"
         "    def b(self):\n        if self.x: self.x.gone()"
     ),
+    "mock_with_a_fixtures_name": "@fixture\ndef c(): return kit.Client()\n@patch('a.b')\ndef test(c): c.gone",
     "parametrized_fixture_name": (
         "import pytest\n@pytest.fixture\ndef c(): return kit.Client()\n"
         "@pytest.mark.parametrize('c', [1])\ndef test(c): c.gone"
@@ -93,6 +98,10 @@ FOUND = {
         "app/shared.py": "client = kit.Client()\nlibrary = kit",
         "app/user.py": f"from . import client, shared\nclient.gone{MISSING}\nshared.library.gone{MISSING}",
         "script.py": "from app import client\nclient.send(1, tries=2)  # bad-call",
+    },
+    "annotated_result_of_another_module": {
+        "maker.py": "def make(kind): return kind()",
+        "taker.py": "from maker import make\nc: kit.Client = make(1)\nc.gone" + MISSING,
     },
     "fixture": {
         "tests/conftest.py": "import pytest\n@pytest.fixture\ndef client(): yield kit.Client()",
