@@ -39,9 +39,9 @@ class ObjectUses:
         unrefined = {use.marks for use in own_uses}
         for use in file.objects.uses:
             if use.kind is UseKind.REFINED:
-                sites = tuple([site for site in use.sites if site[1] in unrefined])
-                unrefined.difference_update(marks for _, marks in sites)
-                use = ObjectUse(use.value, use.steps, UseKind.MEMBER, sites)
+                kept = tuple([site for site in use.sites if site[1] in unrefined])
+                unrefined.difference_update(marks for _, marks in kept)
+                use = ObjectUse(use.value, use.steps, UseKind.MEMBER, kept)
             start = linker.value(path, use.value)
             if use.kind is UseKind.IMPORT_PATH and start != (LibraryValue(file.objects.values[use.value].text),):
                 continue  # it names a module of the project
