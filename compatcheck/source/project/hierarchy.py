@@ -23,7 +23,7 @@ Ancestor = ClassId | LibraryValue | StandardClass | None  # None for a base that
 _INERT_BASES = frozenset({".TestCase", ".IsolatedAsyncioTestCase", ".Thread", ".NamedTuple"})
 
 
-class Hierarchy:
+class OwnHierarchy:
     def __init__(self, facts: Mapping[str, FileFacts], evaluate: Callable[[str, int], Values]) -> None:
         self._facts, self._evaluate = facts, evaluate
         self._orders: dict[ClassId, tuple[Ancestor, ...]] = {}

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from compatcheck.model.queries import RESULT, Step
 from compatcheck.source.objects.model import NOTHING
-from compatcheck.source.project.hierarchy import Ancestor, Hierarchy
+from compatcheck.source.project.hierarchy import Ancestor, OwnHierarchy
 from compatcheck.source.project.linked_values import (
     UNFOLLOWED,
     ClassId,
@@ -22,7 +22,7 @@ _OPEN_CLASS = "a class that may get members from elsewhere"
 
 
 class MemberFinder:
-    def __init__(self, classes: Hierarchy, evaluate: Callable[[str, int], Values]) -> None:
+    def __init__(self, classes: OwnHierarchy, evaluate: Callable[[str, int], Values]) -> None:
         self._classes, self._evaluate = classes, evaluate
 
     def member(self, owner: OwnClass | OwnInstance, name: str) -> Values:

@@ -11,7 +11,7 @@ from compatcheck.model.queries import RESULT, Step
 from compatcheck.source.facts import FileFacts, ImportedValue
 from compatcheck.source.objects.model import ANY_MEMBER, BUILTIN_BASE, SUBTYPE, UNKNOWN, ValueKind, ValueNode
 from compatcheck.source.objects.values import table_entry
-from compatcheck.source.project.hierarchy import Hierarchy
+from compatcheck.source.project.hierarchy import OwnHierarchy
 from compatcheck.source.project.linked_values import (
     UNFOLLOWED,
     ClassId,
@@ -57,7 +57,7 @@ class ObjectLinker:
         self._steps: dict[tuple[LinkedValue, str], Values] = {}
         self._imports: dict[tuple[str, ImportedValue], Values] = {}
         self._depth = 0
-        self.classes = Hierarchy(facts, self.value)
+        self.classes = OwnHierarchy(facts, self.value)
         self._members = MemberFinder(self.classes, self.value)
         self.classes.link()
 
