@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
@@ -13,14 +14,16 @@ from compatcheck.cache.store import Store
 from compatcheck.index.failures import BadFileError, OutageError, RefusalError
 from compatcheck.lookup.import_names import prefixes
 from compatcheck.lookup.installed import InstalledSet
+from compatcheck.lookup.library_store import LibraryStore
 from compatcheck.lookup.namespaces import another_release_has, may_supply
 from compatcheck.lookup.open_surfaces import OpenSurfaces
+from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.lookup.parallel.scheduler import Scheduler
 from compatcheck.lookup.parallel.worker import Assignment
 from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
-from compatcheck.lookup.tables import ANSWERS, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
+from compatcheck.lookup.tables import ANSWERS, Branch, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
 from compatcheck.lookup.unbuilt import without_build_products
 from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
@@ -34,6 +37,7 @@ from compatcheck.resolver.model import Install
 from compatcheck.support import codec
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
+from compatcheck.surface.dependencies import Dependencies
 from compatcheck.surface.modules.children import Children, absent_child
 from compatcheck.surface.modules.moved import HomeFinder
 from compatcheck.surface.modules.namespaces import absence_of
@@ -47,6 +51,11 @@ if TYPE_CHECKING:
 # Only the cache holds these. They are intermediate results, and an install has URLs that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
 CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
+# These are in the `LibraryStore`, and hold what the surface said, before the veto.
+LIBRARY_ANSWERS = Table("library apis", Answer)
+LIBRARY_BRANCHES = Table("library branches", Branch)
+LIBRARY_HOMES = Table("library homes", Homes)
+LIBRARY_OWNERS = Table("library packages", PackageOwners)
 CHILDREN = Table("children", Children)
 
 _RETRY_SECONDS = 3600  # so that not every commit waits for an index that only an image can reach
@@ -61,6 +70,7 @@ class QueryEngine:
         self._target, self._store, self._results, self._progress = target, store, results, progress
         self._catalogs: dict[str, Catalog] = {}
         self._sets: dict[str, InstalledSet] = {}
+        self._libraries: dict[str, LibraryStore] = {}
         self._surfaces = OpenSurfaces()
         self._head_start: dict[str, Scheduler] = {}  # for one set of wheels at most, as a worker takes much memory
         self._home_finder: tuple[Release, HomeFinder] | None = None
@@ -135,7 +145,7 @@ class QueryEngine:
     def claims(self, wheels: Environment, name: str) -> PackageOwners:
         """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
         if name.isidentifier():
-            return self._set(wheels).claims(name)
+            return self._owners(wheels, name)
         answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self._members(wheels)))
         return PackageOwners(
             {answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {}
@@ -143,7 +153,7 @@ class QueryEngine:
 
     def expect(self, wheels: Environment, owners: Mapping[str, str]) -> None:
         known = self._results.known(ANSWERS, wheels.key)
-        new = {text: owner for text, owner in owners.items() if text not in known}
+        new = {text: owner for text, owner in owners.items() if not (text in known or self._stored(wheels, text))}
         prefetch_modules(self._set(wheels), [Query.parse(text).module for text in new])
         if not self._head_start:
             self._head_start[wheels.key] = Scheduler(partial(self._assignment, wheels))
@@ -165,8 +175,8 @@ class QueryEngine:
             return answers
 
         requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires
-        surroundings = SetSurroundings(self._set(wheels), requires)
-        return with_vetoes(answers, surroundings, lambda query: self._surface(wheels).ask(query))
+        surroundings = SetSurroundings(self._set(wheels), requires, self._library(wheels))
+        return with_vetoes(answers, surroundings, partial(self._ask, wheels))
 
     def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
@@ -174,31 +184,60 @@ class QueryEngine:
         return without_build_products(answers, owners, self._members(wheels), self._catalog(wheels.request))
 
     def _from_sources(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
-        packages, answers = self._results.known(CHILDREN, wheels.key), {}
+        answers = {}
         for text, owner in owners.items():
-            if answer := self._without_a_surface(wheels, Query.parse(text), owner, packages):
+            if answer := self._stored(wheels, text) or self._without_top_level(wheels, text, owner):
                 answers[text] = answer
-        rest = {text: owner for text, owner in owners.items() if text not in answers}
-        if not rest:
-            return answers
-        begun = self._head_start.pop(wheels.key, None)
-        with closing(begun or Scheduler(partial(self._assignment, wheels))) as scheduler:
-            reply = scheduler.ask(rest, self._surface(wheels), self._progress)
-        self._results.get_or_compute(CHILDREN, wheels.key, reply.children, lambda _: reply.children)
-        return answers | {text: self._if_installable(answer, wheels) for text, answer in reply.answers.items()}
+        if rest := {text: owner for text, owner in owners.items() if text not in answers}:
+            begun = self._head_start.pop(wheels.key, None)
+            with closing(begun or Scheduler(partial(self._assignment, wheels))) as scheduler:
+                reply = scheduler.ask(rest, self._surface(wheels), self._progress)
+            self._keep(wheels, reply)
+            answers |= {text: reply.answers[text] for text in rest}
+        return {text: self._if_installable(answer, wheels) for text, answer in answers.items()}
+
+    def _ask(self, wheels: Wheels, query: Query) -> Answer:
+        if stored := self._stored(wheels, query.text):
+            return stored
+        reply = reply_to([query.text], self._surface(wheels))
+        self._keep(wheels, reply)
+        return reply.answers[query.text]
+
+    def _stored(self, wheels: Wheels, text: str) -> Answer | None:
+        """What the surface would say, if that follows from what it has said for these wheels or for others."""
+        query, library = Query.parse(text), self._library(wheels)
+        if answer := library.known(LIBRARY_ANSWERS, query.top_level).get(text):
+            return answer
+        packages = library.known(CHILDREN, query.top_level)
+        absences = (absent_child(packages[name], query) for name in prefixes(query.module)[1:] if name in packages)
+        return next(filter(None, absences), None)
+
+    def _keep(self, wheels: Wheels, reply: BatchResult) -> None:
+        library = self._library(wheels)
+        answers: dict[str, dict[str, Answer]] = defaultdict(dict)
+        for text, answer in reply.answers.items():
+            answers[Query.parse(text).top_level][text] = answer
+        for top_level, dependencies in reply.dependencies.items():
+            children = {name: each for name, each in reply.children.items() if name.partition(".")[0] == top_level}
+            library.put(LIBRARY_ANSWERS, top_level, dependencies, answers[top_level])
+            library.put(CHILDREN, top_level, dependencies, children)
 
     def forget(self, wheels: SingleRelease) -> None:
         """Free what was read of a release that is not likely to be asked again."""
         self._sets.pop(wheels.key, None)
+        self._libraries.pop(wheels.key, None)
         self._surfaces.drop(wheels)
 
     def holds(self, wheels: Wheels, program: str) -> bool | None:
+        library = self._library(wheels)
+        if stored := library.known(LIBRARY_BRANCHES, program).get(""):
+            return stored.taken
         surface = self._surface(wheels)
         holds = surface.holds(program)
-        if holds is None and surface.has_crashed:
-            self._results.internal_errors.append(
-                program.rstrip().rpartition("\n")[2]
-            )  # which keeps it out of the cache
+        if holds is None and surface.has_crashed:  # the record of the error keeps it out of the cache
+            self._results.internal_errors.append(program.rstrip().rpartition("\n")[2])
+        else:
+            library.put(LIBRARY_BRANCHES, program, surface.dependencies([program]), {"": Branch(holds)})
         return holds
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
@@ -206,13 +245,22 @@ class QueryEngine:
         release = self._members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
             return Homes()
+        library, key = self._library(wheels), codec.digest(query.text, failure, release.identity)
+        if stored := library.known(LIBRARY_HOMES, query.top_level).get(key):
+            return stored
         if self._home_finder is None or self._home_finder[0] != release:
             self._home_finder = release, HomeFinder(self._catalog(wheels.request).open(release))
 
+        asked = set()
+
         def works(moved: Query) -> bool:
+            asked.add(moved.top_level)
             return self._surface(wheels).ask(moved).verdict is Verdict.PRESENT
 
-        return Homes(self._home_finder[1].homes_of(query, failure, works))
+        homes = Homes(self._home_finder[1].homes_of(query, failure, works))
+        dependencies = self._surface(wheels).dependencies(asked) if asked else Dependencies()
+        library.put(LIBRARY_HOMES, query.top_level, dependencies, {key: homes})
+        return homes
 
     def _target_of(self, request: InstallRequest) -> Target:
         return dataclasses.replace(self._target, python=request.config.python or self._target.python)
@@ -258,25 +306,35 @@ class QueryEngine:
             self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request))
         return self._sets[wheels.key]
 
+    def _library(self, wheels: Wheels) -> LibraryStore:
+        if wheels.key not in self._libraries:
+            self._libraries[wheels.key] = LibraryStore(self._results, self._set(wheels), wheels.request.python_suffix)
+        return self._libraries[wheels.key]
+
+    def _owners(self, wheels: Wheels, top_level: str) -> PackageOwners:
+        installed = self._set(wheels)
+        return self._library(wheels).of_files(
+            LIBRARY_OWNERS,
+            installed.identity_of(top_level),
+            [top_level],
+            lambda _: {top_level: installed.claims(top_level)},
+        )[top_level]
+
     def _surface(self, wheels: Wheels) -> "Surface":
         from compatcheck.surface.surface import Surface
 
         return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target_of(wheels.request)))
 
-    def _without_a_surface(
-        self, wheels: Wheels, query: Query, owner: str, packages: Mapping[str, Children]
-    ) -> Answer | None:
-        for package in prefixes(query.module)[1:]:
-            if package in packages and (answer := absent_child(packages[package], query)):
-                return answer
-        if self._set(wheels).wheels_with(query.module.partition(".")[0]):
+    def _without_top_level(self, wheels: Wheels, text: str, owner: str) -> Answer | None:
+        query = Query.parse(text)
+        if self._set(wheels).wheels_with(query.top_level):
             return None
         return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
 
     def _absent_from_namespace(self, wheels: Wheels, query: Query, distributions: Iterable[str]) -> Answer | None:
         """The absence of a namespace's child that another release of one of these distributions has."""
         top_level, request = query.module.partition(".")[0], wheels.request
-        child = self._set(wheels).missing_child(query)
+        child = self._set(wheels).missing_child(query) if self._owners(wheels, top_level).is_namespace else None
         if child is None:
             return None
 

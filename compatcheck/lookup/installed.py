@@ -19,11 +19,14 @@ class InstalledSet:
     def __init__(self, releases: Mapping[str, Release], catalog: Catalog) -> None:
         self._releases, self._catalog = releases, catalog
         self._wheels: dict[str, Sequence[Wheel]] = {}
-        self._is_namespace: dict[str, bool] = {}
 
     def version_of(self, distribution: str) -> str | None:
         release = self._releases.get(distribution)
         return release.version if release else None
+
+    def identity_of(self, top_level: str) -> list[tuple[str, str]]:
+        """The same in any set that has the same files under this name. It opens no wheel."""
+        return [(release.name, release.identity) for release in self._by_top_level.get(top_level, ())]
 
     def wheels_with(self, top_level: str) -> Sequence[Wheel]:
         if top_level not in self._wheels:
@@ -46,10 +49,7 @@ class InstalledSet:
 
     def missing_child(self, query: Query) -> str | None:
         """The child of a namespace package that the query imports, if no wheel has it."""
-        top_level = query.module.partition(".")[0]
-        if top_level not in self._is_namespace:
-            self._is_namespace[top_level] = is_namespace(top_level, self._holders(top_level))
-        return missing_child(query, self._holders(top_level)) if self._is_namespace[top_level] else None
+        return missing_child(query, self._holders(query.top_level))
 
     def without_top_level(self, query: Query, distribution: str, complete: bool) -> Answer:
         """The answer where `distribution` should hold the query's top-level name, and no wheel lists it."""

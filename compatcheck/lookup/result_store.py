@@ -69,6 +69,12 @@ class CachedResultStore:
         self.recalled.setdefault(table.name, {}).setdefault(section, {}).update(found)
         return found
 
+    def put(self, table: Table[T], section: str, values: Mapping[str, T]) -> None:
+        page = self._page(table, section, "")
+        new = {key: value for key, value in values.items() if key not in page.values and value != INTERNAL_ERROR}
+        page.values.update(new)
+        page.computed.update(new)
+
     def known(self, table: Table[T], section: str) -> Mapping[str, T]:
         return self._page(table, section, "").values
 

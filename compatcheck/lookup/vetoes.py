@@ -2,17 +2,29 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from compatcheck.lookup.installed import InstalledSet
+from compatcheck.lookup.library_store import LibraryStore
+from compatcheck.lookup.tables import Table
 from compatcheck.model.queries import Answer, Failure, Query, unknown
 from compatcheck.model.wheel import Wheel
+from compatcheck.support.records import Record
 from compatcheck.veto.files import bytes_of, sources_of
-from compatcheck.veto.model import AbsentName, Relation
+from compatcheck.veto.model import AbsentName, Relation, Trace, Traces
 from compatcheck.veto.traces import find_subclasses, find_traces
 
 SMALL_LIBRARY = 512 << 10  # bytes of source; a larger wheel that doesn't require a library is not an add-on to it
 _UNUSED_NAME = "no_library_has_this_name"
+
+
+class WheelTraits(Record, frozen=True):
+    plugs_into: tuple[str, ...]  # the first word of each group of its entry points, such as `kit` for `kit.plugins`
+    is_small: bool
+
+
+TRACES = Table("traces", tuple[Trace, ...])
+TRAITS = Table("traits", WheelTraits)
 
 
 def with_vetoes(
@@ -44,8 +56,8 @@ def _is_refused_by_name(failure: Failure, absent: AbsentName, ask: Callable[[Que
 class SetSurroundings:
     """The `Surroundings` of each library in one set of wheels."""
 
-    def __init__(self, wheels: InstalledSet, requires: Mapping[str, Mapping[str, str]]) -> None:
-        self._wheels, self._requires = wheels, requires
+    def __init__(self, wheels: InstalledSet, requires: Mapping[str, Mapping[str, str]], store: LibraryStore) -> None:
+        self._wheels, self._requires, self._store = wheels, requires, store
         self.wheels_with = wheels.wheels_with
 
     def wheels_around(self, distribution: str) -> Sequence[tuple[Wheel, Relation]]:
@@ -55,26 +67,38 @@ class SetSurroundings:
         for name, wheel in sorted(self._wheels.by_distribution.items()):
             if name == distribution:
                 continue
-            if distribution in self._requires.get(name, ()) or not hosts.isdisjoint(self._plugs_into[name]):
+            if distribution in self._requires.get(name, ()) or not hosts.isdisjoint(self._traits[name].plugs_into):
                 around.append((wheel, Relation.EXTENDS))
-            elif name not in required and sum(map(wheel.sizes.__getitem__, sources_of(wheel))) <= SMALL_LIBRARY:
+            elif name not in required and self._traits[name].is_small:
                 around.append((wheel, Relation.UNRELATED))
         return around
 
+    def searched(
+        self, wheels: Sequence[Wheel], how: str, keys: Iterable[str], search: Callable[[list[str]], Traces]
+    ) -> Traces:
+        return self._store.of_files(TRACES, (how, [_identity(wheel) for wheel in wheels]), keys, search)
+
     @functools.cached_property
-    def _plugs_into(self) -> dict[str, set[str]]:
-        """For each wheel, the first word of each group of its entry points, such as `kit` for `kit.plugins`."""
+    def _traits(self) -> dict[str, WheelTraits]:
         wheels = self._wheels.by_distribution
-        files = {
-            name: [path for path in wheel.sizes if path.endswith(".dist-info/entry_points.txt")]
-            for name, wheel in (wheels.items() if len(wheels) > 1 else ())
-        }
-        for name, paths in files.items():
-            wheels[name].prefetch(paths)
-        return {
-            name: {_first_word(group) for path in paths for group in _groups(bytes_of(wheels[name], path) or b"")}
-            for name, paths in files.items()
-        }
+        traits = {name: self._store.stored(TRAITS, _identity(wheel)).get("") for name, wheel in wheels.items()}
+        for name in (name for name, stored in traits.items() if not stored):
+            wheels[name].prefetch(_entry_point_files(wheels[name]))
+        return {name: stored or self._read_traits(wheels[name]) for name, stored in traits.items()}
+
+    def _read_traits(self, wheel: Wheel) -> WheelTraits:
+        groups = (group for path in _entry_point_files(wheel) for group in _groups(bytes_of(wheel, path) or b""))
+        is_small = sum(map(wheel.sizes.__getitem__, sources_of(wheel))) <= SMALL_LIBRARY
+        traits = WheelTraits(tuple(sorted(set(map(_first_word, groups)))), is_small)
+        return self._store.of_files(TRAITS, _identity(wheel), [""], lambda _: {"": traits})[""]
+
+
+def _identity(wheel: Wheel) -> tuple[str, str]:
+    return wheel.release.name, wheel.release.identity
+
+
+def _entry_point_files(wheel: Wheel) -> list[str]:
+    return [path for path in wheel.sizes if path.endswith(".dist-info/entry_points.txt")]
 
 
 def _groups(entry_points: bytes) -> list[str]:

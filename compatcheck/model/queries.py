@@ -141,6 +141,10 @@ class Query(NamedTuple):
         module, _, name = root.partition(":")
         return cls(module, name or None, tuple(steps))
 
+    @property
+    def top_level(self) -> str:
+        return self.module.partition(".")[0]
+
     def up_to(self, step: int) -> "Query":
         """The query cut off after the step at this position, or after the import for AT_IMPORT."""
         return self._replace(steps=self.steps[: step + 1])

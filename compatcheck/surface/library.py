@@ -16,10 +16,17 @@ class Library:
         self.site, self.machine = site, new_machine(site)
         self.depth = 0  # of the inferences that are under way
         self._memory: dict[Hashable, object] = {}
+        site.dependencies.running_module = self._running_module
+
+    def _running_module(self) -> str | None:
+        running = self.machine.running
+        return None if running is self.machine.outside else running.name
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         if key not in self._memory:
-            self._memory[key] = work()
+            with self.site.dependencies.working_on(key):
+                self._memory[key] = work()
+        self.site.dependencies.note_reuse(key)
         return self._memory[key]  # type: ignore[return-value]
 
     def begin(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from compatcheck.evaluate import Host, LimitError, is_standard
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import UnreadableMemberError, Wheel
+from compatcheck.surface.dependencies import DependencyGraph
 from compatcheck.surface.wheel_set import WheelSet, prefetch_modules
 
 ROOT = "/site-packages"
@@ -24,6 +25,7 @@ class Site(Host):
         self.distributions_read: set[str] = set()
         self._folders: dict[str, dict[str, Wheel]] = {ROOT: {}}  # each entry with a wheel that holds it
         self._top_levels: set[str] = set()
+        self.dependencies = DependencyGraph()
 
     def read(self, path: str) -> bytes | None:
         wheel = self.wheel_of(path)
@@ -50,7 +52,11 @@ class Site(Host):
         return wheel.release.name if wheel else ""
 
     def version_of(self, distribution: str) -> str | None:
+        self.dependencies.note_version(distribution)
         return self._wheels.version_of(distribution)
+
+    def note_use(self, module: str) -> None:
+        self.dependencies.note_package(module.partition(".")[0])
 
     def expect(self, modules: Iterable[str]) -> None:
         prefetch_modules(self._wheels, (name for name in modules if not is_standard(self, name.partition(".")[0])))
@@ -63,7 +69,10 @@ class Site(Host):
     def _mount(self, path: str) -> None:
         """List the files under a path's top-level name, which opens only the wheels that hold it."""
         top_level = relative(path).partition("/")[0].partition(".")[0]
-        if top_level in self._top_levels or not top_level.isidentifier():
+        if not top_level.isidentifier():
+            return
+        self.dependencies.note_package(top_level)
+        if top_level in self._top_levels:
             return
         self._top_levels.add(top_level)
         starts = (f"{top_level}/", f"{top_level}.")

@@ -1,7 +1,7 @@
 """What a set of wheels offers, told without running any of it."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from compatcheck.evaluate import Frame, Module, Source, limits, room_to_work, ru
 from compatcheck.model.queries import INTERNAL_ERROR, Answer, Query, Verdict, unknown
 from compatcheck.model.target import Target
 from compatcheck.surface import steps
+from compatcheck.surface.dependencies import Dependencies
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.modules.children import Children
@@ -35,7 +36,9 @@ class Surface:
             patches = self._library.patches()
             return replace(found, patches=patches) if patches else found
 
-        found = self._isolated(work) or unknown("the library's code is too deep or too costly to follow")
+        found = self._isolated(query.top_level, work) or unknown(
+            "the library's code is too deep or too costly to follow"
+        )
         return INTERNAL_ERROR if found.verdict is Verdict.UNKNOWN and self.has_crashed else found
 
     @property
@@ -46,7 +49,7 @@ class Surface:
 
     def children(self, package: str) -> Children | None:
         """None unless the package imports, and every child but those listed is proven absent."""
-        return self._isolated(lambda: names.children(self._library, package))
+        return self._isolated(package.partition(".")[0], lambda: names.children(self._library, package))
 
     def holds(self, program: str) -> bool | None:
         """The truth of a program's last expression with these wheels installed, or None if it can't be told."""
@@ -61,12 +64,16 @@ class Surface:
             run_block(tree.body, frame)
             return truth_of(last.value, frame)
 
-        return self._isolated(work)
+        return self._isolated(program, work)
 
-    def _isolated(self, work: Callable[[], T]) -> T | None:
+    def dependencies(self, subjects: Iterable[str]) -> Dependencies:
+        """What all that was said of these subjects rests on. Each is a top-level name, or a program for `holds`."""
+        return self._library.site.dependencies.of(("question", subject) for subject in subjects)
+
+    def _isolated(self, subject: str, work: Callable[[], T]) -> T | None:
         """Answer one question, and take back whatever it wrote, such as a lazy module's cache."""
         self._library.begin()
-        with room_to_work():
+        with room_to_work(), self._library.site.dependencies.working_on(("question", subject)):
             try:
                 result: T | None = self._library.machine.attempt(work).result
             except limits.GAPS as error:

@@ -1,6 +1,6 @@
 """What the veto looks for, where it looks, and what it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import Protocol
 
@@ -25,6 +25,11 @@ class Surroundings(Protocol):
 
     def wheels_around(self, distribution: str) -> Sequence[tuple[Wheel, Relation]]:
         """The other wheels of the set that could add to this distribution's objects."""
+
+    def searched(
+        self, wheels: Sequence[Wheel], how: str, keys: Iterable[str], search: Callable[[list[str]], "Traces"]
+    ) -> "Traces":
+        """The result for each key of a search that reads only `wheels`. `search` gets the keys that are new."""
 
 
 class AbsentName(Record, frozen=True):
@@ -70,3 +75,6 @@ class Trace(Record, frozen=True):
     @property
     def reason(self) -> str:
         return f"it may exist at run time: {self.path}:{self.line} in {self.distribution} {self.what}"
+
+
+Traces = Mapping[str, tuple[Trace, ...]]  # one for each key at most

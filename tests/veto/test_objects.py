@@ -10,6 +10,9 @@ KIT = "class Client:\n    def send(self): ...\nclass Pooled(Client): ...\n"
 
 
 class Around(Installed):
+    def searched(self, wheels, how, keys, search):
+        return search(list(keys))
+
     def wheels_around(self, distribution):
         return [(wheel, Relation.EXTENDS) for wheel in self.wheels if wheel.release.name != distribution]
 

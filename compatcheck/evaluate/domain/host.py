@@ -35,6 +35,10 @@ class Host(ABC):
         """The installed version of a distribution, by its normalised name, where that is known."""
         return None
 
+    def note_use(self, module: str) -> None:
+        """Take note that the running code depends on this module, whether or not it exists or is loaded."""
+        return
+
     def expect(self, modules: Iterable[str]) -> None:
         """Take note that these modules, if they exist, are about to be imported."""
         return

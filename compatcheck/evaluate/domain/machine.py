@@ -128,6 +128,11 @@ class Machine:
         self.effects: dict[object, Effects] = {}
         self.rules_out: Callable[[Unknown, str], bool] | None = None  # whether these unknown keys lack a name
 
+    def loaded(self, name: str) -> Module | None:
+        """The module of this name, if it has been loaded. The running code then depends on it."""
+        self.host.note_use(name)
+        return self.modules.get(name)
+
     def unknown(self, reason: str) -> Unknown:
         self.may_raise += 1
         return Unknown(reason, self.frame.source.path, self.frame.line)

@@ -37,7 +37,7 @@ def import_module(machine: Machine, name: str) -> Value:
     parent = import_module(machine, parent_name) if parent_name else None
     if type(parent) is External:
         return external_member(machine, parent, child)
-    module = machine.modules.get(name)
+    module = machine.modules.get(name) if parent_name else machine.loaded(name)
     if module is None:
         alias = machine.aliases.get(name, MISSING)
         if alias is not MISSING and alias is not None and not may_be_missing(alias):
@@ -221,7 +221,7 @@ def import_from(machine: Machine, module: Value, module_name: str, name: str) ->
     if value is MISSING or may_be_missing(value):
         value = _or_submodule(machine, module_name, name, value)
     if value is MISSING:
-        owner = module if type(module) is Module and module.path else machine.modules.get(module_name, module)
+        owner = module if type(module) is Module and module.path else machine.loaded(module_name) or module
         if type(owner) is not Module:
             return maybe(machine.unknown(f"`{module_name}` is made at run time"))
         raise modules.absence_error(machine, owner, name, Cause.NAME, refusal)
@@ -242,7 +242,7 @@ def _find_in_object(machine: Machine, stand_in: Value, name: str) -> tuple[Value
 
 
 def _or_submodule(machine: Machine, package: str, name: str, value: Value) -> Value:
-    module = machine.modules.get(package)
+    module = machine.loaded(package)
     if module is not None and "__path__" not in module.names and f"{package}.{name}" not in machine.aliases:
         return value
     try:
@@ -330,7 +330,7 @@ def _bind_weakly(frame: Frame, name: str, value: Value) -> None:
 
 def is_loaded(machine: Machine, name: Value) -> bool:
     """Whether a module is in `sys.modules` whatever was imported before the running one."""
-    module = machine.modules.get(name) if isinstance(name, str) else None
+    module = machine.loaded(name) if isinstance(name, str) else None
     here = (machine.running, machine.frame.module)
     return module is not None and any(
         module in other.imports or f"{other.name}.".startswith(f"{name}.") for other in here

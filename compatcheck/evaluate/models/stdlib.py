@@ -88,7 +88,7 @@ def _find_spec(machine: Machine, name: Value, package: Value = None) -> Value:
         is_found = finding.locate(machine.host, machine.host.roots, name) is not None
     else:
         imports.import_module(machine, parent)
-        owner = machine.modules.get(parent)
+        owner = machine.loaded(parent)
         is_found = owner is not None and finding.has_child(machine, owner, child)
         if not is_found and machine.attempt(lambda: imports.import_module(machine, name)).error:
             return None

@@ -61,8 +61,7 @@ class QueryQueue:
 
     def settle(self, reply: BatchResult) -> None:
         with self._changed:
-            self.reply.answers.update(reply.answers)
-            self.reply.children.update(reply.children)
+            self.reply.add(reply)
 
     def unanswered(self, texts: Iterable[str]) -> Batch:
         return tuple(text for text in texts if text not in self.reply.answers)

@@ -33,7 +33,7 @@ class Scheduler:
                 self._worker = QueryWorker(self._assignment(), self._query_queue)
 
     def ask(self, owners: Mapping[str, str], surface: "Surface", progress: Progress) -> BatchResult:
-        """Call it once, and then `close`."""
+        """Call it once, and then `close`. The result may hold queries that were only expected."""
         query_queue = self._query_queue
 
         def announced(batch: Batch) -> Iterator[str]:
@@ -49,7 +49,7 @@ class Scheduler:
         if self._worker:
             self._worker.finish()
         query_queue.settle(reply_to(announced(query_queue.unanswered(owners)), surface))
-        return BatchResult({text: query_queue.reply.answers[text] for text in owners}, query_queue.reply.children)
+        return query_queue.reply
 
     def close(self) -> None:
         if self._worker:
