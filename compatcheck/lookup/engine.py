@@ -23,6 +23,7 @@ from compatcheck.lookup.parallel.worker import Assignment
 from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
 from compatcheck.lookup.result_store import CachedResultStore
+from compatcheck.lookup.summary_choice import worth_summarising
 from compatcheck.lookup.tables import ANSWERS, Branch, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
 from compatcheck.lookup.unbuilt import without_build_products
 from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
@@ -41,12 +42,14 @@ from compatcheck.surface.dependencies import Dependencies
 from compatcheck.surface.modules.children import Children, absent_child
 from compatcheck.surface.modules.moved import HomeFinder
 from compatcheck.surface.modules.namespaces import absence_of
+from compatcheck.surface.summaries.answers import answer_from
+from compatcheck.surface.summaries.model import ModuleSummary
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.veto.model import AbsentName
 from compatcheck.wheels.catalog import Catalog
 
 if TYPE_CHECKING:
-    from compatcheck.surface.surface import Surface
+    from compatcheck.surface.summaries.summariser import Summariser
 
 # Only the cache holds these. They are intermediate results, and an install has URLs that don't belong in a snapshot.
 INSTALLS = Table("addresses", Install, dated=True)
@@ -57,6 +60,7 @@ LIBRARY_BRANCHES = Table("library branches", Branch)
 LIBRARY_HOMES = Table("library homes", Homes)
 LIBRARY_OWNERS = Table("library packages", PackageOwners)
 CHILDREN = Table("children", Children)
+SUMMARIES = Table("library summaries", ModuleSummary)
 
 _RETRY_SECONDS = 3600  # so that not every commit waits for an index that only an image can reach
 
@@ -193,6 +197,8 @@ class QueryEngine:
             with closing(begun or Scheduler(partial(self._assignment, wheels))) as scheduler:
                 reply = scheduler.ask(rest, self._surface(wheels), self._progress)
             self._keep(wheels, reply)
+            if isinstance(wheels, Environment):
+                self._summarise(wheels, rest)
             answers |= {text: reply.answers[text] for text in rest}
         return {text: self._if_installable(answer, wheels) for text, answer in answers.items()}
 
@@ -210,7 +216,26 @@ class QueryEngine:
             return answer
         packages = library.known(CHILDREN, query.top_level)
         absences = (absent_child(packages[name], query) for name in prefixes(query.module)[1:] if name in packages)
-        return next(filter(None, absences), None)
+        if answer := next(filter(None, absences), None):
+            return answer
+        summaries = library.known(SUMMARIES, query.top_level)
+        return answer_from(summaries, query) if summaries else None
+
+    def _summarise(self, wheels: Environment, texts: Iterable[str]) -> None:
+        """After new questions about a library that an earlier run has read, as more are likely to follow."""
+        library, surface = self._library(wheels), self._surface(wheels)
+        queries = list(map(Query.parse, texts))
+        read = {
+            name
+            for name in {query.top_level for query in queries}
+            if library.is_from_earlier_run(LIBRARY_ANSWERS, name)
+        }
+        queries = [query for query in queries if query.top_level in read]
+        summarised = {module for name in read for module in library.known(SUMMARIES, name)}
+        for path in worth_summarising(queries, self._set(wheels), summarised):
+            self._progress(f"summarising {path.api}")
+            summaries = surface.summaries([path])
+            library.put(SUMMARIES, path.top_level, surface.dependencies([path.top_level]), summaries)
 
     def _keep(self, wheels: Wheels, reply: BatchResult) -> None:
         library = self._library(wheels)
@@ -320,10 +345,10 @@ class QueryEngine:
             lambda _: {top_level: installed.claims(top_level)},
         )[top_level]
 
-    def _surface(self, wheels: Wheels) -> "Surface":
-        from compatcheck.surface.surface import Surface
+    def _surface(self, wheels: Wheels) -> "Summariser":
+        from compatcheck.surface.summaries.summariser import Summariser
 
-        return self._surfaces.get(wheels, lambda: Surface(self._set(wheels), self._target_of(wheels.request)))
+        return self._surfaces.get(wheels, lambda: Summariser(self._set(wheels), self._target_of(wheels.request)))
 
     def _without_top_level(self, wheels: Wheels, text: str, owner: str) -> Answer | None:
         query = Query.parse(text)

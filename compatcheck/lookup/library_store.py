@@ -29,9 +29,13 @@ class LibraryStore:
     def known(self, table: Table[T], subject: str) -> Mapping[str, T]:
         if (table, subject) not in self._known:
             values = self._known[table, subject] = {}
-            for dependencies in self._results.known(DEPENDENCIES, self._subject_key(subject)).values():
-                values.update(self._results.known(table, self._section(subject, dependencies)))
+            for section in self._sections(subject):
+                values.update(self._results.known(table, section))
         return self._known[table, subject]
+
+    def is_from_earlier_run(self, table: Table[Any], subject: str) -> bool:
+        """Whether an earlier run has stored a value that holds for these wheels."""
+        return any(self._results.has_stored(table, section) for section in self._sections(subject))
 
     def put(self, table: Table[T], subject: str, dependencies: Dependencies, values: Mapping[str, T]) -> None:
         if values:
@@ -49,6 +53,10 @@ class LibraryStore:
 
     def _subject_key(self, subject: str) -> str:
         return codec.digest(subject, self._wheels.identity_of(subject), self._python_suffix)
+
+    def _sections(self, subject: str) -> list[str]:
+        lists = self._results.known(DEPENDENCIES, self._subject_key(subject)).values()
+        return [self._section(subject, dependencies) for dependencies in lists]
 
     def _section(self, subject: str, dependencies: Dependencies) -> str:
         holders = list(map(self._wheels.identity_of, dependencies.top_levels))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from compatcheck.lookup.requests import Environment, SingleRelease, Wheels
 
 if TYPE_CHECKING:
-    from compatcheck.surface.surface import Surface
+    from compatcheck.surface.summaries.summariser import Summariser
 
 MOST_KEPT = {Environment: 2, SingleRelease: 10}
 
@@ -16,9 +16,9 @@ class OpenSurfaces:
     """A surface has many cycles, so only the collector frees it. Long-lived ones are frozen, to keep that quick."""
 
     def __init__(self) -> None:
-        self._kept: dict[type[Wheels], dict[str, Surface]] = {Environment: {}, SingleRelease: {}}
+        self._kept: dict[type[Wheels], dict[str, Summariser]] = {Environment: {}, SingleRelease: {}}
 
-    def get(self, wheels: Wheels, make: Callable[[], "Surface"]) -> "Surface":
+    def get(self, wheels: Wheels, make: Callable[[], "Summariser"]) -> "Summariser":
         kept = self._kept[type(wheels)]
         surface = kept.pop(wheels.key, None)
         if surface is None and len(kept) == MOST_KEPT[type(wheels)]:

@@ -75,6 +75,10 @@ class CachedResultStore:
         page.values.update(new)
         page.computed.update(new)
 
+    def has_stored(self, table: Table[Any], section: str) -> bool:
+        """Whether the section holds a value from an earlier run."""
+        return bool(self._page(table, section, "").stored)
+
     def known(self, table: Table[T], section: str) -> Mapping[str, T]:
         return self._page(table, section, "").values
 

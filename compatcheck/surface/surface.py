@@ -25,6 +25,7 @@ class Surface:
         """`on_first_read` gets each name as it is added to `distributions_read`."""
         self._library = Library(Site(wheels, target, on_first_read))
         self.distributions_read = self._library.site.distributions_read
+        self._subject = ""  # of the last question, as in `dependencies`
 
     def ask(self, query: Query) -> Answer:
         def work() -> Answer:
@@ -36,9 +37,8 @@ class Surface:
             patches = self._library.patches()
             return replace(found, patches=patches) if patches else found
 
-        found = self._isolated(query.top_level, work) or unknown(
-            "the library's code is too deep or too costly to follow"
-        )
+        self._subject = query.top_level
+        found = self._isolated(work) or unknown("the library's code is too deep or too costly to follow")
         return INTERNAL_ERROR if found.verdict is Verdict.UNKNOWN and self.has_crashed else found
 
     @property
@@ -49,7 +49,8 @@ class Surface:
 
     def children(self, package: str) -> Children | None:
         """None unless the package imports, and every child but those listed is proven absent."""
-        return self._isolated(package.partition(".")[0], lambda: names.children(self._library, package))
+        self._subject = package.partition(".")[0]
+        return self._isolated(lambda: names.children(self._library, package))
 
     def holds(self, program: str) -> bool | None:
         """The truth of a program's last expression with these wheels installed, or None if it can't be told."""
@@ -64,16 +65,17 @@ class Surface:
             run_block(tree.body, frame)
             return truth_of(last.value, frame)
 
-        return self._isolated(program, work)
+        self._subject = program
+        return self._isolated(work)
 
     def dependencies(self, subjects: Iterable[str]) -> Dependencies:
         """What all that was said of these subjects rests on. Each is a top-level name, or a program for `holds`."""
         return self._library.site.dependencies.of(("question", subject) for subject in subjects)
 
-    def _isolated(self, subject: str, work: Callable[[], T]) -> T | None:
+    def _isolated(self, work: Callable[[], T]) -> T | None:
         """Answer one question, and take back whatever it wrote, such as a lazy module's cache."""
         self._library.begin()
-        with room_to_work(), self._library.site.dependencies.working_on(("question", subject)):
+        with room_to_work(), self._library.site.dependencies.working_on(("question", self._subject)):
             try:
                 result: T | None = self._library.machine.attempt(work).result
             except limits.GAPS as error:

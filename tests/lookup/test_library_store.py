@@ -11,6 +11,14 @@ def guarded(self, path):
     return read(self, path)
 Archive.read = guarded
 """
+FORBID_EVALUATING = """
+from compatcheck.surface.surface import Surface
+ask = Surface.ask
+def guarded(self, query):
+    assert query.module != "kit", query
+    return ask(self, query)
+Surface.ask = guarded
+"""
 
 KIT = {
     "kit/__init__.py": """
@@ -90,3 +98,24 @@ def test_one_more_pin_reads_no_other_library(project):
     pin(project, versions | {"small": "1.0"})
     project.write({"uses.py": "from small import nothing\n"})
     assert project.check(before=FORBID_READING_KIT).places == [*before, "uses.py:1 missing-import"]
+
+
+def test_after_one_new_api_the_next_ones_come_from_a_summary_and_agree_with_a_cold_run(project):
+    functions = "".join(f"def f{number}(a, *, size=1): ...\n" for number in range(4))
+    project.publish(
+        "kit==1.0",
+        {"kit/__init__.py": f"from kit import ops\nfrom base import *\n{functions}", "kit/ops.py": functions},
+    )
+    project.publish("base==1.0", {"base.py": "def shared(a): ...\n"})
+    project.publish("base==2.0", {"base.py": "def shared(a, size): ...\n"})
+    pin(project, {"kit": "1.0", "base": "1.0"})
+    project.write({"app.py": "import kit\nkit.f0(1)\n"}).check()
+    project.write({"first.py": "import kit\nkit.f1(1)\nkit.ops.f1(1)\n"}).check()
+    project.write(
+        {"later.py": "import kit\nkit.f2(1, size=2)\nkit.f3(1, colour=2)\nkit.ops.f2(1, 2)\nkit.shared(1, size=2)\n"}
+    )
+    warm = project.check(before=FORBID_EVALUATING)
+    assert [place.partition(" ")[0] for place in warm.places] == ["later.py:3", "later.py:4", "later.py:5"]
+    assert warm.json == project.check("--cache-dir", project.scratch / "cold").json
+    pin(project, {"kit": "1.0", "base": "2.0"})
+    assert [place.partition(" ")[0] for place in project.check().places] == ["later.py:3", "later.py:4"]
