@@ -1,14 +1,17 @@
 """The calls between the project's functions, found on demand from their summaries."""
 
 import functools
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from compatcheck.source.facts import ImportedValue
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.symbols import Symbol
 from compatcheck.source.summaries.model import BodyKind, FunctionSummary, Position, Reference, ReferenceKind
+
+FileFilter = Callable[[str], bool]  # the other files that are worth decoding
 
 _MOST_CALLING_FILES = 12  # that are decoded for one function
 _MOST_HOPS = 3  # through helpers and base classes
@@ -39,21 +42,21 @@ class CallGraph:
         functions = self.codebase.functions(path)
         return OwnFunction(path, self._by_line(path).get(line, functions[0]))
 
-    def resolve(self, user: OwnFunction, name: str) -> OwnFunction | None:
+    def resolve(self, user: OwnFunction, name: str, where: FileFilter = bool) -> OwnFunction | None:
         """The definition that `name` means in `user`. None unless the project has exactly one."""
         path, (root, _, member) = user.path, name.partition(".")
         outer = user.summary.name.split(".")
         scopes = [self._by_name(path).get(".".join(outer[:length])) for length in range(len(outer), 0, -1)]
         if root in ("self", "cls"):
             home = next((each for each in scopes if each and each.kind is BodyKind.CLASS), None)
-            return self.member(OwnFunction(path, home), member) if home else None
+            return self.member(OwnFunction(path, home), member, where) if home else None
         prefixes = [f"{each.name}." for each in scopes if each and each.kind is BodyKind.FUNCTION]
         is_imported = any(each.bound == root for each in self.codebase.facts[path].imports)
         for prefix in (*prefixes, ""):
             if prefix + name in self._by_name(path):
                 found = self._by_name(path)[prefix + name]
                 return OwnFunction(path, found) if found and not is_imported else None
-        return self._defined(self.codebase.symbols.trace_spelled(path, name))
+        return self._defined(self.codebase.symbols.trace_spelled(path, name), where)
 
     def at_module_level(self, path: str, name: str) -> OwnFunction | None:
         """As `resolve`, but it decodes the file's summaries only where the file defines the name."""
@@ -64,25 +67,27 @@ class CallGraph:
     def imported(self, path: str, module: str, name: str) -> OwnFunction | None:
         return self._defined(self.codebase.symbols.trace(path, ImportedValue(module, name, ())))
 
-    def member(self, owner: OwnFunction, name: str) -> OwnFunction | None:
+    def member(self, owner: OwnFunction, name: str, where: FileFilter = bool) -> OwnFunction | None:
         """A method of a class, or of its bases in the project."""
-        for path, summary in (owner, *self.bases(owner)):
+        for path, summary in itertools.chain([owner], self.bases(owner, where)):
             if found := self._by_name(path).get(f"{summary.name}.{name}"):
                 return OwnFunction(path, found)
         return None
 
-    def bases(self, owner: OwnFunction) -> Iterator[OwnFunction]:
+    def bases(self, owner: OwnFunction, where: FileFilter = bool) -> Iterator[OwnFunction]:
         for path, name in self.codebase.classes.own_bases(owner.path, owner.summary.name):
-            if base := self._by_name(path).get(name):
+            if (path == owner.path or where(path)) and (base := self._by_name(path).get(name)):
                 yield OwnFunction(path, base)
 
-    def callees(self, caller: OwnFunction, before: Position | None = None) -> Iterator[OwnFunction]:
+    def callees(
+        self, caller: OwnFunction, before: Position | None = None, where: FileFilter = bool
+    ) -> Iterator[OwnFunction]:
         """For a class that is called, its `__init__`."""
         calls = (each for each in caller.summary.references if each.kind >= ReferenceKind.CALL)
         for name in dict.fromkeys(each.name for each in calls if before is None or each.at < before):
-            callee = self.resolve(caller, name)
+            callee = self.resolve(caller, name, where)
             if callee and callee.summary.kind is BodyKind.CLASS:
-                callee = self.member(callee, "__init__")
+                callee = self.member(callee, "__init__", where)
             if callee:
                 yield callee
 
@@ -126,10 +131,10 @@ class CallGraph:
                 found[each.name].append(path)
         return found
 
-    def _defined(self, trace: Iterable[Symbol | ImportedValue]) -> OwnFunction | None:
+    def _defined(self, trace: Iterable[Symbol | ImportedValue], where: FileFilter = bool) -> OwnFunction | None:
         steps = list(dict.fromkeys(trace))
         last = steps[-1] if steps else None
-        if not isinstance(last, Symbol) or not all(isinstance(step, Symbol) for step in steps):
+        if not isinstance(last, Symbol) or not where(last.path) or not all(isinstance(step, Symbol) for step in steps):
             return None
         if any(step.name in self.codebase.facts[step.path].defined for step in steps[:-1] if isinstance(step, Symbol)):
             return None

@@ -37,7 +37,11 @@ class Checks:
         self._calls, self._guard, self._home, self._flags = calls, guard, home, flags
         self._missing = {flag.name: flag.value for flag in missing}
         self._subjects = _subjects(guard, calls.codebase.facts[home])
-        self._libraries = [words for each in self._subjects if (words := words_of(each.rpartition(".")[2]))]
+        # A library is spoken of by its name, and a part of a library that is there by the part's name.
+        names = {name.partition(".")[0] if name.partition(".")[0] in self._subjects else name for name in guard.imports}
+        self._libraries = [words for name in names if (words := words_of(name.rpartition(".")[2]))]
+        self._may_check = functools.cache(self._knows_subject)
+        self._left_file = False
         self._covered: dict[tuple[str, Position], bool] = {}  # by the start of a definition
         self._relevant: dict[tuple[str, Position], list[tuple[Check, bool]]] = {}
         self._insisting: dict[tuple[str, Position], bool] = {}
@@ -54,7 +58,9 @@ class Checks:
         # A caller's catch-all only hides the crash.
         if not is_call and any(first <= at <= last for first, last in bodies[0].summary.caught):
             return True
-        if any(self._insists(callee) for body in bodies[:-1] for callee in self._calls.callees(body, at)):
+        if any(
+            self._insists(callee) for body in bodies[:-1] for callee in self._calls.callees(body, at, self._may_check)
+        ):
             return True
         return any(self._cover_definition(body, outer) for body, outer in pairwise(bodies))
 
@@ -63,7 +69,8 @@ class Checks:
         key, is_module = (body.path, body.summary.first), body.summary.kind is BodyKind.MODULE
         if key not in self._relevant:
             self._relevant[key] = found = []
-            for check, test in _tests(body.summary):
+            for check in _checks(body.summary):
+                test = _expression(check.text)
                 if self._is_check(test, body.path):
                     found.append((check, check.stops and (not is_module or self._is_sure_check(test, body.path))))
                 elif is_module and check.stops and self._is_sure_check(test, body.path):
@@ -87,23 +94,46 @@ class Checks:
         """Whether a class or one of its bases checks in any method, or a base is skipped or stands behind a check."""
         if owner.summary.kind is not BodyKind.CLASS:
             return False
-        bases = list(self._calls.bases(owner))
+        bases = list(self._calls.bases(owner, self._may_check))
         for path, summary in (owner, *bases):
             members = (
                 each for each in self._calls.codebase.functions(path) if summary.first <= each.first <= summary.last
             )
-            if any(self._is_sure_check(test, path) for each in members for _, test in _tests(each)):
+            if any(self._has_sure_check(each, path) for each in members):
                 return True
         for path, summary in bases:
             module = self._calls.at(path, 0)
             if any(check.first <= summary.first <= check.last for check, _ in self._checks_in(module)):
                 return True
-        constructors = (self._calls.member(each, "__init__") for each in (owner, *bases))
+        constructors = (self._calls.member(each, "__init__", self._may_check) for each in (owner, *bases))
         return any(self._insists(constructor) for constructor in constructors if constructor)
 
     def _other_files_check(self, owner: OwnFunction) -> bool:
+        """Whether every call from another file is covered there."""
+        if self._left_file:
+            return False
         sites = [site for site in self._calls.callers(owner) if site.caller.path != owner.path]
-        return bool(sites) and all(self.cover(site.caller.path, site.reference.at, is_call=True) for site in sites)
+        self._left_file = True
+        are_covered = all(self.cover(site.caller.path, site.reference.at, is_call=True) for site in sites)
+        self._left_file = False
+        return bool(sites) and are_covered
+
+    def _knows_subject(self, path: str) -> bool:
+        facts = self._calls.codebase.facts[path]
+        if self._flags(path) or any(self._is_subject(f"{each.module}.{each.name}") for each in facts.imports):
+            return True
+        return self._may_name_library(facts.functions)
+
+    def _may_name_library(self, text: str) -> bool:
+        lower = text.lower()
+        return any(all(word in lower for word in library) for library in self._libraries)
+
+    def _has_sure_check(self, body: FunctionSummary, path: str) -> bool:
+        """Most tests are ruled out by their text, which spares parsing them."""
+        flags = {name.rpartition(".")[2] for name in self._flags(path)}
+        texts = (check.text for check in _checks(body))
+        likely = (text for text in texts if any(flag in text for flag in flags) or self._may_name_library(text))
+        return any(self._is_sure_check(_expression(text), path) for text in likely)
 
     def _insists(self, function: OwnFunction, hops: int = 0) -> bool:
         """Whether a call of the function fails or complains where the library is missing."""
@@ -116,9 +146,9 @@ class Checks:
             self._insisting[path, summary.first] = (
                 any(self._is_subject(name) for each in guards for name in each.imports)
                 or any(context.scope == summary.name and not context.guards for context in contexts)
-                or (summary.speaks and any(self._is_sure_check(test, path) for _, test in _tests(summary)))
+                or (summary.speaks and self._has_sure_check(summary, path))
             )
-        callees = self._calls.callees(function) if hops + 1 < _MOST_HOPS else ()
+        callees = self._calls.callees(function, None, self._may_check) if hops + 1 < _MOST_HOPS else ()
         return self._insisting[path, summary.first] or any(self._insists(callee, hops + 1) for callee in callees)
 
     def _is_subject(self, name: str) -> bool:
@@ -127,7 +157,7 @@ class Checks:
     def _is_check(self, test: ast.expr, path: str) -> bool:
         if self._tests_flag(test, path):
             return True
-        if not self._missing.keys().isdisjoint(names_in(test)):
+        if not self._missing.keys().isdisjoint(_names(test)):
             return False  # the use itself, as in `if kit.version > 2:`
         words = _words(test)
         # A question with no arguments, like `is_npu()`, can only be about the environment.
@@ -139,12 +169,12 @@ class Checks:
             return True
         words = _words(test)
         is_check = "version" not in words and not words.isdisjoint({"check", *_CHECKING_WORDS})
-        return is_check and self._names_library(words) and self._missing.keys().isdisjoint(names_in(test))
+        return is_check and self._names_library(words) and self._missing.keys().isdisjoint(_names(test))
 
     def _tests_flag(self, test: ast.expr, path: str) -> bool:
         """To read an unbound name, or to call None or take an attribute of it, is no test."""
         flags = self._flags(path)
-        if flags.isdisjoint(name.removeprefix("self.") for name in names_in(test)) and flags.isdisjoint(names_in(test)):
+        if flags.isdisjoint(name.removeprefix("self.") for name in _names(test)) and flags.isdisjoint(_names(test)):
             return False
         nodes = list(ast.walk(test))
         used = {getattr(node, "func", None) or getattr(node, "value", None) for node in nodes if _dereferences(node)}
@@ -170,12 +200,12 @@ def _subjects(guard: Guard, facts: FileFacts) -> set[str]:
     }
 
 
-def _tests(body: FunctionSummary) -> Iterator[tuple[Check, ast.expr]]:
+def _checks(body: FunctionSummary) -> Iterator[Check]:
     """Its checks, and its calls of helpers that may be one."""
     calls = (each for each in body.references if each.kind is ReferenceKind.CALL_STATEMENT)
     helpers = (each for each in calls if "." not in each.name.removeprefix("self."))
-    for check in (*body.checks, *(Check(f"{each.name}()", (each.at[0] + 1, 0), each.at, True) for each in helpers)):
-        yield check, _expression(check.text)
+    yield from body.checks
+    yield from (Check(f"{each.name}()", (each.at[0] + 1, 0), each.at, True) for each in helpers)
 
 
 def _dereferences(node: ast.AST) -> bool:
@@ -199,6 +229,10 @@ def _tests_foreign_type(test: ast.expr) -> bool:
     return is_type_test and any(isinstance(kind, ast.Attribute) for kind in getattr(test, "args", [])[1:])
 
 
+_names = functools.lru_cache(4096)(names_in)
+
+
+@functools.lru_cache(4096)
 def _words(test: ast.expr) -> frozenset[str]:
     texts = [node.value for node in ast.walk(test) if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    return words_of(" ".join([*names_in(test), *texts]))
+    return words_of(" ".join([*_names(test), *texts]))
