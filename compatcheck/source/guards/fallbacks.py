@@ -20,6 +20,7 @@ from compatcheck.model.guards import (
 )
 from compatcheck.source.guards.flag_links import Effects, GuardKey, flag_effects, of_kind
 from compatcheck.source.guards.gates import is_about
+from compatcheck.source.guards.options import is_switch
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.summaries.calls import CallGraph
 from compatcheck.source.summaries.complaints import Complaints
@@ -195,13 +196,15 @@ class _Judge:
             ranges = (each for each in home.summary.gates_at((line, column)) if each.gate == summary.gate)
             if any(is_side_condition(each, self._calls) for each in ranges):
                 return summary._replace(asked=False, partly=True)
-        return summary._replace(partly=True) if is_general(summary.gate, home) else summary
+        return summary._replace(partly=True) if is_general(summary.gate, home, line) else summary
 
     def _narrowed(self, path: str, effect: Effect) -> Effect:
         """An option that switches on other work too is not ignored, and may have nothing to do with the library."""
         if effect.kind is not EffectKind.OVERRULES or not effect.gate:
             return effect
-        if not is_general(effect.gate, self._calls.at(path, effect.line)):
+        if self._summary.is_trial and not (is_switch(effect.gate) or is_about(effect.gate, self._guard.imports)):
+            return Effect(EffectKind.CHECK, effect.line)  # the answer describes the situation
+        if not is_general(effect.gate, self._calls.at(path, effect.line), effect.line, effect.gate_at):
             return effect
         if is_about(effect.gate, self._names):
             return effect._replace(partly=True)

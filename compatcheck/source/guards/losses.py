@@ -35,7 +35,7 @@ _UNDOES = re.compile(
     re.I,
 )
 _SAVED_WORDS = frozenset({"orig", "original", "saved", "previous", "prev", "old", "backup"})
-_COSMETIC_CALLS = frozenset({"addFilter", "removeFilter", "setLevel", "filterwarnings", "simplefilter"})
+_COSMETIC_CALLS = frozenset({"addFilter", "removeFilter", "setLevel", "setFormatter", "filterwarnings", "simplefilter"})
 _COSMETIC_WORDS = frozenset({"logger", "logging", "warnings", "verbosity", "progress", "color", "colored"})
 
 

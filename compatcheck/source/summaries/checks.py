@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ _CHECKING_WORDS = frozenset(
     | {"require", "requires", "ensure", "needs", "skip", "skipif", "importorskip", "globals", "locals", "modules"}
 )
 CRASHES = frozenset({"NameError", "UnboundLocalError", "AttributeError", "TypeError", "Exception", "BaseException"})
+_FINDS_ANY_MODULE = re.compile(r"find_spec\(\w+\)")  # as in a loop over the libraries that a class needs
 _MOST_HOPS = 2  # from a call to the helper that insists on the library
 _MOST_CALLERS = 40  # definitions that are searched for a check; past that, one is assumed
 
@@ -131,7 +133,9 @@ class Checks:
     def _has_sure_check(self, body: FunctionSummary, path: str) -> bool:
         """Most tests are ruled out by their text, which spares parsing them."""
         flags = {name.rpartition(".")[2] for name in self._flags(path)}
-        texts = (check.text for check in _checks(body))
+        texts = [check.text for check in _checks(body)]
+        if body.speaks and any(map(_FINDS_ANY_MODULE.search, texts)):
+            return True
         likely = (text for text in texts if any(flag in text for flag in flags) or self._may_name_library(text))
         return any(self._is_sure_check(_expression(text), path) for text in likely)
 

@@ -46,17 +46,19 @@ def _gate_at(site: CallSite, names: list[str], calls: CallGraph, hops: int) -> C
     if reference.kind is ReferenceKind.CALL and caller.summary.speaks:
         return None  # it may look at the result, and complain
     for depth, gated in enumerate(caller.summary.gates_at(reference.at)):
-        is_for_call = gated.is_single and depth == 0 and not is_general(gated.gate, caller)
+        is_for_call = gated.is_single and depth == 0 and not is_general(gated.gate, caller, reference.at[0])
         if is_about(gated.gate, names) or (is_for_call and not is_side_condition(gated, calls)):
             return CallerGate(gated.gate, caller.path, gated.gate_at, not is_for_call, True)
     is_relay = caller.summary.is_single and caller.summary.kind is BodyKind.FUNCTION and hops < _MOST_HOPS
     return gate_of_caller(caller, names, calls, hops + 1) if is_relay else None
 
 
-def is_general(gate: str, function: OwnFunction) -> bool:
-    """Whether a function tests an option for several pieces of work."""
-    tests = {gated.gate_at for gated in function.summary.gates if gated.gate == gate}
-    return function.summary.kind is BodyKind.FUNCTION and len(tests) > 1
+def is_general(gate: str, function: OwnFunction, line: int, tested_at: Span | None = None) -> bool:
+    """Whether a function tests an option for other work than that on `line`, with no further condition."""
+    others = (gated for gated in function.summary.gates if gated.gate_at != tested_at)
+    ranges = [gated for gated in others if gated.gate == gate and not gated.is_joined]
+    is_function = function.summary.kind is BodyKind.FUNCTION
+    return is_function and any(not gated.first[0] <= line <= gated.last[0] for gated in ranges)
 
 
 def is_side_condition(gated: GatedRange, calls: CallGraph) -> bool:

@@ -112,6 +112,8 @@ def test_checks_that_stand_elsewhere(optional):
         "base": "from bases import Needy\nclass Mine(Needy):\n    def run(self):\n        kit.start()\n",
         "helper": "from bases import load\ndef run():\n    x = load()\n    kit.start(x)\n",
         "fixture": "@pytest.fixture\ndef job():\n    kit.start()\n@pytest.mark.skipif(not kit)\ndef test_a(job): ...\n",
+        "loop": "class A:\n    def __init__(self):\n        assert all(1 for name in NEEDS if find_spec(name))\n"
+        "    def go(self):\n        kit.start()\n",
         "marked": "def test_a():\n    kit.start()\npytestmark = pytest.mark.skipif(kit is None)\n",
         "copy": "class A:\n    kit = kit\n    def __init__(self):\n        assert self.kit\n"
         "    def go(self):\n        kit.start()\n",

@@ -199,3 +199,18 @@ def test_an_option_whose_other_work_runs_is_not_called_ignored(optional):
     files = {"general.py": code.format("use_metrics", ""), "named.py": code.format("use_kit", "  # silent-fallback")}
     run = optional.write(files).assert_as_marked()
     assert run.findings[0]["message"] == "`use_kit` silently loses part of its effect when `kit` is missing"
+
+
+def test_a_computed_answer_describes_the_situation(optional):
+    code = """
+        def is_first():
+            try:
+                import kit
+                return kit.start() == 0
+            except ImportError:
+                return False
+        def send(flush=False):
+            if flush and is_first():
+                drain()
+    """
+    optional.write({"app.py": code}).assert_as_marked()
