@@ -16,6 +16,7 @@ from compatcheck.syntax.nodes import TRIES
 from compatcheck.syntax.tree import FileSyntax
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_QUOTES = re.compile("\"{3}|'{3}")  # which may end a string whose last line looks like a comment
 _TAKES_RUNTIME_ERROR = frozenset({"RuntimeError", "Exception", "BaseException"})
 _TESTERS = (ast.If, ast.Assign, ast.AnnAssign, ast.Return)
 
@@ -77,7 +78,12 @@ class FallbackEditor:
     def _warn_above(self, statement: ast.stmt, fix: HandlerFix, site: WarningSite) -> None:
         line, lines = statement.lineno, self._syntax.lines
         indentation = lines[line - 1][: statement.col_offset]
-        while line > 2 and indentation and re.match(rf"{indentation}#[^'\"]*$", lines[line - 2]):
+        while (
+            line > 2
+            and indentation
+            and lines[line - 2].startswith(f"{indentation}#")
+            and not _QUOTES.search(lines[line - 2])
+        ):
             line -= 1  # a comment stays with its statement
         speech = self._speech(fix, site, None, raises=False)
         code = new_statement(speech, indentation, self._newline(statement.lineno), self._indent_step(statement))
@@ -101,7 +107,7 @@ class FallbackEditor:
     def _speech(self, fix: HandlerFix, site: WarningSite | None, error: str | None, *, raises: bool) -> Speech:
         gate, partly = (site.gate, site.partly) if site else (fix.gate, fix.partly)
         outcome = "needs" if raises else "works only in part without" if partly else "has no effect without"
-        source = f" from {fix.distribution}" if fix.distribution not in ("", fix.api) else ""
+        source = f" from {fix.distribution}" if fix.distribution not in ("", fix.api.partition(".")[0]) else ""
         words = f"{f'{gate} {outcome}' if gate else 'Carrying on without'} {fix.api}{source}"
         words = words.encode("unicode_escape").decode().replace('"', '\\"')
         message = 'f"' + words.replace("{", "{{").replace("}", "}}") + f': {{{error}!r}}"' if error else f'"{words}"'

@@ -51,6 +51,8 @@ def import_place(syntax: FileSyntax) -> tuple[int, str]:
         position += 1
     if earlier:
         return (body[position - 1].end_lineno or 0) + 1, "{}\n"
+    if position and len(imports) == len(futures):
+        return (body[position - 1].end_lineno or 0) + 1, "\n{}\n"
     line, top = line_of(body[position]), (body[position - 1].end_lineno or 0) if position else 0
     above = line
     while above - 1 > top and syntax.lines[above - 2].startswith("#"):

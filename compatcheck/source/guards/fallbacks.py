@@ -27,7 +27,8 @@ from compatcheck.source.summaries.complaints import Complaints
 from compatcheck.source.summaries.requests import (
     gate_of_caller,
     is_general,
-    is_side_condition,
+    is_main_job_elsewhere,
+    other_jobs,
     reply_is_read,
     requester,
 )
@@ -190,13 +191,12 @@ class _Judge:
     def _without_general_gate(self, summary: HandlerSummary) -> HandlerSummary:
         if not (summary.asked and summary.only_when_asked and summary.gate) or summary.loud:
             return summary
-        line, column = self._guard.site.id
+        line = self._guard.site.id[0]
         home = self._calls.at(self._path, line)
-        if not is_about(summary.gate, self._names):
-            ranges = (each for each in home.summary.gates_at((line, column)) if each.gate == summary.gate)
-            if any(is_side_condition(each, self._calls) for each in ranges):
-                return summary._replace(asked=False, partly=True)
-        return summary._replace(partly=True) if is_general(summary.gate, home, line) else summary
+        if not is_about(summary.gate, self._names) and is_main_job_elsewhere(summary.gate, home, self._calls):
+            return summary._replace(asked=False, partly=True)
+        does_more = is_general(summary.gate, home, line) or other_jobs(summary.gate, home, self._calls)
+        return summary._replace(partly=True) if does_more else summary
 
     def _narrowed(self, path: str, effect: Effect) -> Effect:
         """An option that switches on other work too is not ignored, and may have nothing to do with the library."""
@@ -204,8 +204,9 @@ class _Judge:
             return effect
         if self._summary.is_trial and not (is_switch(effect.gate) or is_about(effect.gate, self._guard.imports)):
             return Effect(EffectKind.CHECK, effect.line)  # the answer describes the situation
-        if not is_general(effect.gate, self._calls.at(path, effect.line), effect.line, effect.gate_at):
-            return effect
+        function = self._calls.at(path, effect.line)
+        if not is_general(effect.gate, function, effect.line, effect.gate_at):
+            return effect._replace(partly=True) if other_jobs(effect.gate, function, self._calls) else effect
         if is_about(effect.gate, self._names):
             return effect._replace(partly=True)
         return effect._replace(kind=EffectKind.SKIPS, gate=None, gate_at=None) if effect.work.level else effect

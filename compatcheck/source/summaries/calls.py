@@ -14,6 +14,7 @@ from compatcheck.source.summaries.model import BodyKind, FunctionSummary, Positi
 FileFilter = Callable[[str], bool]  # the other files that are worth decoding
 
 _MOST_CALLING_FILES = 12  # that are decoded for one function
+_MOST_TESTING_FILES = 6  # that are decoded for one option
 _MOST_HOPS = 3  # through helpers and base classes
 
 
@@ -35,6 +36,8 @@ class CallGraph:
         self._by_name = functools.cache(self._definitions)
         self._by_line = functools.cache(self._innermost_by_line)
         self._calls = functools.cache(self._calls_by_last_name)
+        self._gated = functools.cache(self._by_gate)
+        self.testers = functools.cache(self._find_testers)
         self._callers: dict[tuple[str, Position], list[CallSite]] = {}
 
     def at(self, path: str, line: int) -> OwnFunction:
@@ -102,6 +105,20 @@ class CallGraph:
         if key not in self._callers:
             self._callers[key] = list(self._find_callers(function)) if function.summary.name else []
         return self._callers[key]
+
+    def _find_testers(self, gate: str) -> list[OwnFunction]:
+        """The functions that test an option, in the first few files that have any."""
+        paths = (path for path, facts in self.codebase.facts.items() if f'["{gate}",[' in facts.functions)
+        return [
+            each for path in itertools.islice(paths, _MOST_TESTING_FILES) for each in self._gated(path).get(gate, ())
+        ]
+
+    def _by_gate(self, path: str) -> dict[str, list[OwnFunction]]:
+        found = defaultdict(list)
+        for summary in self.codebase.functions(path):
+            for gate in {gated.gate for gated in summary.gates}:
+                found[gate].append(OwnFunction(path, summary))
+        return found
 
     def _find_callers(self, function: OwnFunction) -> Iterator[CallSite]:
         parts = function.summary.name.removesuffix(".__init__").split(".")

@@ -2,16 +2,18 @@
 
 import itertools
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from compatcheck.model.guards import Guard, HandlerSummary, LossLevel, Reply, Span
 from compatcheck.source.guards.gates import is_about
 from compatcheck.source.summaries.calls import CallGraph, CallSite, OwnFunction
-from compatcheck.source.summaries.model import BodyKind, GatedRange, ReferenceKind
+from compatcheck.source.summaries.model import BodyKind, ReferenceKind
 
 _MOST_HOPS = 3  # through functions that only pass a call on
-_GENERAL_TESTS = 3  # functions that test an option
+_MOST_TESTERS = 20  # functions that are looked at for one option
+_GENERAL_JOBS = 2  # elsewhere, from which on an option is a general one
 _TELLING_LETTERS = 8  # of a library's name, which a class may spell without its suffix
 
 
@@ -47,7 +49,7 @@ def _gate_at(site: CallSite, names: list[str], calls: CallGraph, hops: int) -> C
         return None  # it may look at the result, and complain
     for depth, gated in enumerate(caller.summary.gates_at(reference.at)):
         is_for_call = gated.is_single and depth == 0 and not is_general(gated.gate, caller, reference.at[0])
-        if is_about(gated.gate, names) or (is_for_call and not is_side_condition(gated, calls)):
+        if is_about(gated.gate, names) or (is_for_call and not is_main_job_elsewhere(gated.gate, caller, calls)):
             return CallerGate(gated.gate, caller.path, gated.gate_at, not is_for_call, True)
     is_relay = caller.summary.is_single and caller.summary.kind is BodyKind.FUNCTION and hops < _MOST_HOPS
     return gate_of_caller(caller, names, calls, hops + 1) if is_relay else None
@@ -61,16 +63,29 @@ def is_general(gate: str, function: OwnFunction, line: int, tested_at: Span | No
     return is_function and any(not gated.first[0] <= line <= gated.last[0] for gated in ranges)
 
 
-def is_side_condition(gated: GatedRange, calls: CallGraph) -> bool:
-    """Whether an option is one of several conditions here, and has its main job elsewhere."""
-    if not gated.is_joined:
-        return False
-    codebase = calls.codebase
-    paths = (path for path, facts in codebase.facts.items() if f'["{gated.gate}",[' in facts.functions)
-    testers = (
-        each for path in paths for each in codebase.functions(path) if any(g.gate == gated.gate for g in each.gates)
+def other_jobs(gate: str, function: OwnFunction, calls: CallGraph) -> int:
+    """In how many other functions an option switches on work that needs no guard, up to `_GENERAL_JOBS`."""
+    others = (
+        each
+        for each in calls.testers(gate)[:_MOST_TESTERS]
+        if (each.path, each.summary.first) != (function.path, function.summary.first)
     )
-    return len(list(itertools.islice(testers, _GENERAL_TESTS))) == _GENERAL_TESTS
+    jobs = (other for other in others if _has_job(gate, other, calls))
+    return len(list(itertools.islice(jobs, _GENERAL_JOBS)))
+
+
+def _has_job(gate: str, function: OwnFunction, calls: CallGraph) -> bool:
+    ranges = [each for each in function.summary.gates if each.gate == gate and not each.is_joined]
+    if not ranges or (function.summary.speaks and all(each.is_single for each in ranges)):
+        return False  # it may only validate the option
+    guards = calls.codebase.facts[function.path].guards
+    places = (bisect_left(guards, each.first, key=lambda guard: guard.site.id) for each in ranges)
+    return any(at == len(guards) or guards[at].site.id > each.last for at, each in zip(places, ranges, strict=True))
+
+
+def is_main_job_elsewhere(gate: str, function: OwnFunction, calls: CallGraph) -> bool:
+    """An environment variable is made for one purpose, wherever it is tested."""
+    return not gate.isupper() and other_jobs(gate, function, calls) == _GENERAL_JOBS
 
 
 def requester(guard: Guard, home: OwnFunction, felt: OwnFunction | None, calls: CallGraph) -> str | None:

@@ -214,3 +214,19 @@ def test_a_computed_answer_describes_the_situation(optional):
                 drain()
     """
     optional.write({"app.py": code}).assert_as_marked()
+
+
+def test_an_option_with_its_main_job_elsewhere_asks_for_no_library(optional):
+    guard = """
+        def report(args):
+            if args.{}:
+                try:
+                    import kit
+                except ImportError:{}
+                    return
+                kit.start()
+    """
+    jobs = "def {}(args):\n    if args.sync:\n        push()\n    if args.use_kit:\n        pull()\n"
+    files = {"a.py": guard.format("sync", ""), "b.py": guard.format("use_kit", "  # silent-fallback")}
+    run = optional.write({**files, "jobs.py": jobs.format("first") + jobs.format("second")}).assert_as_marked()
+    assert "loses part of its effect" in run.said
