@@ -17,7 +17,10 @@ def dumps(value: object) -> bytes:
 
 
 def loads(kind: type[T], data: bytes) -> T:
-    return msgspec.convert(json.loads(data), kind)
+    try:
+        return msgspec.json.decode(data, type=kind)  # several times faster
+    except msgspec.DecodeError:  # a lone surrogate, or `Infinity`
+        return msgspec.convert(json.loads(data), kind)
 
 
 def digest(*values: object) -> str:

@@ -18,7 +18,7 @@ from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.own_imports import OwnImport
 from compatcheck.support.records import Record
 from compatcheck.verdicts.handlers import ABSENCE_ERRORS, catch_of, guard_at
-from compatcheck.verdicts.lookups import Lookup, Lookups
+from compatcheck.verdicts.lookups import Lookups
 from compatcheck.verdicts.objects import ObjectVerdicts
 from compatcheck.verdicts.patches import TemporaryPatches
 
@@ -48,6 +48,7 @@ class Reachability:
         self._patches = TemporaryPatches(codebase)
         self._attempts: dict[tuple[str, GuardId, VersionView | None], AttemptResult] = {}
         self._failing_files: dict[VersionView | None, dict[str, Failure]] = {}
+        self._unread_plug_in = functools.cache(self._find_unread_plug_in)
         self.guarded_uses = functools.cache(self._uses_by_guard)
 
     def of(self, path: str, site: Use | OwnImport, view: VersionView | None) -> Reached:
@@ -81,13 +82,17 @@ class Reachability:
             guard = guard_at(self._codebase.facts[path], guards[0])
             if guard and guard.site.form is GuardForm.FIND_SPEC:
                 return PRESENT  # it finds a module without running it
-        if failure and failure.kind is FailureKind.ATTRIBUTE and (plug_in := self._unread_plug_in(path, lookup)):
+        if (
+            failure
+            and failure.kind is FailureKind.ATTRIBUTE
+            and (plug_in := self._unread_plug_in(path, lookup.provider.library))
+        ):
             return unknown(f"this file imports `{plug_in}`, which is unverified and may add it")
         return self._patches.applied_to(answer, lookup.query, path, use)
 
-    def _unread_plug_in(self, path: str, lookup: Lookup) -> str | None:
+    def _find_unread_plug_in(self, path: str, library: str) -> str | None:
         """A library named `kit_npu` is, as a rule, imported for what it adds to `kit`."""
-        table, prefix = self._lookups.table(path), f"{lookup.provider.library}_"
+        table, prefix = self._lookups.table(path), f"{library}_"
         providers = (table[use.query].provider for use in self._codebase.library_uses(path))
         return next(
             (other.library for other in providers if other.library.startswith(prefix) and not other.views), None

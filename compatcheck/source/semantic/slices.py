@@ -1,7 +1,9 @@
 """An expression, cut out of its file with the statements that it depends on."""
 
 import ast
+import bisect
 import builtins
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -54,12 +56,12 @@ class _Slicer:
         """The wanted statements of `suite`, within the branches that lead to them."""
         kept = []
         lines = [statement.lineno for statement in self._wanted]
-        for node in suite:
+        for node in _on_lines(suite, lines):
             if node in self._wanted:
                 kept.append(self._statement(node))
             elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)) or not hasattr(node, "body"):
                 continue
-            elif any(node.lineno <= line <= (node.end_lineno or 0) for line in lines):
+            else:
                 kept += self._flatten(node) if holds(node, start_of(self._node)) else [self._compound(node)]
         return kept
 
@@ -163,6 +165,15 @@ class _Slicer:
         ):
             raise _EntangledError
         self._wanted[binding.node] = scope
+
+
+def _on_lines(suite: Sequence[ast.stmt], lines: Sequence[int]) -> list[ast.stmt]:
+    """The statements that span one of these lines. A suite may have thousands, and is searched for each test."""
+    positions: set[int] = set()
+    for line in lines:
+        first = bisect.bisect_left(suite, line, key=operator.attrgetter("end_lineno"))
+        positions.update(range(first, bisect.bisect_right(suite, line, key=operator.attrgetter("lineno"))))
+    return [suite[position] for position in sorted(positions)]
 
 
 _EMPTY: dict[str, Any] = {"annotation": None, "returns": None, "decorator_list": []}
