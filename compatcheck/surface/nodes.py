@@ -1,9 +1,10 @@
 """Questions about syntax trees, to which comments and layout make no difference."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from compatcheck.evaluate import Definition, LimitError, Source
+from compatcheck.syntax.nodes import walk
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -37,7 +38,7 @@ def arguments_of(call: ast.Call) -> list[ast.expr]:
 
 def edges(tree: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
     """Each node below the root, after its parent."""
-    return ((parent, child) for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent))
+    return ((parent, child) for parent in walk(tree) for child in ast.iter_child_nodes(parent))
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -45,6 +46,15 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in () if isinstance(node, Definition) else ast.iter_child_nodes(node):
         yield from own_nodes(child)
+
+
+def statements_in(suite: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Those of a suite and of the suites in it, less the insides of functions."""
+    for node in suite:
+        yield node
+        for name in () if isinstance(node, Definition) else ("body", "handlers", "cases", "orelse", "finalbody"):
+            if inner := getattr(node, name, None):
+                yield from statements_in(inner)
 
 
 def strings_in(tree: ast.AST) -> set[str]:
@@ -55,14 +65,15 @@ def strings_in(tree: ast.AST) -> set[str]:
 
 def trees_in(path: str, text: str, words: Iterable[str]) -> list[ast.AST]:
     """A file's statements, with empty functions. Then, in full, the functions whose text holds one of the words."""
-    return source_trees(Source(path, text), words)
+    return source_trees(Source(path, text), lambda function: any(word in function for word in words))
 
 
-def source_trees(source: Source, words: Iterable[str]) -> list[ast.AST]:
+def source_trees(source: Source, is_chosen: Callable[[str], object]) -> list[ast.AST]:
+    """The same, for the functions that `is_chosen` picks by their text."""
     try:
         statements = source.statements()
     except LimitError:
         return []
-    functions = (node for statement in statements for node in own_nodes(statement) if isinstance(node, Definition))
-    chosen = (source.definition(node) for node in functions if any(word in source.text_of(node) for word in words))
+    functions = (node for node in statements_in(statements) if isinstance(node, Definition))
+    chosen = (source.definition(node) for node in functions if is_chosen(source.text_of(node)))
     return [*statements, *filter(None, chosen)]

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+from collections.abc import Iterator
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -10,6 +11,19 @@ SCOPES = (*DEFINITIONS, ast.Lambda, ast.Module)
 IMPORTS = (ast.Import, ast.ImportFrom)
 TRIES = (ast.Try, ast.TryStar)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
+
+
+def walk(root: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, in under half the time."""
+    nodes = [root]
+    for node in nodes:
+        yield node
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if type(value) is list:
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+            elif isinstance(value, ast.AST):
+                nodes.append(value)
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -38,10 +52,10 @@ def spine(node: ast.expr) -> list[ast.Attribute | ast.Call]:
 
 def dotted_name(node: ast.AST | None) -> str:
     """`a.b.c` as it is written; empty for any other kind of expression."""
-    if not isinstance(node, (ast.Name, ast.Attribute)):
-        return ""
-    root, names = split_attributes(node)
-    return ".".join([root.id, *names]) if isinstance(root, ast.Name) else ""
+    suffix = ""
+    while type(node) is ast.Attribute:
+        suffix, node = f".{node.attr}{suffix}", node.value
+    return node.id + suffix if type(node) is ast.Name else ""
 
 
 def string_at(call: ast.Call, position: int, keyword: str = "") -> str | None:
@@ -90,7 +104,7 @@ def reads(node: ast.AST) -> bool:
 
 def names_in(node: ast.AST) -> set[str]:
     """Every name, and every dotted chain of names, in `node`."""
-    return {dotted_name(child) for child in ast.walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
+    return {dotted_name(child) for child in walk(node) if isinstance(child, (ast.Name, ast.Attribute))} - {""}
 
 
 @functools.lru_cache(8192)

@@ -19,6 +19,7 @@ from compatcheck.syntax.nodes import (
     names_in,
     quoted,
     string_of,
+    walk,
     words_of,
 )
 from compatcheck.syntax.suites import Suite, assignments, call_of, flattened, inner_suites, leaves
@@ -81,7 +82,7 @@ def works_anyway(before: Suite, lost: Suite) -> bool:
 
 def tests_type(node: ast.AST, names: set[str]) -> bool:
     """Whether `node` asks if something is of a class that these names lead to."""
-    calls = (call for call in ast.walk(node) if isinstance(call, ast.Call) and last_name(call) in _TYPE_TESTS)
+    calls = (call for call in walk(node) if isinstance(call, ast.Call) and last_name(call) in _TYPE_TESTS)
     return any(len(call.args) == 2 and not names.isdisjoint(names_in(call.args[1])) for call in calls)
 
 
@@ -109,7 +110,7 @@ class LossEstimator:
             heads = [child for child in ast.iter_child_nodes(statement) if isinstance(child, (ast.expr, ast.withitem))]
             depends = any(map(self._involves_library, heads))
             if depends and not isinstance(statement, (ast.If, ast.While)):  # its targets come from the library
-                self._names.update(dotted_name(n) for head in heads for n in ast.walk(head) if binds(n))
+                self._names.update(dotted_name(n) for head in heads for n in walk(head) if binds(n))
             depends = depends or any(map(optional_imports, flattened([statement])))
             for inner in suites:
                 # No object is of a class that can't be imported.

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from compatcheck.model.guards import StandIn
 from compatcheck.source.guards.messages import speaks
 from compatcheck.source.guards.values import is_idle, stand_in
-from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, dotted_name, last_name, parameters_of
+from compatcheck.syntax.nodes import DEFINITIONS, FUNCTIONS, dotted_name, last_name, parameters_of, walk
 from compatcheck.syntax.suites import Suite, assignments
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
@@ -64,7 +64,7 @@ def _results(suite: Suite, own: set[str], given: Collection[str], inner: dict[st
 
 def _only_inspects(test: ast.expr) -> bool:
     """As `if args and callable(args[0]):` does, in a decorator that works with or without parentheses."""
-    nodes = list(ast.walk(test))
+    nodes = list(walk(test))
     calls = [last_name(node) for node in nodes if isinstance(node, ast.Call)]
     if "isinstance" in calls and "callable" not in calls:
         return False  # it treats some kinds of input in another way

@@ -35,13 +35,17 @@ class ValueInference:
         """`condition` gives the number of a block's context, unless it is reached in every environment."""
         self._index, self._chains, self._narrowing, self._condition = index, chains, narrowing, condition
         self.values = ValueTable()
-        self.annotations = AnnotationReader(index, self.values, self._annotated_name, self._own_instance)
         self.classes = {scope: n for n, scope in enumerate(s for s in index.scopes if s.kind is ScopeKind.CLASS)}
         self._fixtures = FixtureParameters(index)
         self._tested_names = narrowing.last_names
         self._of_binding: dict[Binding, int] = {}
         self._of_call: dict[ast.Call, int] = {}
         self._depth = 0
+
+    @property
+    def annotations(self) -> AnnotationReader:
+        """Not kept, since the cycle would leave the whole tree to the garbage collector."""
+        return AnnotationReader(self._index, self.values, self._annotated_name, self._own_instance)
 
     def of(self, node: ast.expr | None, block: Block) -> int:
         if type(node) is ast.Name:

@@ -19,6 +19,7 @@ class Narrowing:
     def __init__(self, index: SemanticIndex) -> None:
         self._tests: dict[str, list[ast.expr]] = defaultdict(list)  # such as `isinstance(name, ...)`
         self._changed: dict[str, set[Scope]] = defaultdict(set)  # where it may be anything
+        self._tested: dict[tuple[str, Block], bool] = {}
         self.filled: list[tuple[ast.expr, Block]] = []  # the objects that get attributes by computed names
         self.open_classes: set[Scope | None] = set()  # those that give them to `self`
         self.probed: set[str] = set()  # the attributes that the file tests for
@@ -39,8 +40,14 @@ class Narrowing:
         """Whether the object was changed, or has passed a test of its class on the way here."""
         if name in self._changed and not self._changed[name].isdisjoint(block.scope.outwards()):
             return True
-        calls = self._tests.get(name, ())
-        for part, outcome in self._on_the_way(block) if calls else ():
+        if name not in self._tests:
+            return False
+        if (name, block) not in self._tested:
+            self._tested[name, block] = self._has_passed(self._tests[name], block)
+        return self._tested[name, block]
+
+    def _has_passed(self, calls: list[ast.expr], block: Block) -> bool:
+        for part, outcome in self._on_the_way(block):
             # To fail `isinstance` leaves the object what it was.
             if any(holds(part, start_of(call)) and (outcome or part is not call) for call in calls):
                 return True

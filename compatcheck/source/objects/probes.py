@@ -15,7 +15,7 @@ from compatcheck.source.semantic.blocks import (
 )
 from compatcheck.source.semantic.index import RETURN, SemanticIndex
 from compatcheck.source.semantic.vocabulary import INSPECTING_CALLS, MEMBER_TABLES
-from compatcheck.syntax.nodes import last_name
+from compatcheck.syntax.nodes import last_name, walk
 
 _MOST_HOPS = 2  # from a tested flag to the probe that it was given
 
@@ -47,7 +47,7 @@ class ProbeFinder:
     def _probes(self, node: ast.AST, scope: Scope, hops: int = 0) -> bool:
         if node not in self._is_probing:
             self._is_probing[node] = False
-            self._is_probing[node] = any(self._is_probe(part, scope, hops) for part in ast.walk(node))
+            self._is_probing[node] = any(self._is_probe(part, scope, hops) for part in walk(node))
         return self._is_probing[node]
 
     def _is_probe(self, node: ast.AST, scope: Scope, hops: int) -> bool:

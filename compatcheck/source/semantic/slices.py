@@ -12,7 +12,7 @@ from compatcheck.source.semantic.blocks import Binding, Block, Imported, Scope, 
 from compatcheck.source.semantic.chains import ChainResolver, module_loaded_by
 from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.source.semantic.relevance import is_helper
-from compatcheck.syntax.nodes import last_name, split_attributes, string_at
+from compatcheck.syntax.nodes import last_name, split_attributes, string_at, walk
 
 MOST_STATEMENTS = 40
 _CACHING_DECORATORS = {"cache", "lru_cache"}
@@ -186,9 +186,9 @@ def _runs(field: str) -> bool:
 def _bound_within(node: ast.AST) -> set[str]:
     """The names that belong to a function, a lambda or a comprehension in `node`."""
     names = set()
-    for scope in ast.walk(node):
+    for scope in walk(node):
         if isinstance(scope, (ast.FunctionDef, ast.Lambda, ast.comprehension)):
-            for part in ast.walk(scope):
+            for part in walk(scope):
                 if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
                     names.add(part.id)
                 elif isinstance(part, ast.arg):

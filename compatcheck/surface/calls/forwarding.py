@@ -7,6 +7,7 @@ from typing import NamedTuple
 from compatcheck.evaluate import Definition, bound_name
 from compatcheck.model.queries import CallShape
 from compatcheck.surface.nodes import is_name, own_nodes, root_name, strings_in
+from compatcheck.syntax.nodes import walk
 
 
 class Forward(NamedTuple):
@@ -22,7 +23,7 @@ class Forwarding:
         self._function, name = function, function.args.kwarg.arg if function.args.kwarg else ""
         body: list[ast.stmt] = function.body if isinstance(function.body, list) else [ast.Return(function.body)]
         self._body, calls = body, _final_calls(body, name) if name else None
-        self._nodes = nodes = [node for statement in body for node in ast.walk(statement)] if calls else []
+        self._nodes = nodes = [node for statement in body for node in walk(statement)] if calls else []
         self._literal_keys = [key for node in nodes if (key := _literal_key(node, name))]
         reads, looks = sum(is_name(node, name) for node in nodes), sum(_looks_at(node, name) for node in nodes)
         self._additions = sum(_adds_to(node, name) for node in nodes)
@@ -48,7 +49,7 @@ class Forwarding:
 
     @cached_property
     def _variables(self) -> set[str | None]:
-        parameters = (node.arg for node in (*ast.walk(self._function.args), *self._nodes) if isinstance(node, ast.arg))
+        parameters = (node.arg for node in (*walk(self._function.args), *self._nodes) if isinstance(node, ast.arg))
         return {*map(bound_name, self._nodes), *parameters}
 
 

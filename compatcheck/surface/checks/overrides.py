@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from compatcheck.evaluate import Class, Definition, Source, Unknown, order_of
@@ -11,6 +12,7 @@ from compatcheck.surface.calls.binding import with_receiver
 from compatcheck.surface.classes.bodies import classes_of, declared_function, outlines_of, stores_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import edges, is_name, last_name, receiver_of
+from compatcheck.syntax.nodes import walk
 
 _CATCH_TYPE_ERROR = frozenset({"TypeError", "Exception", "BaseException"})
 
@@ -51,12 +53,14 @@ def _methods_in_force(library: Library, cls: Class) -> Iterator[_Method]:
     for base in classes_of(library.machine, cls):
         methods = [_Method(getattr(node, "name", ""), source, node) for source, node in outlines_of(base)]
         yield from (method for method in methods if method.name not in hidden)
-        extending = {one.name for one in methods if f".{one.name}" in one.source.text_of(one.outline) and _extends(one)}
+        extending = {one.name for one in methods if library.remember((_extends, one.outline), partial(_extends, one))}
         hidden |= base.names.keys() - extending
 
 
 def _extends(method: _Method) -> bool:
-    nodes = ast.walk(method.source.definition(method.outline) or method.outline)
+    if f".{method.name}" not in method.source.text_of(method.outline):
+        return False
+    nodes = walk(method.source.definition(method.outline) or method.outline)
     return any(isinstance(node, ast.Attribute) and node.attr == method.name for node in nodes)
 
 
@@ -68,7 +72,7 @@ def _mentioning(methods: list[_Method], name: str) -> list[tuple[_Method, Defini
 def _uses_in(method: Definition, name: str) -> list[tuple[ast.AST, ast.Attribute]]:
     """Each `self.name`, after its parent. A method in which another function has a `self` of its own has none."""
     receiver, decorators = receiver_of(method), set(map(last_name, getattr(method, "decorator_list", ())))
-    count = sum(isinstance(node, ast.arg) and node.arg == receiver for node in ast.walk(method))
+    count = sum(isinstance(node, ast.arg) and node.arg == receiver for node in walk(method))
     if count != 1 or decorators & {"staticmethod", "classmethod"}:
         return []
     attributes = ((parent, node) for parent, node in edges(method) if isinstance(node, ast.Attribute))
@@ -101,15 +105,15 @@ def _why_in_doubt(
             return f"`{base.name}` may wrap the methods of its subclasses"
         if type(base) is Class and name in base.names and declared_function(base.names[name]) is None:
             return f"`{base.name}.{name}` is not a plain method"
-    for node in ast.walk(caller):
-        is_around = isinstance(node, ast.Try) and any(call in ast.walk(statement) for statement in node.body)
+    for node in walk(caller):
+        is_around = isinstance(node, ast.Try) and any(call in walk(statement) for statement in node.body)
         if isinstance(node, ast.Try) and is_around and any(map(_absorbs_type_error, node.handlers)):
             return f"`{cls.name}` handles an error from its call of `{name}`"
     return None
 
 
 def _absorbs_type_error(handler: ast.ExceptHandler) -> bool:
-    caught = set(map(last_name, ast.walk(handler.type))) if handler.type else _CATCH_TYPE_ERROR
+    caught = set(map(last_name, walk(handler.type))) if handler.type else _CATCH_TYPE_ERROR
     return bool(caught & _CATCH_TYPE_ERROR) and not isinstance(handler.body[-1], ast.Raise)
 
 

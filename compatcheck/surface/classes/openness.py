@@ -27,6 +27,7 @@ from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
 from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import Typed
+from compatcheck.syntax.nodes import walk
 
 # Handing a class to one of these doesn't change it.
 _READERS = frozenset(
@@ -108,19 +109,19 @@ def _may_reach_instance(write: AttributeWrite, method: Definition, cls: Class) -
     own = {receiver, cls.name, "super", "Self", *_made_from(method, {receiver, cls.name, "super"})}
     return owner.id in own or any(
         node.arg == owner.id and node.annotation and cls.name in ast.unparse(node.annotation)
-        for node in ast.walk(method.args)
+        for node in walk(method.args)
         if isinstance(node, ast.arg)
     )
 
 
 def _mentions(tree: ast.AST, names: set[str]) -> bool:
-    return any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(tree))
+    return any(isinstance(node, ast.Name) and node.id in names for node in walk(tree))
 
 
 def _made_from(function: Definition, names: set[str]) -> set[str]:
     """The variables whose values come from these names, directly or through other variables."""
     flows: list[tuple[list[ast.expr], ast.expr]] = []
-    for node in ast.walk(function):
+    for node in walk(function):
         match node:
             case ast.Assign(targets, value):
                 flows.append((targets, value))
@@ -135,7 +136,7 @@ def _made_from(function: Definition, names: set[str]) -> set[str]:
     found = set(names)
     while True:
         reached = (target for targets, value in flows if _mentions(value, found) for target in targets)
-        new = {node.id for target in reached for node in ast.walk(target) if isinstance(node, ast.Name)} - found
+        new = {node.id for target in reached for node in walk(target) if isinstance(node, ast.Name)} - found
         if not new:
             return found - names
         found |= new
@@ -152,7 +153,7 @@ def _may_be_class(owner: ast.expr | None) -> bool:
 
 def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozenset()) -> list[ast.Call]:
     """The calls to which a method passes its `self` or `cls`."""
-    calls = (node for node in ast.walk(method) if isinstance(node, ast.Call) and last_name(node.func) not in harmless)
+    calls = (node for node in walk(method) if isinstance(node, ast.Call) and last_name(node.func) not in harmless)
     return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
 
 

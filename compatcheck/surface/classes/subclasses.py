@@ -13,6 +13,7 @@ from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, last_name, root_name, source_trees, trees_in
 from compatcheck.surface.sources import module_of
+from compatcheck.syntax.nodes import walk
 
 MOST_SUBCLASSES = 400  # that are found by their text
 MOST_EVALUATED = 60  # of those, the ones whose text shows that they may differ
@@ -20,6 +21,8 @@ _SUPPLIERS = (*SIGNS, "__getattr", "__new__", "__slots__", "__init_subclass__")
 
 # These only choose the files to parse, so they match too much rather than too little.
 _HEADER = re.compile(r"\n[ \t\f]*+class\b(?=((?:[^:#\[\n]++|\n|#[^\n]*+|\[[^\[\]]*+\]|\[){0,1000}+))")
+_CLASS_WITH_BASES = re.compile(r"class[\s\\]++[^\s\\(\[]++[\s\\]*+[(\[]")
+_IMPORT = re.compile(r"import\b")
 _RENAMING = r"(?:\s|\\|#[^\n]*+)++as\b"
 
 
@@ -57,11 +60,11 @@ class _Index:
             if member not in self._parsed and name in text and (name in self._headers(member) or renames(text)):
                 self._parsed.add(member)
                 source = Source(member, text)
-                for tree in source_trees(source, ("class", "import")):
+                for tree in source_trees(source, _may_derive_or_rename):
                     self._add(source, tree)
 
     def _add(self, source: Source, tree: ast.AST) -> None:
-        for node in ast.walk(tree):
+        for node in walk(tree):
             if isinstance(node, ast.Import):
                 self._standard[source.path] |= {
                     alias.name.partition(".")[0] for alias in node.names if not alias.asname
@@ -76,8 +79,9 @@ class _Index:
                     or bool(node.decorator_list or node.keywords)
                     or any(isinstance(base, ast.Call) for base in node.bases)
                 )
-                methods = [one for one in ast.walk(node) if isinstance(one, Definition)]
-                text = " ".join([*map(source.text_of, methods), *map(last_name, ast.walk(node))])
+                parts = list(walk(node))
+                methods = [one for one in parts if isinstance(one, Definition)]
+                text = " ".join([*map(source.text_of, methods), *map(last_name, parts)])
                 may_supply = any(word in text for word in _SUPPLIERS)
                 subclass = _Subclass(
                     source.path, node.name, is_composed, may_supply, text if node.col_offset else source.text
@@ -89,10 +93,14 @@ class _Index:
         may_store = re.compile(rf"\b{re.escape(name)}(?![\w(.\[])").search
         for member, text in self._texts.items():
             for tree in trees_in(member, text, (name,)) if name in text and may_store(text) else ():
-                stores = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and node.attr == name)
+                stores = (node for node in walk(tree) if isinstance(node, ast.Attribute) and node.attr == name)
                 if any(isinstance(node.ctx, ast.Store) and last_name(node.value) != "self" for node in stores):
                     return True
         return False
+
+
+def _may_derive_or_rename(function: str) -> bool:
+    return bool(_CLASS_WITH_BASES.search(function) or _IMPORT.search(function))
 
 
 def _names_in(bases: list[ast.expr]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compatcheck.surface.nodes import arguments_of, edges, is_name, last_name
+from compatcheck.syntax.nodes import walk
 
 # Any write but a plain assignment has one of these in its text, so other functions need not be parsed.
 SIGNS = ("setattr", "__dict__", "vars", "__class__", "update_wrapper", "wraps", "exec")
@@ -115,7 +116,7 @@ class _Writes:
         node: ast.AST = key
         while parent := self._parents.get(node):
             if isinstance(parent, (ast.If, ast.For)) and node in parent.body:
-                inner = (one for statement in parent.body for one in ast.walk(statement))
+                inner = (one for statement in parent.body for one in walk(statement))
                 if any(is_name(one, key.id) and isinstance(getattr(one, "ctx", None), ast.Store) for one in inner):
                     return None
                 if (names := _names_allowed_by(parent, owner, key.id)) is not None:
