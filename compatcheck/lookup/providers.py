@@ -74,6 +74,7 @@ class Providers:
                 self._unused.setdefault(unused.pin.name, unused)
         self._claims: dict[str, PackageOwners] = {}
         self._providers: dict[tuple[str, tuple[str, ...]], Provider] = {}
+        self._resembling = functools.cache(self._find_resembling)
         self._newest: dict[VersionView, VersionView | None] = {}
 
     @functools.cached_property
@@ -138,7 +139,7 @@ class Providers:
             if each.name in missing and not each.is_from_command
         }
 
-    def _resembling(self, library: str, top_level: str) -> str | None:
+    def _find_resembling(self, library: str, top_level: str) -> str | None:
         """A distribution outside the base install that is named like the import."""
         resolved = self._query_cache.resolved(self.base.request)
         by_command = {name for name, each in self._requirements.items() if each[0].is_from_command}

@@ -47,7 +47,7 @@ def extract(root: str, paths: Iterable[str], store: Store) -> Iterator[Extract]:
         gc.collect(0)  # what the last file left
         with room_for_trees(_RECURSION_LIMIT):
             facts, tree = _facts(path, content, notes)
-        yield Extract(path, digest, codec.dumps(facts), notes.written)
+        yield Extract(path, digest, codec.dumps_quickly(facts), notes.written)
         del tree  # only now, since freeing a large one would delay its facts
 
 

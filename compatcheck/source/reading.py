@@ -23,7 +23,7 @@ class Reading:
     def __init__(self, root: str, digests: dict[str, str], store: Store, code_key: str) -> None:
         self.digests = digests
         self._root = root
-        self._store = store
+        self.store = store
         self._code_key = code_key
         cached = store.get_many(_KIND, [self._key(digest) for digest in digests.values()])
         self._cached = {path: cached[key] for path, digest in digests.items() if (key := self._key(digest)) in cached}
@@ -51,6 +51,11 @@ class Reading:
             self._facts[path] = codec.loads(FileFacts, encoded)
             yield path, self._facts[path]
 
+    def facts_of(self, digest: str) -> FileFacts | None:
+        """Those of an earlier content of a file, if they are still in the cache."""
+        encoded = self.store.get(_KIND, self._key(digest))
+        return codec.loads(FileFacts, encoded) if encoded else None
+
     def _encoded_facts(self) -> Iterator[tuple[str, bytes]]:
         while self._cached:
             yield self._cached.popitem()
@@ -62,18 +67,18 @@ class Reading:
                 entries[kind][key] = value
             yield path, encoded
         for kind, items in entries.items():
-            self._store.put_many(kind, items)
+            self.store.put_many(kind, items)
         self.unread, self.has_workers = [], False
 
     def _key(self, digest: str) -> str:
         return f"{digest} {self._code_key}"
 
     def _job(self, paths: list[str]) -> tuple[str, list[str], str]:
-        return self._root, paths, self._store.folder
+        return self._root, paths, self.store.folder
 
     def _extracts(self) -> Iterator[Extract]:
         if not self.has_workers:
-            yield from extract(self._root, self.unread, self._store)
+            yield from extract(self._root, self.unread, self.store)
             return
         undone = dict.fromkeys(self.unread)
         for result in map(Extract._make, self._pool.messages()):
@@ -87,7 +92,7 @@ class Reading:
         while done < len(paths):
             self._pool.stop()
             if not self._pool.start([self._job(paths[done:])]):
-                yield from extract(self._root, paths[done:], self._store)
+                yield from extract(self._root, paths[done:], self.store)
                 return
             for result in map(Extract._make, self._pool.messages()):
                 done += 1

@@ -1,6 +1,6 @@
 """Records and dataclasses to JSON and back, so that the cache never needs pickle.
 
-The text goes through `json`, since msgspec's own JSON refuses the lone surrogates that file names and source may hold.
+msgspec's own JSON is several times faster than `json`, but refuses the lone surrogates that names and source may hold.
 """
 
 import hashlib
@@ -16,9 +16,17 @@ def dumps(value: object) -> bytes:
     return _compact(msgspec.to_builtins(value))
 
 
+def dumps_quickly(value: object) -> bytes:
+    """For a large value. It must hold no infinite float, which would come back as None."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return dumps(value)
+
+
 def loads(kind: type[T], data: bytes) -> T:
     try:
-        return msgspec.json.decode(data, type=kind)  # several times faster
+        return msgspec.json.decode(data, type=kind)
     except msgspec.DecodeError:  # a lone surrogate, or `Infinity`
         return msgspec.convert(json.loads(data), kind)
 

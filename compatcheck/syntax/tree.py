@@ -11,6 +11,8 @@ from compatcheck.syntax.columns import Columns
 from compatcheck.syntax.nodes import DEFINITIONS, LOOPS, SCOPES, bound_name, dotted_name, line_of
 from compatcheck.syntax.suites import Suite
 
+_WORD_CHARACTER = re.compile(r"\w")
+
 
 class FileSyntax:
     """One file, with the parents of its nodes and the occurrences of its names found on demand."""
@@ -121,14 +123,21 @@ class FileSyntax:
         """All that reads or binds any `name` in this scope or those inside it."""
         if (name, within) not in self._spellings:
             first, last = getattr(within, "lineno", 1), getattr(within, "end_lineno", len(self.lines))
-            word = name.rpartition(".")[2]
-            matches = re.compile(rf"{re.escape(word)}\b(?<!\w.{{{len(word)}}})").finditer(
-                self.text, self._starts[first - 1], self._starts[last]
-            )
-            lines = sorted({bisect_right(self._starts, match.start()) for match in matches})
+            offsets = _offsets_of(name.rpartition(".")[2], self.text, self._starts[first - 1], self._starts[last])
+            lines = sorted({bisect_right(self._starts, offset) for offset in offsets})
             found = [node for node in self.nodes_on(lines) if node is not within and _spells(node, name)]
             self._spellings[name, within] = found
         return self._spellings[name, within]
+
+
+def _offsets_of(word: str, text: str, start: int, end: int) -> Iterator[int]:
+    """Where the text has the whole word. Compiling a pattern for each word would take longer than the search."""
+    while word and (start := text.find(word, start, end)) >= 0:
+        if not (start and _WORD_CHARACTER.match(text, start - 1)) and not _WORD_CHARACTER.match(
+            text, start + len(word)
+        ):
+            yield start
+        start += len(word)
 
 
 def _holds(lines: Sequence[int], first: int, last: int) -> bool:

@@ -129,6 +129,8 @@ class EvidenceBuilder:
                 yield self._unknown(path, use.line, api_of(use.query), judgement.reason, provider)
 
     def _lost(self, path: str) -> Iterator[_Unknown]:
+        if not self._codebase.lost_uses(path):
+            return
         table = self._lookups.table(path)
         providers = {lookup.provider.library: lookup.provider for lookup in self._imports(path)}
         for origin, api, line, reason in self._codebase.lost_uses(path):

@@ -24,8 +24,8 @@ PINS = Path(__file__).with_name("pins.txt").read_text()
 EDITED = "paddleformers/trainer/trainer.py"
 LINK = {"latency": 0.02, "bandwidth": 100e6 / 8}
 REPEATS = 5
-# Both libraries have these, and the project calls none of them.
-UNUSED_FUNCTIONS = ["kron", "hypot", "heaviside", "nextafter", "gcd"]
+# The project calls none of these functions of `paddle`.
+UNUSED_FUNCTIONS = ["kron", "hypot", "heaviside", "nextafter", "gcd", "lcm"]
 COPIES = 10
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 STOPWATCH = """
@@ -72,8 +72,17 @@ def check_after_edit(project, number):
 
 def check_after_new_call(project, library, function):
     with (project.root / EDITED).open("a") as file:
-        file.write(f"def added_{library}_{function}(x):\n    import {library}\n    return {library}.{function}(x, x)\n")
-    return check(project)[0]
+        file.write(f"def added_{library}_{function}(x):\n    import {library}\n    {library}.{function}(x, colour=x)\n")
+    return check(project, f"{library}.{function}")[0]
+
+
+def check_after_new_pin(project, number):
+    name = f"extra{number}"
+    project.publish(f"{name}==1.0", {f"{name}.py": ""})
+    with (project.root / "requirements.txt").open("a") as file:
+        file.write(f"{name}==1.0\n")
+    project.write({f"uses_{name}.py": f"from {name} import nothing\n"})
+    return check(project, f"{name}.nothing")[0]
 
 
 def compare_with_peer(project):
@@ -91,9 +100,9 @@ def compare_with_peer(project):
         "nothing changed, s": (statistics.median(check(project)[0] for _ in range(REPEATS)), peer_warm),
         "one edit, s": (statistics.median(check_after_edit(project, n) for n in range(REPEATS)), peer_warm),
     }
-    for library in ("numpy", "paddle"):
-        seconds = (check_after_new_call(project, library, function) for function in UNUSED_FUNCTIONS)
-        rows[f"new {library} API, s"] = statistics.median(seconds), peer_warm
+    first, *later = (check_after_new_call(project, "paddle", function) for function in UNUSED_FUNCTIONS)
+    rows["first new API, s"], rows["later new API, s"] = (first, peer_warm), (statistics.median(later), peer_warm)
+    rows["one more pin, s"] = statistics.median(check_after_new_pin(project, n) for n in range(REPEATS)), peer_warm
     print(f"{'':20}{'ours':>8}{'peer':>8}{'ratio':>8}")
     for name, (ours, peer) in rows.items():
         print(f"{name:20}{ours:8.2f}{peer:8.2f}{ours / peer:8.3f}")

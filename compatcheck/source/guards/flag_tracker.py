@@ -14,6 +14,8 @@ from compatcheck.syntax.suites import assignments
 _MOST_FLAGS = 60  # flags made from flags, for one guard in one file
 _TESTERS = (ast.If, ast.IfExp, ast.While, ast.Assert, ast.comprehension)
 
+JudgedTests = dict[frozenset[str], dict[FlagTest, Effect]]  # by the names of all flags
+
 
 def _likeness(effect: Effect) -> tuple[object, ...]:
     """Of effects that are alike, the first stands for all. A fix or a caller needs its very line, though."""
@@ -72,12 +74,16 @@ class FlagTracker:
         if isinstance(user, ast.NamedExpr):
             self.follow(user, outcome)
 
-    def flag_uses(self) -> FlagUses:
+    def flag_uses(self, judged: JudgedTests | None = None) -> FlagUses:
+        """Trackers that differ only in the values that they bind may share `judged`."""
         for flag, home in self._homes:  # which grows on the way
             for node in self._syntax.occurrences(flag.name, home):
                 if isinstance(node, ast.expr) and reads(node) and self._comes_after_guard(node):
                     self._follow_name(node, flag)
-        self._effects += map(self._branches.effect_of, self._tests)
+        known = {} if judged is None else judged.setdefault(frozenset(self._flags), {})
+        for test in self._tests:
+            known[test] = known.get(test) or self._branches.effect_of(test)
+            self._effects.append(known[test])
         firsts = {_likeness(effect): effect for effect in sorted(self._effects, key=lambda effect: -effect.line)}
         exports = (flag for flag, home in self._homes if home is self._syntax.tree and "." not in flag.name)
         effects = (e._replace(gate_at=self._syntax.nearest(e.gate, e.line)) if e.gate else e for e in firsts.values())

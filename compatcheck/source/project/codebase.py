@@ -16,6 +16,7 @@ from compatcheck.source.project.objects import ObjectLinker
 from compatcheck.source.project.own_imports import OwnImport, Splitter
 from compatcheck.source.project.programs import ProgramLinker
 from compatcheck.source.project.standard_library import is_standard, python_lacks
+from compatcheck.source.project.stored_links import StoredLinks
 from compatcheck.source.project.suppliers import Suppliers
 from compatcheck.source.project.symbols import SymbolTable
 from compatcheck.source.summaries.model import FunctionSummary
@@ -41,7 +42,9 @@ class Codebase:
         splitter: Splitter,
         python: tuple[int, int],
         infers: bool = True,
+        stored: StoredLinks | None = None,
     ) -> None:
+        facts = dict(sorted(facts.items()))
         self.root = root
         self.digests = digests
         self.listings = splitter.modules.listings
@@ -56,12 +59,21 @@ class Codebase:
         self.classes = objects.classes
         self.suppliers = Suppliers(facts, objects)
         self._objects = ObjectUses(facts, objects)
-        for path in sorted(facts):
-            self._objects.add_file(path, splitter.split(path, facts[path]).own_uses)
+        self._add_objects(objects, stored if _are_lasting(facts.values()) else None)
         self._objects.add_classes()
         if not infers:
             self._objects.give_up()
-        self.facts = {path: self._link(path, facts[path]) for path in sorted(facts)}
+        self.facts = {path: self._link(path, file) for path, file in facts.items()}
+
+    def _add_objects(self, linker: ObjectLinker, stored: StoredLinks | None) -> None:
+        facts, splitter, objects = self._unlinked, self._splitter, self._objects
+        kept = stored.load(facts, self.digests, splitter.modules) if stored else None
+        links = {}
+        for path, file in facts.items():
+            links[path] = (kept or {}).get(path) or objects.links_of(path, splitter.split(path, file).own_uses)
+            objects.add_file(path, links[path])
+        if stored and kept is None:
+            stored.save(links, self.digests, splitter.modules, linker.looked_up)
 
     def origin(self, path: str, module: str) -> ImportOrigin:
         if is_standard(module):
@@ -122,7 +134,7 @@ class Codebase:
     @property
     def is_lasting(self) -> bool:
         """False where a file went unread for a cause that may pass, such as a worker that was killed."""
-        return all(file.unreadable.lasting for file in self.facts.values() if file.unreadable)
+        return _are_lasting(self.facts.values())
 
     @functools.cached_property
     def patches(self) -> frozenset[str]:
@@ -180,3 +192,7 @@ class Codebase:
             uses = tuple(use for use in uses if not file.contexts[use.context].annotation)
         contexts = self._linker.contexts(path, file) if file.tests else file.contexts
         return replace(file, uses=uses, contexts=contexts, tests=())
+
+
+def _are_lasting(files: Iterable[FileFacts]) -> bool:
+    return all(file.unreadable.lasting for file in files if file.unreadable)

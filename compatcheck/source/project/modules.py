@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterable, Sequence
 
 from compatcheck.source.project.standard_library import is_standard
+from compatcheck.support import codec
 
 _COMPILED_SUFFIXES = (".so", ".pyd", ".pyx")
 
@@ -51,8 +52,13 @@ class OwnModules:
         """Each name with which an absolute import of the project's own can start in `path`, and a few more."""
         return self._top_levels(self._search_path(path)).union(package for package, _ in self._siblings(path))
 
+    def layout(self, paths: Iterable[str]) -> str:
+        """Identifies these files, and all but the `listings` that decides what their imports lead to."""
+        searches = {path: (self._search_path(path), self._siblings(path)) for path in paths}
+        return codec.digest(searches, sorted(path for path in self._files if path.endswith("__init__.py")))
+
     def _top_levels_uncached(self, folders: tuple[str, ...]) -> frozenset[str]:
-        names = (name.rstrip("/") for folder in folders for name in self._modules_in(folder))
+        names = (name.rstrip("/") for folder in folders for name in self.listing(folder))
         return frozenset([*names, self._root_name])
 
     def _search_uncached(self, folders: tuple[str, ...], module: str, name: str | None) -> tuple[str, ...] | None:
@@ -71,7 +77,7 @@ class OwnModules:
         """Folders without an `__init__.py` count only where they lead to a module, so data never hides a wheel."""
         found = []
         for part in parts:
-            modules = self._modules_in(folder)
+            modules = self.listing(folder)
             inner = f"{folder}{part}/"
             if part + "/" in modules and self._is_package(inner):
                 found.append(inner + "__init__.py")
@@ -103,9 +109,9 @@ class OwnModules:
             folder, holds_code = _parent(folder), is_package
 
     def _is_package(self, folder: str) -> bool:
-        return folder + "__init__.py" in self._files or "__init__" in self._modules_in(folder)
+        return folder + "__init__.py" in self._files or "__init__" in self.listing(folder)
 
-    def _modules_in(self, folder: str) -> frozenset[str]:
+    def listing(self, folder: str) -> frozenset[str]:
         if folder not in self.listings:
             self.listings[folder] = modules_in(self._root, folder)
         return self.listings[folder]

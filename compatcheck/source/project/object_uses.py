@@ -24,6 +24,15 @@ class Inference(Record, frozen=True):
     confirmation: str = ""  # a more exact query, which is asked only if the first one fails
 
 
+class FileLinks(Record, frozen=True):
+    """What the uses in one file come to."""
+
+    inferences: list[tuple[Use, Inference]]
+    lost: list[LostUse]
+    instantiated: list[tuple[ClassId, int]]  # each with the context of a call
+    homes: set[str]  # the files whose contexts the inferences name
+
+
 class ObjectUses:
     """`inferences` and `lost` are by path."""
 
@@ -33,9 +42,15 @@ class ObjectUses:
         self.lost: dict[str, list[LostUse]] = defaultdict(list)
         self._instantiated: dict[ClassId, tuple[str, int]] = {}
 
-    def add_file(self, path: str, own_uses: Sequence[Use]) -> None:
-        """`own_uses` start from an import of the project's own."""
-        linker, file = self._linker, self._facts[path]
+    def add_file(self, path: str, links: FileLinks) -> None:
+        self.inferences[path], self.lost[path] = dict(links.inferences), list(links.lost)
+        for own, context in links.instantiated:
+            self._instantiated.setdefault(own, (path, context))
+
+    def links_of(self, path: str, own_uses: Sequence[Use]) -> FileLinks:
+        """`own_uses` start from an import of the project's own. The result doesn't depend on which files came first."""
+        linker, file, links = self._linker, self._facts[path], FileLinks([], [], [], set())
+        linker.start_afresh()
         unrefined = {use.marks for use in own_uses}
         for use in file.objects.uses:
             if use.kind is UseKind.REFINED:
@@ -46,7 +61,7 @@ class ObjectUses:
             if use.kind is UseKind.IMPORT_PATH and start != (LibraryValue(file.objects.values[use.value].text),):
                 continue  # it names a module of the project
             if start != UNFOLLOWED and use.sites:
-                self._follow(path, start, use.steps.split(), use.kind, use.sites)
+                self._follow(links, start, use.steps.split(), use.kind, use.sites)
         probes = {guard.site.id for guard in file.guards if guard.is_probe}
         groups: dict[tuple[str, int], list[_Site]] = defaultdict(list)
         for query, first_step, context, _, marks in own_uses:
@@ -59,10 +74,12 @@ class ObjectUses:
         for (query, first_step), sites in groups.items():
             root, *steps = query.split(" ")
             start = linker.bound(linker.imported(path, root), steps[:first_step])
-            self._follow(path, start, steps[first_step:], UseKind.MEMBER, sites)
+            self._follow(links, start, steps[first_step:], UseKind.MEMBER, sites)
+        return links
 
     def add_classes(self) -> None:
         """Ask about each override and each class that is instantiated. Call it after the last file."""
+        self._linker.start_afresh()
         for own in self._classes.all:
             order = self._classes.order(own)
             base = next((each for each in order if not isinstance(each, ClassId)), None)
@@ -82,7 +99,9 @@ class ObjectUses:
             self.lost[path] += (LostUse(q.up_to(AT_IMPORT).text, q.api, use.line, reason) for use, q in queries)
             inferences.clear()
 
-    def _follow(self, path: str, start: Values, steps: Sequence[str], kind: UseKind, sites: Sequence[_Site]) -> None:
+    def _follow(
+        self, links: FileLinks, start: Values, steps: Sequence[str], kind: UseKind, sites: Sequence[_Site]
+    ) -> None:
         callee = self._linker.follow(start, steps[:-1])
         if callee is UNFOLLOWED:
             return
@@ -93,14 +112,14 @@ class ObjectUses:
             and isinstance(own := callee[0], OwnClass)
             and own.is_exact
         ):
-            self._instantiated.setdefault(own.own, (path, sites[0][0]))
+            links.instantiated.append((own.own, sites[0][0]))
         values = self._linker.follow(callee, steps[-1:])
         found = [each for each in values if isinstance(each, (LibraryValue, LostValue)) and (each.written or not steps)]
         if not found:
             return
         libraries = [each for each in found if isinstance(each, LibraryValue) and _is_askable(each)]
         if len(libraries) == len(values):
-            self._add(path, libraries, len(steps), kind, sites)
+            self._add(links, libraries, len(steps), kind, sites)
         elif kind is UseKind.MEMBER:
             first = next((each for each in found if isinstance(each, LostValue)), found[0])
             lost = (
@@ -111,10 +130,10 @@ class ObjectUses:
             reason = f"the type of a value from {lost.cause} isn't followed"
             for _, marks in sites:
                 line = int(marks.split(" ")[len(steps) - 1].partition(":")[0])
-                self.lost[path].append(LostUse(lost.root, lost.api, line, reason))
+                links.lost.append(LostUse(lost.root, lost.api, line, reason))
 
     def _add(
-        self, path: str, values: Sequence[LibraryValue], count: int, kind: UseKind, sites: Sequence[_Site]
+        self, links: FileLinks, values: Sequence[LibraryValue], count: int, kind: UseKind, sites: Sequence[_Site]
     ) -> None:
         first, *others = values
         query, first_step = _question(first)
@@ -128,7 +147,8 @@ class ObjectUses:
         for context, marks in sites:
             written = marks.split(" ")[max(count - first.written, 0) :]
             use = Use(query, first_step, context, int(written[0].partition(":")[0]), " ".join(written))
-            self.inferences[path][use] = inference
+            links.inferences.append((use, inference))
+        links.homes.update([home for home, _ in first.contexts])
 
     def _add_overrides(self, own: ClassId, before: Sequence[ClassId], base: LibraryValue, derive: str) -> None:
         classes = self._classes

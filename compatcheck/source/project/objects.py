@@ -3,7 +3,8 @@
 import functools
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -28,6 +29,8 @@ from compatcheck.source.project.linked_values import (
 )
 from compatcheck.source.project.members import MemberFinder
 from compatcheck.source.project.symbols import SymbolTable
+
+K = TypeVar("K", bound=Hashable)
 
 MOST_CHOICES = 6
 MOST_DEPTH = 60
@@ -56,22 +59,48 @@ class ObjectLinker:
         self._values: dict[tuple[str, int], Values] = {}
         self._steps: dict[tuple[LinkedValue, str], Values] = {}
         self._imports: dict[tuple[str, ImportedValue], Values] = {}
-        self._depth = 0
+        # What is being computed, and what came from a cycle or the limit of depth, and so depends on who asked first.
+        self._provisional: dict[Hashable, Values] = {}
+        self._cuts = self._depth = 0
+        self._looked_up: set[str] = set()
         self.classes = OwnHierarchy(facts, self.value)
         self._members = MemberFinder(self.classes, self.value)
         self.classes.link()
 
+    @property
+    def looked_up(self) -> set[str]:
+        """The module-level names and the members that have been asked for, in any file or class."""
+        return self._looked_up | self._symbols.looked_up
+
+    def start_afresh(self) -> None:
+        """What is asked from here on gets the same values, whatever was asked before, up to `MOST_DEPTH`."""
+        self._provisional.clear()
+
     def value(self, path: str, number: int) -> Values:
         key = (path, number)
-        if key not in self._values:
-            if number == UNKNOWN or self._depth > MOST_DEPTH:
-                return UNFOLLOWED
-            self._values[key] = UNFOLLOWED  # ends a cycle
-            self._depth += 1
-            found = self._evaluate(path, self._facts[path].objects.values[number])
-            self._values[key] = found if found is UNFOLLOWED else _merged(found)
-            self._depth -= 1
-        return self._values[key]
+        if (found := self._values.get(key)) is not None:
+            return found
+        if number == UNKNOWN:
+            return UNFOLLOWED
+        if key in self._provisional or self._depth > MOST_DEPTH:
+            return self._cut(key)
+        self._provisional[key], cuts = UNFOLLOWED, self._cuts  # ends a cycle
+        self._depth += 1
+        found = self._evaluate(path, self._facts[path].objects.values[number])
+        self._depth -= 1
+        return self._keep(self._values, key, found if found is UNFOLLOWED else _merged(found), cuts)
+
+    def _cut(self, key: Hashable) -> Values:
+        self._cuts += 1
+        return self._provisional.get(key, UNFOLLOWED)
+
+    def _keep(self, table: dict[K, Values], key: K, found: Values, cuts_before: int) -> Values:
+        if self._cuts == cuts_before:
+            del self._provisional[key]
+            table[key] = found
+        else:
+            self._provisional[key] = found
+        return found
 
     def imported(self, path: str, root: str) -> Values:
         """`root` is an import, as in `Query.text`."""
@@ -115,10 +144,12 @@ class ObjectLinker:
 
     def _import(self, path: str, value: ImportedValue) -> Values:
         key = (path, value)
-        if key not in self._imports:
-            self._imports[key] = UNFOLLOWED
-            self._imports[key] = self._source(path, value)
-        return self._imports[key]
+        if (found := self._imports.get(key)) is not None:
+            return found
+        if key in self._provisional:
+            return self._cut(key)
+        self._provisional[key], cuts = UNFOLLOWED, self._cuts
+        return self._keep(self._imports, key, self._source(path, value), cuts)
 
     def _source(self, path: str, value: ImportedValue) -> Values:
         for found in self._symbols.trace(path, value):
@@ -140,14 +171,17 @@ class ObjectLinker:
         if isinstance(value, LostValue):
             return (value.then(step),)
         key = (value, step)
-        if key not in self._steps:
-            self._steps[key] = UNFOLLOWED
-            found = self._own_step(value, step)
-            if not self.classes.is_complete:
-                del self._steps[key]
-                return found
-            self._steps[key] = found
-        return self._steps[key]
+        if (found := self._steps.get(key)) is not None:
+            return found
+        if key in self._provisional:
+            return self._cut(key)
+        self._provisional[key], cuts = UNFOLLOWED, self._cuts
+        self._looked_up.add(step[1:])
+        found = self._own_step(value, step)
+        if not self.classes.is_complete:
+            del self._provisional[key]
+            return found
+        return self._keep(self._steps, key, found, cuts)
 
     def _own_step(self, value: LinkedValue, step: str) -> Values:
         is_member = step[0] == "."
@@ -192,6 +226,7 @@ class ObjectLinker:
 
     def _fixture(self, path: str, name: str, may_be_overridden: bool) -> Values:
         """The nearest one, and those that may take its place."""
+        self._looked_up.add(name)
         homes, folder = [path], path
         while folder:
             folder = posixpath.dirname(folder)

@@ -24,6 +24,11 @@ class SymbolTable:
         self._modules = modules
         self._imports = functools.cache(self._imports_by_name)
         self._names: dict[str, set[str]] = {}
+        self.looked_up: set[str] = set()  # the names that any trace has passed, or has looked for
+        # In a cycle of star imports the first to be asked decides, so that must not depend on who asks.
+        for path in facts:
+            if any(each.name == "*" for each in facts[path].imports):
+                self.names_in(path)
 
     def trace(self, path: str, value: ImportedValue) -> Iterator[Symbol | ImportedValue]:
         """Each name of the project through which `path` gets the value, and then the library that it comes from."""
@@ -66,6 +71,7 @@ class SymbolTable:
         if files is None:
             yield value
         elif files and names and files[-1] in self._facts:
+            self.looked_up.add(names[0])
             yield Symbol(files[-1], names[0], names[1:])
             yield from self._imported(files[-1], names[0], names[1:], seen)
 
@@ -75,6 +81,7 @@ class SymbolTable:
         if (path, name) in seen or len(seen) > MOST_REEXPORTS:
             return
         seen.add((path, name))
+        self.looked_up.add(name)
         sources = [(each.line, _value_of(each, attributes)) for each in self._imports(path).get(name, ())]
         for star, target in self._stars(path):
             if name in self.names_in(target):

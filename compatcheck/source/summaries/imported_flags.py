@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterator
 
 from compatcheck.model.guards import Flag, ImportedFlag
-from compatcheck.source.guards.flag_tracker import FlagTracker
+from compatcheck.source.guards.flag_tracker import FlagTracker, JudgedTests
 from compatcheck.source.guards.values import TRUTH, joined_items
 from compatcheck.source.project.standard_library import is_standard
 from compatcheck.source.semantic.blocks import Imported, Scope, ScopeKind
@@ -20,11 +20,11 @@ def imported_flags(syntax: BoundTree) -> tuple[ImportedFlag, ...]:
     finder, found = _FlagFinder(syntax.index), []
     for (name, called, home), module in finder.flags.items():
         related = finder.imported_from(module) | {name.partition(".")[0]}
-        outcomes = {}
+        outcomes, judged = {}, JudgedTests()
         for value in TRUTH:
             tracker = FlagTracker(syntax, (), related=related)
             tracker.bind(Flag(name, value, called), home.node)
-            uses = tracker.flag_uses()
+            uses = tracker.flag_uses(judged)
             uses = uses._replace(exports=tuple(flag for flag in uses.exports if flag.name != name))
             if uses.effects or uses.exports:
                 outcomes[value] = uses
