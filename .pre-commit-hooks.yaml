@@ -1,7 +1,7 @@
 - id: compatcheck
   name: compatcheck
   description: Find features that are silently switched off because the pinned wheel lacks their API
-  entry: compatcheck check
+  entry: compatcheck check --tracked-only
   language: python
   # A changed or deleted pin affects files that are not staged, so every commit checks the whole project.
   pass_filenames: false

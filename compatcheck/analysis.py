@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from compatcheck.cache.keys import code_key
 from compatcheck.cache.store import Store
+from compatcheck.index.failures import OutageError, RefusalError
 from compatcheck.inputs import Inputs
-from compatcheck.lookup.query_cache import QueryCache
 from compatcheck.lookup.session import LookupSession
-from compatcheck.lookup.snapshot import StaleSnapshotError, snapshot_text
+from compatcheck.lookup.snapshot.errors import REFRESH, StaleSnapshotError
+from compatcheck.lookup.snapshot.file import Snapshot
+from compatcheck.lookup.snapshot.layout import snapshot_text
+from compatcheck.lookup.snapshot.reader import SnapshotReader
 from compatcheck.model.findings import Finding, Place, Result, Unverified
 from compatcheck.pins.model import Declarations
 from compatcheck.registry import load_rules, rule_files
@@ -97,9 +100,30 @@ def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progr
 def resolve_uses(inputs: Inputs, linked: LinkedSources, session: LookupSession) -> ResolvedUses:
     """Give each use its verdict, from the snapshot if that suffices, and otherwise from the wheels."""
     resolve = functools.partial(_resolved, inputs, judge_fallbacks(linked.codebase))
-    stored = _by_snapshot(inputs, session, linked.codebase, resolve)
-    session.query_cache.notices += inputs.snapshot.notices if inputs.snapshot and stored else ()
-    return stored or resolve(linked.codebase, linked.lookups)
+    if inputs.snapshot is None:
+        return resolve(linked.codebase, linked.lookups)
+    settings, notices = inputs.settings, session.query_cache.notices
+    try:
+        stored, reader = _by_snapshot(inputs, inputs.snapshot, session, linked.codebase, resolve)
+    except StaleSnapshotError as stale:
+        if settings.offline:
+            raise
+        notices.append(f"{stale}; this run used the indexes")
+        try:
+            return resolve(linked.codebase, linked.lookups)
+        except (OutageError, RefusalError) as error:
+            raise CompatcheckError(f"{stale}. The indexes could not replace it: {error}") from error
+    if not (reader.suffices or settings.offline or (settings.no_index and not settings.find_links)):
+        try:
+            resolved = resolve(linked.codebase, linked.lookups)
+        except (OutageError, RefusalError) as error:
+            log.debug("the indexes could not add to the snapshot: %s", error)
+            session.results.complete = False  # so that the next run tries again
+        else:
+            notices.append(f"{reader.gaps}: {REFRESH.format('')}; this run used the indexes")
+            return resolved
+    notices += [*reader.notices, *reader.shortfall]
+    return stored
 
 
 def target_report(
@@ -149,14 +173,18 @@ def accept_findings(inputs: Inputs, reports: Sequence[TargetReport], baseline: B
 
 
 def new_snapshot(targets: Sequence[Inputs], reading: Reading, store: Store, progress: Progress) -> str:
-    """The text of a snapshot that holds every answer that the check needs."""
+    """The text of a snapshot that holds every answer that the check needs, and summaries for later questions."""
+    from compatcheck.lookup.snapshot.recorder import SnapshotRecorder  # it loads the evaluator
+
     entries = {}
     for inputs in targets:
         with open_session(inputs, store, progress) as session:
-            resolve_uses(inputs, link_sources(inputs, reading, session, progress), session)
+            codebase, recorder = link_sources(inputs, reading, session, progress).codebase, SnapshotRecorder(session)
+            lookups = Lookups(inputs.declarations, inputs.settings, recorder)
+            _resolved(inputs, judge_fallbacks(codebase), codebase, lookups)
+            entries[inputs.target] = recorder.entries(progress)
         if not session.is_complete:
-            raise CompatcheckError(f"no snapshot was written: {'; '.join(session.notices)}")
-        entries[inputs.target] = session.results.recalled
+            raise CompatcheckError(f"no snapshot was written: {'; '.join([*session.notices, *recorder.notices])}")
     return snapshot_text(entries)
 
 
@@ -168,31 +196,31 @@ def _resolved(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups:
 
 
 def _by_snapshot(
-    inputs: Inputs, session: LookupSession, codebase: Codebase, resolve: Callable[[Codebase, Lookups], ResolvedUses]
-) -> ResolvedUses | None:
-    """A stale snapshot is never half used: offline it ends the run, and otherwise the indexes replace it."""
-    if inputs.snapshot is None:
-        return None
-    query_cache = QueryCache(inputs.snapshot, session.engine)
+    inputs: Inputs,
+    snapshot: Snapshot,
+    session: LookupSession,
+    codebase: Codebase,
+    resolve: Callable[[Codebase, Lookups], ResolvedUses],
+) -> tuple[ResolvedUses, SnapshotReader]:
+    """A stale snapshot is never half used: this raises `StaleSnapshotError` instead."""
+
+    def attempt(codebase: Codebase) -> tuple[ResolvedUses, SnapshotReader]:
+        reader = SnapshotReader(snapshot, inputs.settings.import_names, session.engine)
+        return resolve(codebase, Lookups(inputs.declarations, inputs.settings, reader)), reader
+
+    snapshot.require_target(inputs.target)
     try:
-        inputs.snapshot.require_target(inputs.target)
-        try:
-            return resolve(codebase, Lookups(inputs.declarations, inputs.settings, query_cache))
-        except StaleSnapshotError:
-            if not inputs.snapshot.is_first_format:
-                raise
-        # The first release treated every patch as permanent and followed no objects, so it asked about fewer names.
-        resolved = resolve(codebase.as_first_released(), Lookups(inputs.declarations, inputs.settings, query_cache))
-        session.query_cache.notices.append(
-            "the snapshot lacks names that are mocked or reached through objects, so those are unverified: "
-            "run `compatcheck snapshot` to check them"
-        )
-        return resolved
-    except StaleSnapshotError as error:
-        if inputs.settings.offline:
+        return attempt(codebase)
+    except StaleSnapshotError:
+        if not snapshot.is_first_format:
             raise
-        session.query_cache.notices.append(f"{error}; this run used the indexes")
-        return None
+    # The first release treated every patch as permanent and followed no objects, so it asked about fewer names.
+    resolved, reader = attempt(codebase.as_first_released())
+    reader.notices.append(
+        "the snapshot lacks names that are mocked or reached through objects, so those are unverified: "
+        "run `compatcheck snapshot` to check them"
+    )
+    return resolved, reader
 
 
 def _ignore_comments(codebase: Codebase, declarations: Declarations) -> Iterator[InlineIgnore]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -23,9 +24,10 @@ from compatcheck.settings.names import BASELINE_FILE, SNAPSHOT_FILE
 from compatcheck.settings.trust import left_out_notices
 from compatcheck.support import codec
 from compatcheck.support.records import Record
+from compatcheck.support.walk import SOURCE_SUFFIXES
 
 if TYPE_CHECKING:
-    from compatcheck.lookup.snapshot import Snapshot
+    from compatcheck.lookup.snapshot.file import Snapshot
 
 
 class Inputs(Record, frozen=True):
@@ -48,13 +50,22 @@ class Inputs(Record, frozen=True):
         return codec.digest(project, indexes, wheel_sources(pins), installation_key())
 
 
-def read_inputs(settings: Settings, files: list[str], *, replacing_snapshot: bool = False) -> list[Inputs]:
+def read_inputs(
+    settings: Settings, files: list[str], untracked: Sequence[str] = (), *, replacing_snapshot: bool = False
+) -> list[Inputs]:
     """One for each Python, oldest first. A snapshot supplies the defaults, so that a laptop and CI agree."""
     snapshot = _snapshot(settings.root, replacing_snapshot)
     pythons = settings.python_versions or (snapshot.pythons if snapshot else ())
     ordered = sorted(set(pythons), key=lambda python: [int(part) for part in python.split(".")])
     choices: list[tuple[str, ...]] = [(python,) for python in ordered] or [()]
-    return [_for_python(settings, files, python, snapshot, replacing_snapshot) for python in choices]
+    targets = [_for_python(settings, files, python, snapshot, replacing_snapshot) for python in choices]
+    return [replace(inputs, notices=(*inputs.notices, *_untracked_notice(untracked))) for inputs in targets]
+
+
+def _untracked_notice(untracked: Sequence[str]) -> tuple[str, ...]:
+    sources = [path for path in untracked if path.endswith(SOURCE_SUFFIXES)]
+    others = f" and {len(sources) - 1} more" * (len(sources) > 1)
+    return (f"not checked, as git doesn't track it: {sources[0]}{others}",) if sources else ()
 
 
 def _for_python(
@@ -65,7 +76,7 @@ def _for_python(
     usable = None if replacing_snapshot or settings.refresh or not snapshot else snapshot.for_python(*python)
     has_several = snapshot is not None and len(snapshot.pythons) > 1
     # A snapshot in format 1 holds one Python for the whole tree, and no library of an install command.
-    is_format_1 = usable is not None and usable.document["version"] == 1
+    is_format_1 = usable is not None and usable.is_first_format
     own_pythons = not (settings.python_versions or has_several or is_format_1)
     refusal = "the snapshot's format 1 holds no such library: run `compatcheck snapshot`" if is_format_1 else ""
     with confined(settings) as refused:
@@ -97,11 +108,6 @@ def _overruled_python(settings: Settings, files: list[str], target: Target, snap
 def _snapshot(root: str, replacing: bool) -> "Snapshot | None":
     if not os.path.lexists(os.path.join(root, SNAPSHOT_FILE)):
         return None
-    from compatcheck.lookup.snapshot import DamagedSnapshotError, read_snapshot
+    from compatcheck.lookup.snapshot.file import read_snapshot
 
-    try:
-        return read_snapshot(root)
-    except DamagedSnapshotError:
-        if replacing:
-            return None
-        raise
+    return read_snapshot(root, only_target=replacing)

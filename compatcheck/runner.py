@@ -22,6 +22,7 @@ from compatcheck.source.project.modules import modules_in
 from compatcheck.support import codec
 from compatcheck.support.progress import Progress
 from compatcheck.support.records import Record
+from compatcheck.support.tracked import untracked_among
 from compatcheck.support.walk import project_files
 
 if TYPE_CHECKING:
@@ -72,6 +73,9 @@ class OpenProject:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.root
         self.files = project_files(settings.root, settings.exclude, settings.outside_links)
+        self.untracked = untracked_among(settings.root, self.files) if settings.tracked_only else []
+        if self.untracked:
+            self.files = sorted(set(self.files).difference(self.untracked))
         self._stack = ExitStack()
         self.store = self._stack.enter_context(Store(settings.cache_dir))
         self._reading: Reading | None = None
@@ -98,14 +102,14 @@ class OpenProject:
         """The pins and the target, once for each Python, oldest first."""
         from compatcheck.inputs import read_inputs
 
-        return read_inputs(settings, self.files, replacing_snapshot=replacing_snapshot)
+        return read_inputs(settings, self.files, self.untracked, replacing_snapshot=replacing_snapshot)
 
 
 class _LastInputs:
     """The key of the inputs, without reading them. Parsing the declarations would be much of an unchanged run."""
 
     def __init__(self, project: OpenProject, settings: Settings) -> None:
-        self._store, self._settings, self._files = project.store, settings, project.files
+        self._store, self._settings, self._files = project.store, settings, (project.files, project.untracked)
 
     def key(self) -> str:
         """Empty unless every file and variable that the inputs were read from is as it was."""

@@ -67,6 +67,7 @@ def project_options(formats: Sequence[str]) -> list[click.Parameter]:
             repeated("--with", "REQUIREMENT", "Add or override a pin."),
             repeated("--unchecked", "NAME", "A library to leave unverified, and never fetch."),
             repeated("--exclude", "GLOB", "Sources and declarations to skip, as in .gitignore."),
+            flag("--tracked-only/--untracked", "Skip the files that git doesn't track. The hook does."),
         ),
         *grouped(
             "Where wheels come from",

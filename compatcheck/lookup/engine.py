@@ -158,7 +158,7 @@ class QueryEngine:
     def expect(self, wheels: Environment, owners: Mapping[str, str]) -> None:
         known = self._results.known(ANSWERS, wheels.key)
         new = {text: owner for text, owner in owners.items() if not (text in known or self._stored(wheels, text))}
-        prefetch_modules(self._set(wheels), [Query.parse(text).module for text in new])
+        prefetch_modules(self.installed(wheels), [Query.parse(text).module for text in new])
         if not self._head_start:
             self._head_start[wheels.key] = Scheduler(partial(self._assignment, wheels))
         if wheels.key in self._head_start:
@@ -178,9 +178,11 @@ class QueryEngine:
         if not any(failure and (failure.overridable or AbsentName.of(failure)) for failure in failures):
             return answers
 
+        return with_vetoes(answers, self.surroundings(wheels), partial(self._ask, wheels))
+
+    def surroundings(self, wheels: Wheels) -> SetSurroundings:
         requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires
-        surroundings = SetSurroundings(self._set(wheels), requires, self._library(wheels))
-        return with_vetoes(answers, surroundings, partial(self._ask, wheels))
+        return SetSurroundings(self.installed(wheels), requires, self._library(wheels))
 
     def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
@@ -232,7 +234,7 @@ class QueryEngine:
         }
         queries = [query for query in queries if query.top_level in read]
         summarised = {module for name in read for module in library.known(SUMMARIES, name)}
-        for path in worth_summarising(queries, self._set(wheels), summarised):
+        for path in worth_summarising(queries, self.installed(wheels), summarised):
             self._progress(f"summarising {path.api}")
             summaries = surface.summaries([path])
             library.put(SUMMARIES, path.top_level, surface.dependencies([path.top_level]), summaries)
@@ -287,13 +289,13 @@ class QueryEngine:
         library.put(LIBRARY_HOMES, query.top_level, dependencies, {key: homes})
         return homes
 
-    def _target_of(self, request: InstallRequest) -> Target:
+    def target_of(self, request: InstallRequest) -> Target:
         return dataclasses.replace(self._target, python=request.config.python or self._target.python)
 
     def _catalog(self, request: InstallRequest) -> Catalog:
         key = request.config.key
         if key not in self._catalogs:
-            self._catalogs[key] = Catalog(request.config, self._target_of(request), self._store, self._progress)
+            self._catalogs[key] = Catalog(request.config, self.target_of(request), self._store, self._progress)
         # A stored release has no credentials in its address, so the catalog needs those of the declarations.
         self._catalogs[key].admit(request.urls)
         return self._catalogs[key]
@@ -326,18 +328,20 @@ class QueryEngine:
         order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
         return {name: installed.releases[name] for name in order}
 
-    def _set(self, wheels: Wheels) -> InstalledSet:
+    def installed(self, wheels: Wheels) -> InstalledSet:
         if wheels.key not in self._sets:
             self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request))
         return self._sets[wheels.key]
 
     def _library(self, wheels: Wheels) -> LibraryStore:
         if wheels.key not in self._libraries:
-            self._libraries[wheels.key] = LibraryStore(self._results, self._set(wheels), wheels.request.python_suffix)
+            self._libraries[wheels.key] = LibraryStore(
+                self._results, self.installed(wheels), wheels.request.python_suffix
+            )
         return self._libraries[wheels.key]
 
     def _owners(self, wheels: Wheels, top_level: str) -> PackageOwners:
-        installed = self._set(wheels)
+        installed = self.installed(wheels)
         return self._library(wheels).of_files(
             LIBRARY_OWNERS,
             installed.identity_of(top_level),
@@ -348,18 +352,18 @@ class QueryEngine:
     def _surface(self, wheels: Wheels) -> "Summariser":
         from compatcheck.surface.summaries.summariser import Summariser
 
-        return self._surfaces.get(wheels, lambda: Summariser(self._set(wheels), self._target_of(wheels.request)))
+        return self._surfaces.get(wheels, lambda: Summariser(self.installed(wheels), self.target_of(wheels.request)))
 
     def _without_top_level(self, wheels: Wheels, text: str, owner: str) -> Answer | None:
         query = Query.parse(text)
-        if self._set(wheels).wheels_with(query.top_level):
+        if self.installed(wheels).wheels_with(query.top_level):
             return None
-        return self._set(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
+        return self.installed(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
 
     def _absent_from_namespace(self, wheels: Wheels, query: Query, distributions: Iterable[str]) -> Answer | None:
         """The absence of a namespace's child that another release of one of these distributions has."""
         top_level, request = query.module.partition(".")[0], wheels.request
-        child = self._set(wheels).missing_child(query) if self._owners(wheels, top_level).is_namespace else None
+        child = self.installed(wheels).missing_child(query) if self._owners(wheels, top_level).is_namespace else None
         if child is None:
             return None
 
@@ -375,7 +379,7 @@ class QueryEngine:
             releases = partial(
                 self.candidates, request, request.requirement_of(name) or undeclared_requirement(name), ""
             )
-            is_holder = top_level in self._set(wheels).top_levels_of(name)
+            is_holder = top_level in self.installed(wheels).top_levels_of(name)
             if is_holder and another_release_has(child, query, members[name], releases, catalog):
                 return absence_of(child, query, name)
         return None
@@ -383,7 +387,7 @@ class QueryEngine:
     def _assignment(self, wheels: Wheels) -> Assignment:
         request = wheels.request
         return Assignment(
-            self._members(wheels), request.config, request.urls, self._target_of(request), self._store.folder
+            self._members(wheels), request.config, request.urls, self.target_of(request), self._store.folder
         )
 
     def _is_complete(self, wheels: Wheels, distribution: str) -> bool:

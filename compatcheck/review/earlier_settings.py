@@ -40,6 +40,7 @@ def settings_in_copy(settings: Settings, top: str, copy: str, changed: Collectio
         settings,
         root=root,
         paths=(),  # a file may have been moved into them
+        tracked_only=False,  # a commit holds no other file
         settings_files=files,
         find_links=(*old_wheels, *settings.find_links),
         requirements=tuple(filter(os.path.exists, map(moved, settings.requirements))),

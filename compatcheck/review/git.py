@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.paths import is_within
+from compatcheck.support.tracked import git_variables
 
 _LINK, _SUBMODULE = "120000", "160000"
 # Larger files of other kinds are data. A check never reads them, so they are exported empty.
@@ -134,11 +135,9 @@ class Repository:
         return os.fsdecode(self._run(*arguments))
 
     def _run(self, *arguments: str, given: bytes = b"") -> bytes:
-        # In a git hook these describe the commit in progress, and would be wrong in a subfolder or a submodule.
-        variables = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
         command = ["git", "-c", "core.fsmonitor=false", *arguments]
         try:
-            done = subprocess.run(command, cwd=self.top, env=variables, input=given, capture_output=True)
+            done = subprocess.run(command, cwd=self.top, env=git_variables(), input=given, capture_output=True)
         except FileNotFoundError:
             raise CompatcheckError("git is not installed") from None
         if done.returncode:

@@ -44,6 +44,7 @@ KEYS = {
     "with": Key("with_pins", Shape.LIST, values.requirement),
     "unchecked": Key("unchecked", Shape.NAMES, values.distribution),
     "exclude": Key("exclude", Shape.LIST, values.pattern),
+    "tracked-only": Key("tracked_only"),
     "import-names": Key("import_names", Shape.TABLE, values.distribution, values.import_name),
     "select": Key("select", Shape.NAMES, replaces=True),
     "ignore": Key("ignore", Shape.NAMES),

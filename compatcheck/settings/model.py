@@ -37,6 +37,7 @@ class Settings:
     untrusted: bool = False  # the repository is someone else's: see docs/trust.md
     outside_links: tuple[str, ...] = ()  # with `untrusted`: files that are not read, relative to the root
     left_out: tuple[str, ...] = ()  # the settings and links that `untrusted` ignored, as the summary names them
+    tracked_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,21 @@ def names_that_may_be_set(data: bytes, wanted: Set[bytes]) -> set[bytes]:
             continue
         if statement.startswith((b"for", b"async")) or _SETTER.search(statement):
             found |= held & set(_WORD.findall(statement))
-        elif (names := held & set(_MAY_BE_STORED.findall(statement))) and _may_store(statement, names):
+        elif (names := held & set(_MAY_BE_STORED.findall(statement))) and _stored_by(statement, names):
             found |= names
+    return found
+
+
+def uses_setter(data: bytes) -> bool:
+    return bool(_SETTER.search(data))
+
+
+def possible_targets(data: bytes) -> set[bytes]:
+    """All that `names_that_may_be_set` could find in a file that uses no setter."""
+    found: set[bytes] = set()
+    for statement in _logical_lines(_COMMENT_OR_STRING.sub(_shortened, data)):
+        if names := set(_MAY_BE_STORED.findall(statement)) - found:
+            found |= _stored_by(statement, names)
     return found
 
 
@@ -49,9 +62,9 @@ def _logical_lines(code: bytes) -> Iterator[bytes]:
     yield b" ".join(lines).strip()
 
 
-def _may_store(statement: bytes, names: Set[bytes]) -> bool:
+def _stored_by(statement: bytes, names: Set[bytes]) -> Set[bytes]:
     text = re.sub(rb"^elif\b", b"if", statement) + b" pass" * statement.endswith(b":")
     if (tree := tree_of(text)) is None:
-        return True
+        return names
     attributes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
-    return any(isinstance(node.ctx, ast.Store) and node.attr.encode() in names for node in attributes)
+    return names & {node.attr.encode() for node in attributes if isinstance(node.ctx, ast.Store)}

@@ -60,6 +60,9 @@ def test_the_hook_fails_on_the_bug_and_on_a_commit_of_only_a_pin(project, reposi
     assert (code, "Passed" in said) == (0, True), said
 
     commit_all(project.root)
+    project.write({"scratch.py": "from kit import nothing\n"})
+    done = run(project, offline_pip, sys.executable, "-m", "pre_commit", "run")
+    assert done.returncode == 0, done.stdout
     project.write({"requirements.txt": "kit==1.0\n"})
     code, said = hook("run")
     assert (code, "compatcheck snapshot" in said) == (1, True), said

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.history import FILES, NEW, publish_kit
+from tests.support.history import FILES, HISTORY, NEW, publish_kit
 from tests.support.kit import assert_refused
 
 
 @pytest.fixture
 def snapshot(project):
-    publish_kit(project)
+    publish_kit(project, *(HISTORY.keys() - {"2.0"}))
+    project.publish("kit==2.0", {"kit/__init__.py": f"__version__ = '2.0'\n{NEW}", "kit/unseen.py": ""})
     project.publish("web==1.0", {"web.py": "from kit import gone"})
     assert project.write(FILES).run("snapshot").code == 0
     shutil.rmtree(project.cache)
@@ -45,8 +46,8 @@ def test_moved_lines_leave_it_fresh(project, snapshot):
 @pytest.mark.parametrize(
     ("files", "options", "why"),
     [
-        ({"more.py": "from kit import other"}, [], "kit.other"),
-        ({"requirements.txt": "kit==2.0"}, [], "declarations have changed"),
+        ({"more.py": "import kit.unseen"}, [], "the project now imports `kit.unseen`"),
+        ({"requirements.txt": "kit==2.0\nweb==1.0\nnowhere==1.0"}, [], "`kit>=1.0,<3` became `kit==2.0`"),
         ({}, ["--python-version", "3.12"], "Python 3.11"),
     ],
 )
@@ -58,7 +59,7 @@ def test_a_stale_one_never_passes_offline(project, snapshot, files, options, why
 
 
 def test_online_a_stale_one_gives_way_to_the_index_and_says_so(project, snapshot):
-    project.write({"more.py": "from kit import other  # missing-import"}).assert_as_marked()
+    project.write({"more.py": "from kit.unseen import other  # missing-import"}).assert_as_marked()
     run = project.check("--format", "text")
     assert "is stale" in run.stdout + run.stderr
 
@@ -134,3 +135,13 @@ def test_format_1_leaves_a_question_about_an_object_unverified_and_a_new_import_
     assert any("format 1" in entry["reason"] for entry in run.json["unverified"])
     assert "has format 1" in run.stdout
     assert project.write({"more.py": "from kit import other"}).check("--offline").code == 2
+
+
+def test_format_1_outlives_a_declaration_that_its_release_did_not_read_but_no_other_version(project):
+    stored = Path(__file__).with_name("snapshot-format-1.json").read_bytes()
+    project.write({**FILES, ".compatcheck-snapshot.json": stored, "requirements-docs.txt": "theme==1.0"})
+    assert "no answer for the pin theme" in project.assert_as_marked("--offline").stdout
+    run = project.write({"requirements.txt": FILES["requirements.txt"].replace("web==1.0", "web==2.0")}).check(
+        "--offline"
+    )
+    assert (run.code, "`web==2.0` (it holds 1.0)" in run.stderr) == (2, True)
