@@ -21,6 +21,7 @@ from compatcheck.source.guards.fallbacks import judge_fallbacks
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.modules import OwnModules
 from compatcheck.source.project.own_imports import Splitter
+from compatcheck.source.project.stored_links import StoredLinks
 from compatcheck.source.reading import Reading
 from compatcheck.source.summaries.helper_guards import add_helper_guards
 from compatcheck.support.errors import CompatcheckError
@@ -92,7 +93,9 @@ def link_sources(inputs: Inputs, reading: Reading, session: LookupSession, progr
         progress(f"reading sources: {len(files)}/{len(reading.digests)}")
         if looks_ahead:
             lookups.expect(path, split.other_uses)
-    codebase = Codebase(root, files, reading.digests, splitter, inputs.target.python[:2])
+    codebase = Codebase(
+        root, files, reading.digests, splitter, inputs.target.python[:2], stored=StoredLinks(root, reading)
+    )
     add_helper_guards(codebase)
     return LinkedSources(codebase, lookups)
 

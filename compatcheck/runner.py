@@ -166,4 +166,4 @@ class _LastResult:
         stamp = _Stamp(
             self._sources, inputs, files, files_key(files), analysis.listings, analysis.valid_until, generation
         )
-        self._store.put(_KIND, self._slot, b"%s\n%s" % (codec.dumps(stamp), codec.dumps(analysis.result)))
+        self._store.put(_KIND, self._slot, b"%s\n%s" % (codec.dumps(stamp), codec.dumps_quickly(analysis.result)))
