@@ -133,6 +133,7 @@ def test_the_calls_and_members_of_generated_classes():
         members = [f"{owner} .{name}" for owner in owners for name in (*MEMBERS, "__init__", "sned")]
         callees = ["kit .first", "kit:second", "kit:One", "kit .Two", "kit:Two <subclass>"] * 20 + members * 2
         asked = [*members, "kit:first () .send", *(f"{callee} {call_of(dice)}" for callee in callees)]
+        asked += [f"{member} {steps}" for member in members for steps in (".send", "() .size")]
         verdicts += compared(kit(library_of(dice)), [f"{owner} .open" for owner in owners], asked)
     assert min(verdicts["present"], verdicts["absent"]) > 30 * SEEDS
 
@@ -151,6 +152,7 @@ def test_the_calls_and_members_of_generated_classes():
         ("kit .io .raed", "absent"),
         ("kit.oi", "absent"),
         ("kit:close () .anything", "unknown"),
+        ("kit:Client () .proxy .host", "unknown"),
         ("kit.unseen:name", None),
         ("kit:Other () .get", None),
     ],
@@ -164,7 +166,8 @@ def close(): pass
 class Other:
     def get(self): pass
 class Client(Other):
-    def __init__(self, proxy=None): pass
+    def __init__(self, proxy=None):
+        self.proxy = proxy
 def __getattr__(name):
     if name == "old":
         warnings.warn("use send", DeprecationWarning)

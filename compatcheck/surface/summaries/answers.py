@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from compatcheck.model.queries import (
     AT_IMPORT,
+    NO_SIGNATURE,
     PRESENT,
     RESULT,
     Answer,
@@ -82,6 +83,8 @@ def _follow(summaries: Mapping[str, ModuleSummary], query: Query, deprecations: 
             if member.reason and later:
                 # Calling what an instance only may have can be a provisional failure.
                 return None if path and len(later) == 1 and query.call else unknown(member.reason)
+            if member.unfollowed and later:
+                return _on_unfollowed(member.unfollowed, later, query)
             if member.module and later and member.module in summaries:
                 summary, path, member = summaries[member.module], "", None
                 continue
@@ -92,6 +95,12 @@ def _follow(summaries: Mapping[str, ModuleSummary], query: Query, deprecations: 
     patches = summaries[query.module].imported.patches if member.patches is None else member.patches
     found = unknown(member.reason) if member.reason else PRESENT
     return found if query.steps else replace(found, patches=patches)
+
+
+def _on_unfollowed(reason: str, steps: list[str], query: Query) -> Answer | None:
+    if len(steps) == 1 and query.call:
+        return unknown(f"{NO_SIGNATURE}: {reason}")
+    return unknown(reason) if next((step for step in steps if step != RESULT), "").startswith(".") else None
 
 
 def absent_name(closed: ClosedNames, query: Query, position: int) -> Answer | None:

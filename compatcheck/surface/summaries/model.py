@@ -39,6 +39,7 @@ class MemberSummary:
     deprecation: Deprecation | None = None  # given as soon as it is read
     module: str = ""  # the submodule that it stands for, which has a summary of its own
     is_untyped: bool = False  # nothing is known of what a call returns
+    unfollowed: str = ""  # why nothing is known of its value, so that whatever is done with that is unknown
     patches: tuple[str, ...] | None = None  # of `from module import name`, where they are not those of the module
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from compatcheck.evaluate import Class, Either, Module, Value, import_module, may_be_missing
+from compatcheck.evaluate import Class, Either, Module, Unknown, Value, import_module, may_be_missing
 from compatcheck.model.queries import (
     INTERNAL_ERROR,
+    NO_SIGNATURE,
     RESULT,
     Answer,
     CallShape,
@@ -152,6 +153,11 @@ class Summariser(Surface):
         if type(subject) is Module:
             is_below = subject.name.startswith(f"{owner.module}.") and bool(subject.path) and not owner.steps
             return replace(member, module=subject.name if is_below and self._is_same(query, subject.name) else "")
+        if type(subject) is Unknown:
+            probes = (query._replace(steps=(*query.steps, step)) for step in (f".{UNUSED_NAME}", CallShape(0).step))
+            reasons = [self.ask(probe).reason for probe in probes]
+            is_constant = reasons == [subject.reason, f"{NO_SIGNATURE}: {subject.reason}"]
+            return replace(member, unfollowed=subject.reason if is_constant else "")
         is_untyped = isinstance(subject, Callee) and self._isolated(
             lambda: results.result_of(self._library, subject) is UNTYPED
         )
