@@ -38,6 +38,7 @@ class CallGraph:
         self._calls = functools.cache(self._calls_by_last_name)
         self._gated = functools.cache(self._by_gate)
         self.testers = functools.cache(self._find_testers)
+        self._imported = functools.cache(lambda path: {each.bound for each in codebase.facts[path].imports})
         self._callers: dict[tuple[str, Position], list[CallSite]] = {}
 
     def at(self, path: str, line: int) -> OwnFunction:
@@ -54,7 +55,7 @@ class CallGraph:
             home = next((each for each in scopes if each and each.kind is BodyKind.CLASS), None)
             return self.member(OwnFunction(path, home), member, where) if home else None
         prefixes = [f"{each.name}." for each in scopes if each and each.kind is BodyKind.FUNCTION]
-        is_imported = any(each.bound == root for each in self.codebase.facts[path].imports)
+        is_imported = root in self._imported(path)
         for prefix in (*prefixes, ""):
             if prefix + name in self._by_name(path):
                 found = self._by_name(path)[prefix + name]

@@ -44,6 +44,7 @@ class Checks:
         self._libraries = [words for name in names if (words := words_of(name.rpartition(".")[2]))]
         self._may_check = functools.cache(self._knows_subject)
         self._left_file = False
+        self._prefixes = tuple([f"{subject}." for subject in self._subjects])
         self._covered: dict[tuple[str, Position], bool] = {}  # by the start of a definition
         self._relevant: dict[tuple[str, Position], list[tuple[Check, bool]]] = {}
         self._insisting: dict[tuple[str, Position], bool] = {}
@@ -156,7 +157,7 @@ class Checks:
         return self._insisting[path, summary.first] or any(self._insists(callee, hops + 1) for callee in callees)
 
     def _is_subject(self, name: str) -> bool:
-        return any(f"{name}.".startswith(f"{subject}.") for subject in self._subjects)
+        return f"{name}.".startswith(self._prefixes)
 
     def _is_check(self, test: ast.expr, path: str) -> bool:
         if self._tests_flag(test, path):
