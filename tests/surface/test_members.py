@@ -152,3 +152,22 @@ def test_a_compiled_class_has_more_than_its_source_shows(query):
     files = {"kit/fast.py": "class A:\n    def __init__(self):\n        self.size = 1\nclass B: ..."}
     assert kit("", files).ask(query).verdict == "absent"
     assert kit("", {**files, "kit/fast.cpython-311-x86_64-linux-gnu.so": b""}).ask(query).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("write", "verdict"), [("cls.extra = 1", "present"), ("setattr(cls, os.getenv('NAME'), 1)", "unknown")]
+)
+def test_what_a_decorator_adds_to_a_base_is_seen_by_every_question(write, verdict):
+    wheels = kit(f"""
+        import os
+        class Registry:
+            @classmethod
+            def register(_, cls):
+                {write}
+                return cls
+        @Registry.register
+        class Base: pass
+        class Middle(Base): pass
+        class Leaf(Middle): pass
+        """)
+    assert [wheels.ask("kit:Leaf () .extra").verdict.value for _ in range(2)] == [verdict, verdict]

@@ -115,6 +115,7 @@ class Class:
     scope: Frame | None = None  # that of its body
     dataclass_options: Keywords | None = None
     order: list[Value] | None = None
+    deferred_bases: tuple[Value, ...] = ()  # those behind `order` that a decorator or a call gives
 
     def veiled(self, cause: Value) -> Class:
         """What a decorator that can't be followed makes of it: as a rule the same class, with more."""

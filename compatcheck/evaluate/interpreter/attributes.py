@@ -46,6 +46,10 @@ def order_of(machine: Machine, cls: Value) -> list[Value]:
             if getattr(base, "name", None) not in EMPTY_BASES or type(base) is Class
         ]
         cls.order = [cls, *_linearise([[base for base in order if base is not object] for order in orders]), object]
+        above = (one for base in bases if type(base) is Class for one in base.deferred_bases)
+        cls.deferred_bases = tuple(dict.fromkeys([*(base for base in cls.bases if type(base) is Deferred), *above]))
+    for base in cls.deferred_bases:
+        machine.force(base)  # each question must see what its decorator wrote, and not only the first
     return cls.order
 
 
