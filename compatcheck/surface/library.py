@@ -1,12 +1,12 @@
 """The evaluator over a set of wheels, with what is remembered from one question to the next."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from compatcheck.evaluate import Module, limits, new_machine
 from compatcheck.model.queries import Failure, FailureKind
 from compatcheck.surface.site import Site
-from compatcheck.surface.sources import source_members, texts_of
+from compatcheck.surface.sources import SourceTexts, source_members, texts_of
 
 T = TypeVar("T")
 
@@ -52,7 +52,12 @@ class Library:
             return ()
         return tuple(sorted({*owner.reads, *self.machine.outside.reads}))
 
-    def all_texts(self, module: Module) -> Iterator[tuple[str, str]]:
+    def all_texts(self, module: Module) -> SourceTexts:
         """Every source of a module's library, imported or not."""
-        wheel = self.site.wheel_of(module.path)
-        return texts_of(wheel, source_members(wheel, module.name.partition(".")[0])) if wheel else iter(())
+        wheel, top_level = self.site.wheel_of(module.path), module.name.partition(".")[0]
+        if wheel is None:
+            return SourceTexts(())
+        return self.remember(
+            (SourceTexts, wheel.release.name, top_level),
+            lambda: SourceTexts(texts_of(wheel, source_members(wheel, top_level))),
+        )

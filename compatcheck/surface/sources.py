@@ -1,11 +1,29 @@
 """All the Python text of a wheel, for the few proofs that need it. Only a finding pays for this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
 
 from compatcheck.model.wheel import UnreadableMemberError, Wheel
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
+
+
+class SourceTexts:
+    """Kept as UTF-8, since a single emoji makes a `str` take four bytes for each character."""
+
+    def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
+        self._encoded = {member: text.encode(errors="surrogatepass") for member, text in texts}
+        self.members = self._encoded.keys()
+
+    def __getitem__(self, member: str) -> str:
+        return self._encoded[member].decode(errors="surrogatepass")
+
+    def holds(self, member: str, word: str) -> bool:
+        return word.encode(errors="surrogatepass") in self._encoded[member]
+
+    def holding(self, word: str) -> Iterator[str]:
+        """The members whose text holds the word."""
+        return (member for member in self._encoded if self.holds(member, word))
 
 
 def source_members(wheel: Wheel, top_level: str) -> list[str]:

@@ -12,7 +12,7 @@ from compatcheck.evaluate import Class, Definition, Source, Unknown, Value, if_t
 from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, last_name, root_name, source_trees, trees_in
-from compatcheck.surface.sources import module_of
+from compatcheck.surface.sources import SourceTexts, module_of
 from compatcheck.syntax.nodes import walk
 
 MOST_SUBCLASSES = 400  # that are found by their text
@@ -31,14 +31,14 @@ class _Subclass(NamedTuple):
     name: str
     is_composed: bool  # it has another base, a decorator or a metaclass
     may_supply: bool  # its text shows a way to have members that it doesn't name
-    text: str  # of its body where it is nested in other code, and otherwise of its file
+    text: str  # of its body where it is nested in other code; otherwise empty, and all of its file counts
 
 
 class _Index:
     """A library's classes by the names of their bases. A file is parsed once a name that it may use is asked for."""
 
-    def __init__(self, texts: Iterator[tuple[str, str]]) -> None:
-        self._texts = {member: re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")) for member, text in texts}
+    def __init__(self, texts: SourceTexts) -> None:
+        self._texts = texts
         self._headers = cache(lambda member: " ".join(_HEADER.findall(f"\n{self._texts[member]}")))
         self._parsed: set[str] = set()
         self._children: dict[str, set[_Subclass]] = defaultdict(set)
@@ -56,10 +56,10 @@ class _Index:
 
     def _read(self, name: str) -> None:
         renames = re.compile(re.escape(name) + _RENAMING).search
-        for member, text in self._texts.items():
-            if member not in self._parsed and name in text and (name in self._headers(member) or renames(text)):
+        for member in self._texts.holding(name):
+            if member not in self._parsed and (name in self._headers(member) or renames(self._texts[member])):
                 self._parsed.add(member)
-                source = Source(member, text)
+                source = Source(member, self._texts[member])
                 for tree in source_trees(source, _may_derive_or_rename):
                     self._add(source, tree)
 
@@ -83,16 +83,18 @@ class _Index:
                 methods = [one for one in parts if isinstance(one, Definition)]
                 text = " ".join([*map(source.text_of, methods), *map(last_name, parts)])
                 may_supply = any(word in text for word in _SUPPLIERS)
-                subclass = _Subclass(
-                    source.path, node.name, is_composed, may_supply, text if node.col_offset else source.text
-                )
+                subclass = _Subclass(source.path, node.name, is_composed, may_supply, text if node.col_offset else "")
                 for name in bases:
                     self._children[name].add(subclass)
 
+    def mentions(self, subclass: _Subclass, name: str) -> bool:
+        return name in subclass.text if subclass.text else self._texts.holds(subclass.member, name)
+
     def stores_from_outside(self, name: str) -> bool:
         may_store = re.compile(rf"\b{re.escape(name)}(?![\w(.\[])").search
-        for member, text in self._texts.items():
-            for tree in trees_in(member, text, (name,)) if name in text and may_store(text) else ():
+        for member in self._texts.holding(name):
+            text = self._texts[member]
+            for tree in trees_in(member, text, (name,)) if may_store(text) else ():
                 stores = (node for node in walk(tree) if isinstance(node, ast.Attribute) and node.attr == name)
                 if any(isinstance(node.ctx, ast.Store) and last_name(node.value) != "self" for node in stores):
                     return True
@@ -134,7 +136,9 @@ def that_may_change(library: Library, cls: Class, name: str, is_missing: bool) -
         found |= dict.fromkeys(children)
         if len(found) > MOST_SUBCLASSES:
             break
-    chosen = sorted(one for one in found if one.is_composed or (is_missing and one.may_supply) or name in one.text)
+    chosen = sorted(
+        one for one in found if one.is_composed or (is_missing and one.may_supply) or index.mentions(one, name)
+    )
     if len(found) > MOST_SUBCLASSES or len(chosen) > MOST_EVALUATED:
         yield Unknown(f"`{cls.name}` has too many subclasses to search")
         return

@@ -21,8 +21,9 @@ def is_spelt_nearby(library: Library, module: Module, word: str) -> bool:
 
 def is_spelt(library: Library, module: Module, word: str) -> bool:
     """Whether a file of the library is named so, defines the word at its top level, or has it as a string."""
-    texts = library.remember(("texts", module.lineage()[0]), lambda: list(library.all_texts(module)))
-    return any(_spells(library, member, text, word) for member, text in texts)
+    texts = library.all_texts(module)
+    chosen = (member for member in texts.members if word in member or texts.holds(member, word))
+    return any(_spells(library, member, texts[member], word) for member in chosen)
 
 
 def _spells(library: Library, member: str, text: str, word: str) -> bool:
