@@ -12,7 +12,6 @@ from compatcheck.inputs import Inputs
 from compatcheck.lookup.session import LookupSession
 from compatcheck.lookup.snapshot.errors import REFRESH, StaleSnapshotError
 from compatcheck.lookup.snapshot.file import Snapshot
-from compatcheck.lookup.snapshot.layout import snapshot_text
 from compatcheck.lookup.snapshot.reader import SnapshotReader
 from compatcheck.model.findings import Finding, Place, Result, Unverified
 from compatcheck.pins.model import Declarations
@@ -173,22 +172,6 @@ def accept_findings(inputs: Inputs, reports: Sequence[TargetReport], baseline: B
         {folder: names for report in reports for folder, names in report.listings.items()},
         min(report.valid_until for report in reports),
     )
-
-
-def new_snapshot(targets: Sequence[Inputs], reading: Reading, store: Store, progress: Progress) -> str:
-    """The text of a snapshot that holds every answer that the check needs, and summaries for later questions."""
-    from compatcheck.lookup.snapshot.recorder import SnapshotRecorder  # it loads the evaluator
-
-    entries = {}
-    for inputs in targets:
-        with open_session(inputs, store, progress) as session:
-            codebase, recorder = link_sources(inputs, reading, session, progress).codebase, SnapshotRecorder(session)
-            lookups = Lookups(inputs.declarations, inputs.settings, recorder)
-            _resolved(inputs, judge_fallbacks(codebase), codebase, lookups)
-            entries[inputs.target] = recorder.entries(progress)
-        if not session.is_complete:
-            raise CompatcheckError(f"no snapshot was written: {'; '.join([*session.notices, *recorder.notices])}")
-    return snapshot_text(entries)
 
 
 def _resolved(inputs: Inputs, fallbacks: Fallbacks, codebase: Codebase, lookups: Lookups) -> ResolvedUses:
