@@ -22,6 +22,6 @@ def test_rules_read_no_member_of_a_private_type():
     ]
     model = [each for each in model if each.__module__.startswith("compatcheck.")]
     private = members(model) - members([*public, str]) | {"guard"}  # `guard` leads to a private type
-    for path in RULES.glob("*.py"):
+    for path in RULES.rglob("*.py"):
         read = {node.attr for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Attribute)}
         assert read & private == set(), path.name

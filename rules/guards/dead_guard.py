@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailingUse, FailureKind, FallbackKind, Finding, Rule, Severity, page_beside
 
-from ._wording import finding_for, handler_label, release, ways_to_get_it, what_is_lost
+from .._wording import finding_for, handler_label, release, ways_to_get_it, what_is_lost
 
 NAME = "dead-guard"
 MOST_COPIES_NAMED = 3

@@ -18,7 +18,7 @@ from compatcheck import (
     page_beside,
 )
 
-from ._wording import finding_for, has_it, release, what_is_missing
+from .._wording import finding_for, has_it, release, what_is_missing
 
 NAME = "range-gap"
 SUMMARY = "An unguarded API is present at the version that runs, and absent at the declared floor."

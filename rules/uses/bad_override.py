@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailingUse, FailureKind, Finding, Rule, page_beside
 
-from ._wording import finding_for, ways_to_get_it, what_is_missing
+from .._wording import finding_for, ways_to_get_it, what_is_missing
 
 NAME = "bad-override"
 SUMMARY = "A subclass rejects the library's call of a method, or lacks one of its abstract methods."

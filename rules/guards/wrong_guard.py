@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, Finding, Label, Rule, page_beside
 
-from ._wording import finding_for, ways_to_get_it, what_is_missing
+from .._wording import finding_for, ways_to_get_it, what_is_missing
 
 NAME = "wrong-guard"
 SUMMARY = "An API is absent, and the handler around it does not catch what that raises."

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from compatcheck import Evidence, FallbackKind, Finding, Rule, Severity, page_beside
 
-from ._guards import api_of, guard_finding
+from ._findings import api_of, guard_finding
 
 NAME = "unbound-fallback"
 

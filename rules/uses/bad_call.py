@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailingUse, FailureKind, Finding, Handling, Rule, page_beside
 
-from ._wording import finding_for, handler_label, what_is_lost, what_is_missing
+from .._wording import finding_for, handler_label, what_is_lost, what_is_missing
 
 NAME = "bad-call"
 SUMMARY = "A call passes a keyword, or a count of arguments, that the callable rejects."

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailingUse, FailureKind, Finding, Rule, page_beside
 
-from ._wording import declaration, finding_for, handler_label, release, what_is_lost
+from .._wording import declaration, finding_for, handler_label, release, what_is_lost
 
 NAME = "broken-dependency"
 SUMMARY = "The wheel has the API, but importing it fails against another wheel of the set."

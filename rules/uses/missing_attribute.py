@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailureKind, Finding, Handling, Rule, page_beside
 
-from ._wording import finding_for, what_is_missing
+from .._wording import finding_for, what_is_missing
 
 NAME = "missing-attribute"
 SUMMARY = "A member of a module, a class or an instance is absent at the version that runs."

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, Finding, Rule, Severity, page_beside
 
-from ._wording import declaration
+from .._wording import declaration
 
 NAME = "obsolete-fallback"
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from compatcheck import Evidence, FailureKind, Finding, Rule, Severity, page_beside
 
-from ._wording import finding_for, ways_to_get_it, what_is_missing
+from .._wording import finding_for, ways_to_get_it, what_is_missing
 
 NAME = "dead-patch"
 SUMMARY = "The project assigns to a name that the library lacks, and nothing reads it."

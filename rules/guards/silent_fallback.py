@@ -15,8 +15,8 @@ from compatcheck import (
     page_beside,
 )
 
-from ._guards import api_of, guard_finding, subject
-from ._wording import declarer
+from .._wording import declarer
+from ._findings import api_of, guard_finding, subject
 
 NAME = "silent-fallback"
 TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")  # tests often run against several versions

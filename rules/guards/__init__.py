@@ -1,0 +1,1 @@
+"""Rules about guards and their fallbacks."""

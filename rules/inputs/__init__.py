@@ -1,0 +1,1 @@
+"""Rules about the check's own inputs: pins, source files and ignore comments."""

@@ -1,0 +1,1 @@
+"""Rules about imports, attributes, calls, overrides and patches."""
