@@ -7,16 +7,11 @@ from compatcheck.evaluate import Definition, LimitError, Source
 from compatcheck.syntax.nodes import walk
 
 
-def last_name(node: ast.AST | None) -> str:
-    """`c` for `a.b.c`, and nothing for what is not a name."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
 def root_name(node: ast.AST) -> str:
     """`a` for `a.b.c`, and nothing for what is not a dotted name."""
     while isinstance(node, ast.Attribute):
         node = node.value
-    return last_name(node)
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def is_name(node: ast.AST | None, name: str) -> bool:

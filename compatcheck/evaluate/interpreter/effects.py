@@ -20,7 +20,7 @@ from compatcheck.evaluate.domain.objects import (
 )
 from compatcheck.evaluate.domain.values import Deferred, Either, External, Skipped, Unknown, Value
 from compatcheck.evaluate.interpreter import finding
-from compatcheck.evaluate.outline.footprints import CallSite, Change, Footprint, Write, parameters_of
+from compatcheck.evaluate.outline.footprints import Change, Footprint, TracedCall, Write, parameters_of
 from compatcheck.evaluate.outline.paths import (
     BOX,
     ITEM,
@@ -250,7 +250,7 @@ class _Resolver:
         model = self._machine.models.get(f"{module}.{steps[0]}") if steps else None
         return [] if model is None else [model]
 
-    def _call(self, call: CallSite) -> None:
+    def _call(self, call: TracedCall) -> None:
         path = call.callee
         if path and path[0] in self._parameters and path[0] != self._receiver and not call.is_nested:
             self._effects.called.add(path)
@@ -268,7 +268,7 @@ class _Resolver:
         elif path:
             yield from _callables(*self._start(path))
 
-    def _hand_over(self, call: CallSite, callees: list[Value]) -> None:
+    def _hand_over(self, call: TracedCall, callees: list[Value]) -> None:
         """Code that we can't see may add to what it is given. In a function, only a module's names are taken to be."""
         for path in (path for paths in call.arguments.values() for path in paths):
             if path in _HANDLES or (callees and not self._function):
@@ -277,7 +277,7 @@ class _Resolver:
         if any(type(callee) is Skipped for callee in callees):
             self._write(Write((SOME_MODULE,), Change.ATTRIBUTE))
 
-    def _include(self, call: CallSite, callee: Value, function: Function) -> None:
+    def _include(self, call: TracedCall, callee: Value, function: Function) -> None:
         effects, inner = self._effects, effects_of(self._machine, function, self._depth - 1)
         effects.targets |= inner.targets
         effects.variables |= inner.variables
@@ -291,11 +291,11 @@ class _Resolver:
         for path in list(inner.called) if self._depth > 1 else ():
             for start, steps in _given_for(function, path, arguments):
                 self._depth -= 1
-                self._call(CallSite(joined(start, steps), {}, call.is_nested))
+                self._call(TracedCall(joined(start, steps), {}, call.is_nested))
                 self._depth += 1
 
     def _with_receiver(
-        self, call: CallSite, callee: Value, function: Function
+        self, call: TracedCall, callee: Value, function: Function
     ) -> Mapping[int | str | None, Sequence[Path]]:
         """A call's arguments, by the positions of the function's parameters."""
         owner = call.callee[:-1]

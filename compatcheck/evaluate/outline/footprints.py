@@ -16,11 +16,11 @@ from compatcheck.evaluate.outline.paths import (
     Path,
     is_module_table,
     joined,
-    last_name,
     literal_text,
     module_path,
     paths_of,
 )
+from compatcheck.syntax.nodes import last_name
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -48,7 +48,7 @@ class Write(NamedTuple):
     key: str | None = None  # None where it is computed
 
 
-class CallSite(NamedTuple):
+class TracedCall(NamedTuple):
     callee: Path
     arguments: dict[int | str | None, list[Path]]  # by position or keyword; None for those that are unpacked
     is_nested: bool  # it stands in a function that the code defines
@@ -61,7 +61,7 @@ class Footprint:
     bound: set[str] = field(default_factory=set)  # variables of its own scope; `*` for a star import
     shared: set[str] = field(default_factory=set)  # names under `global`
     writes: list[Write] = field(default_factory=list)
-    calls: list[CallSite] = field(default_factory=list)
+    calls: list[TracedCall] = field(default_factory=list)
     returns: list[Path] = field(default_factory=list)
     imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
     finds_modules: bool = False  # it calls `import_module` or its like
@@ -140,11 +140,11 @@ class _Scanner:
         found.calls = [expanded for call in found.calls for expanded in self._expand_call(call)]
         return found
 
-    def _expand_call(self, call: CallSite) -> list[CallSite]:
+    def _expand_call(self, call: TracedCall) -> list[TracedCall]:
         """The callee's path is empty where it is a variable whose value has none."""
         arguments = {key: expanded for key, paths in call.arguments.items() if (expanded := self._expand(paths))}
         callees = self._expand([call.callee]) or [()] * bool(arguments)
-        return [CallSite(callee, arguments, call.is_nested) for callee in callees]
+        return [TracedCall(callee, arguments, call.is_nested) for callee in callees]
 
     def _expand(self, paths: Iterable[Path]) -> list[Path]:
         return [joined(start, path[1:]) for path in paths for start in self._starts(path[0])]
@@ -198,7 +198,7 @@ class _Scanner:
             self._write([module_path(node.slice)], Change.ATTRIBUTE)  # its replacement may have any name
 
     def call(self, node: ast.Call) -> None:
-        name, given = last_name(node.func), node.args
+        name, given = last_name(node), node.args
         self.found.finds_modules |= name in ("import_module", "__import__") and not self._is_nested
         if name in ("setattr", "delattr", "__setattr__") and len(given) > 1:
             is_method = name == "__setattr__" and len(given) == 2
@@ -217,7 +217,7 @@ class _Scanner:
         self._call(paths_of(node.func) or [("",)], arguments)
 
     def _call(self, callees: list[Path], arguments: dict[int | str | None, list[Path]]) -> None:
-        self.found.calls += [CallSite(callee, arguments, self._is_nested) for callee in callees]
+        self.found.calls += [TracedCall(callee, arguments, self._is_nested) for callee in callees]
 
     def returned(self, node: ast.Return) -> None:
         self.found.returns += [] if self._is_nested else paths_of(node.value)

@@ -5,6 +5,8 @@
 
 import ast
 
+from compatcheck.syntax.nodes import last_name
+
 Path = tuple[str, ...]
 
 # Steps other than an attribute's name.
@@ -71,15 +73,15 @@ def _paths_of(node: ast.AST | None) -> list[Path]:
 
 def _of_call(call: ast.Call) -> list[Path]:
     callee, arguments = call.func, call.args
-    if last_name(callee) in _MODULE_FINDERS and arguments:
+    if last_name(call) in _MODULE_FINDERS and arguments:
         return [module_path(arguments[0])]
     if isinstance(callee, ast.Attribute) and callee.attr in _METHOD_STEPS:
         if arguments and is_module_table(callee.value):
             return [module_path(arguments[0])]
         return paths_of(callee.value, *_METHOD_STEPS[callee.attr])
-    if last_name(callee) in _COPYING_FUNCTIONS:
+    if last_name(call) in _COPYING_FUNCTIONS:
         return [path for argument in arguments for path in paths_of(argument, ITEM, BOX)]
-    return _of_built_in(last_name(callee), arguments) or paths_of(callee, RESULT)
+    return _of_built_in(last_name(call), arguments) or paths_of(callee, RESULT)
 
 
 def _of_built_in(name: str, arguments: list[ast.expr]) -> list[Path]:
@@ -108,11 +110,9 @@ def module_path(name: ast.expr) -> Path:
 
 def is_module_table(node: ast.expr) -> bool:
     """`sys.modules`, under the names that it goes by."""
-    return last_name(node) == "modules" and (type(node) is ast.Name or "sys" in last_name(getattr(node, "value", node)))
-
-
-def last_name(node: ast.AST) -> str:
-    return node.id if type(node) is ast.Name else node.attr if type(node) is ast.Attribute else ""
+    if type(node) is ast.Attribute:
+        return node.attr == "modules" and "sys" in last_name(node.value)
+    return type(node) is ast.Name and node.id == "modules"
 
 
 def literal_text(node: ast.AST) -> str | None:

@@ -16,8 +16,8 @@ from compatcheck.surface.calls.binding import Objection, signature_of
 from compatcheck.surface.classes.standard_bases import stand_in_for
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules.declarations import stub_path
-from compatcheck.surface.nodes import last_name
 from compatcheck.surface.objects import annotations
+from compatcheck.syntax.nodes import last_name
 
 _MOST_BASES = 20
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)

@@ -23,8 +23,9 @@ from compatcheck.surface.calls.binding import Objection, unless_rejected
 from compatcheck.surface.classes.bodies import fields_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
-from compatcheck.surface.nodes import last_name, root_name, strings_in
+from compatcheck.surface.nodes import root_name, strings_in
 from compatcheck.surface.objects import annotations
+from compatcheck.syntax.nodes import last_name
 
 CONSTRUCTORS = frozenset({"__init__", "__new__"})
 

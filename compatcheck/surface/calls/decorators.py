@@ -4,9 +4,10 @@ import ast
 
 from compatcheck.evaluate import Compiled, External, Function, Value, functions_behind
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import is_name, last_name, parameters_of
+from compatcheck.surface.nodes import is_name, parameters_of
 from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import GenericKind
+from compatcheck.syntax.nodes import dotted_name, last_name
 
 _CONTEXT_MANAGERS = {
     "contextlib.contextmanager": GenericKind.CONTEXT,
@@ -46,7 +47,7 @@ def _wraps_in_compiled(library: Library, maker: Function, decorator: ast.Functio
         node.value.func
         for node in decorator.body
         if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call) and node.value in given
-        if last_name(node.targets[0]) == last_name(last.value)
+        if dotted_name(node.targets[0]) == dotted_name(last.value)
     )
-    is_presented = any(last_name(call.func) in ("wraps", "update_wrapper") for call in given)
+    is_presented = any(last_name(call) in ("wraps", "update_wrapper") for call in given)
     return is_presented and any(type(annotations.resolve(library, one, maker.scope)) is Compiled for one in made)

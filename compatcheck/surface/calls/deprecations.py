@@ -18,8 +18,9 @@ from compatcheck.evaluate import (
 from compatcheck.model.queries import Deprecation
 from compatcheck.surface.calls.binding import AcceptedCall
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, is_name, last_name, own_nodes, parameters_of
+from compatcheck.surface.nodes import arguments_of, is_name, own_nodes, parameters_of
 from compatcheck.surface.objects import annotations
+from compatcheck.syntax.nodes import last_name
 
 LONGEST_ADVICE = 300
 _CATEGORIES = (DeprecationWarning, FutureWarning)
@@ -45,11 +46,7 @@ def by_decorator(library: Library, step: int, subject: Function | Class) -> Depr
     scope = subject.scope
     for node in getattr(subject.node, "decorator_list", ()) if scope else ():
         call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
-        if (
-            scope
-            and _HELPER.search(last_name(call.func))
-            and _is_deprecated(annotations.resolve(library, call.func, scope))
-        ):
+        if scope and _HELPER.search(last_name(call)) and _is_deprecated(annotations.resolve(library, call.func, scope)):
             options, reader = {keyword.arg: keyword.value for keyword in call.keywords}, _Reader(library, step, scope)
             if "action" not in options:
                 message = call.args[0] if call.args else options.get("reason")
@@ -104,7 +101,7 @@ class _Reader:
 
     def _in_statement(self, statement: ast.stmt, depth: int) -> Deprecation | None:
         match statement:
-            case ast.Expr(ast.Call() as call) if _HELPER.search(last_name(call.func)):
+            case ast.Expr(ast.Call() as call) if _HELPER.search(last_name(call)):
                 if found := self._of_call(call, depth):
                     return found
             case ast.If(test, body, orelse) if (truth := self._truth(test)) is not None:
@@ -211,5 +208,5 @@ def _is_flag(node: ast.expr) -> bool:
 
 
 def _is_text(node: ast.expr) -> bool:
-    is_format = isinstance(node, ast.Call) and last_name(node.func) == "format" and isinstance(node.func, ast.Attribute)
+    is_format = isinstance(node, ast.Call) and last_name(node) == "format" and isinstance(node.func, ast.Attribute)
     return is_format or isinstance(node, (ast.Constant, ast.JoinedStr, ast.BinOp))

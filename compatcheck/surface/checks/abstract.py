@@ -4,7 +4,7 @@ from compatcheck.evaluate import MORE, Class, Unknown, Value, metaclasses_of, or
 from compatcheck.surface.classes import creation
 from compatcheck.surface.classes.bodies import classes_of, declared_function
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import last_name
+from compatcheck.syntax.nodes import last_name
 
 _ABSTRACT = frozenset({"abstractmethod", "abstractproperty", "abstractclassmethod", "abstractstaticmethod"})
 _KEEP_ABSTRACT = frozenset({"property", "classmethod", "staticmethod"})

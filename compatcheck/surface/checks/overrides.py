@@ -11,8 +11,8 @@ from compatcheck.surface.calls.arguments import Rejection, Signature, bind
 from compatcheck.surface.calls.binding import with_receiver
 from compatcheck.surface.classes.bodies import classes_of, declared_function, outlines_of, stores_of
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import edges, is_name, last_name, receiver_of
-from compatcheck.syntax.nodes import walk
+from compatcheck.surface.nodes import edges, is_name, receiver_of
+from compatcheck.syntax.nodes import last_name, walk
 
 _CATCH_TYPE_ERROR = frozenset({"TypeError", "Exception", "BaseException"})
 

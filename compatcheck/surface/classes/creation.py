@@ -7,7 +7,8 @@ from compatcheck.evaluate import MORE, Class, Definition, Function, Unknown, Val
 from compatcheck.surface.classes.bodies import classes_of, declared_function, methods_with
 from compatcheck.surface.classes.writes import READING_CALLS, READING_METHODS, writes_in
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, edges, is_name, last_name, own_nodes, receiver_of, strings_in
+from compatcheck.surface.nodes import arguments_of, edges, is_name, own_nodes, receiver_of, strings_in
+from compatcheck.syntax.nodes import dotted_name, last_name
 
 _HOOKS = ("__new__", "__init__", "__call__")
 _FUNCTION_TESTS = ("callable", "isfunction", "iscoroutinefunction", "isroutine", "FunctionType")
@@ -82,7 +83,7 @@ def _may_add(library: Library, hook: Function | None, name: str) -> bool:
     if hook is None or node is None or _may_write(node, name):
         return True
     calls = (one for one in ast.walk(node) if isinstance(one, ast.Call) and isinstance(one.func, ast.Name))
-    readers = {last_name(call.func) for call in calls if _only_reads(hook.scope.peek(last_name(call.func)), name)}
+    readers = {last_name(call) for call in calls if _only_reads(hook.scope.peek(last_name(call)), name)}
     return not _keeps_class_to_itself(node, _READERS | readers)
 
 
@@ -124,7 +125,7 @@ def _keeps_class_to_itself(hook: Definition, readers: Set[str]) -> bool:
     has_name = len(hook.args.args) > 1 and getattr(hook, "name", "") != "__call__"
     watched = made | set(parameters) - ({hook.args.args[1].arg} if has_name else set())
     returned = (node.value for _, node in pairs if isinstance(node, ast.Return) and node.value)
-    return all(value in upward or last_name(value) in made for value in returned) and _are_harmless(
+    return all(value in upward or dotted_name(value) in made for value in returned) and _are_harmless(
         hook, watched, readers
     )
 
@@ -141,7 +142,7 @@ def _is_harmless(node: ast.AST, parents: dict[ast.AST, ast.AST], readers: Set[st
         case ast.Starred() | ast.keyword():
             return _is_harmless(parent, parents, readers)
         case ast.Call(callee):
-            return callee is not node and (_is_upward(parent) or last_name(callee) in readers - {"update"})
+            return callee is not node and (_is_upward(parent) or last_name(parent) in readers - {"update"})
         case ast.Attribute(_, method):
             call = parents[parent]
             return not (isinstance(call, ast.Call) and call.func is parent) or method in READING_METHODS | {"mro"}

@@ -35,9 +35,10 @@ from compatcheck.surface.classes.bodies import classes_of, declared_function, fi
 from compatcheck.surface.classes.served import always_served
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
-from compatcheck.surface.nodes import last_name, receiver_of, root_name
+from compatcheck.surface.nodes import receiver_of, root_name
 from compatcheck.surface.objects import annotations, inference, results
 from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, GenericValue, Typed, class_behind, class_of, union
+from compatcheck.syntax.nodes import last_name
 
 _NOT_FOLLOWED = Unknown("it is an attribute whose value is not followed")
 

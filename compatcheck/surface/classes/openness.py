@@ -24,10 +24,10 @@ from compatcheck.surface.classes import creation, standard_bases
 from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
 from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, is_name, last_name, receiver_of, root_name, trees_in
+from compatcheck.surface.nodes import arguments_of, is_name, receiver_of, root_name, trees_in
 from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import Typed
-from compatcheck.syntax.nodes import walk
+from compatcheck.syntax.nodes import dotted_name, last_name, walk
 
 # Handing a class to one of these doesn't change it.
 _READERS = frozenset(
@@ -147,18 +147,18 @@ def _writes(library: Library, function: Definition) -> list[AttributeWrite]:
 
 
 def _may_be_class(owner: ast.expr | None) -> bool:
-    name = last_name(owner.func if isinstance(owner, ast.Call) else owner)
+    name = last_name(owner)
     return name in ("owner", "type") or "cls" in name or "lass" in name or name[:1].isupper()
 
 
 def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozenset()) -> list[ast.Call]:
     """The calls to which a method passes its `self` or `cls`."""
-    calls = (node for node in walk(method) if isinstance(node, ast.Call) and last_name(node.func) not in harmless)
+    calls = (node for node in walk(method) if isinstance(node, ast.Call) and last_name(node) not in harmless)
     return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
 
 
 def _is_computed_on_other(write: AttributeWrite) -> bool:
-    return write.is_computed and write.owner is not None and last_name(write.owner) not in ("self", "cls")
+    return write.is_computed and write.owner is not None and dotted_name(write.owner) not in ("self", "cls")
 
 
 def _computed_writes(library: Library, module: Module) -> list[tuple[ast.AST, AttributeWrite]]:

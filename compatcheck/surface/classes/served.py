@@ -6,9 +6,10 @@ from compatcheck.evaluate import MISSING, Class, Definition, Function, Unknown, 
 from compatcheck.surface.classes import openness
 from compatcheck.surface.classes.bodies import classes_of, stores_of
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, is_name, last_name, own_nodes, parameters_of
+from compatcheck.surface.nodes import arguments_of, is_name, own_nodes, parameters_of
 from compatcheck.surface.objects import annotations
 from compatcheck.surface.subjects import Typed
+from compatcheck.syntax.nodes import last_name
 
 _SERVED = Unknown("it is computed by a `__getattr__`")
 
@@ -38,9 +39,7 @@ def is_only_data(library: Library, owner: Typed, name: str) -> bool:
     items = [
         value for value in returned if isinstance(value, ast.Subscript) and is_name(value.value, parameters_of(node)[0])
     ]
-    refusals = [
-        value for value in returned if isinstance(value, ast.Call) and last_name(value.func) == "__getattribute__"
-    ]
+    refusals = [value for value in returned if isinstance(value, ast.Call) and last_name(value) == "__getattribute__"]
     is_stored = any(stores_of(base, name) for base in classes_of(library.machine, owner.cls))
     is_data = bool(items) and len(items) + len(refusals) == len(returned)
     return is_data and not is_stored and openness.why_open(library, owner.cls, name) is None
@@ -109,7 +108,7 @@ class _Paths:
                 return all(map(self._is_built, items))
             case ast.BinOp(left, _, right):
                 return self._is_built(left) and self._is_built(right)
-            case ast.Call(callee):
-                is_maker = self.class_made_by(node) or last_name(callee) in ("partial", "__class__")
+            case ast.Call():
+                is_maker = self.class_made_by(node) or last_name(node) in ("partial", "__class__")
                 return bool(is_maker) and all(map(self._is_built, arguments_of(node)))
         return False

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from compatcheck.evaluate import Class, Definition, Source, Unknown, Value, if_there, import_quietly, order_of
 from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, last_name, root_name, source_trees, trees_in
+from compatcheck.surface.nodes import arguments_of, root_name, source_trees, trees_in
 from compatcheck.surface.sources import SourceTexts, module_of
-from compatcheck.syntax.nodes import walk
+from compatcheck.syntax.nodes import last_name, walk
 
 MOST_SUBCLASSES = 400  # that are found by their text
 MOST_EVALUATED = 60  # of those, the ones whose text shows that they may differ

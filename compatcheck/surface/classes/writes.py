@@ -5,8 +5,8 @@ import fnmatch
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compatcheck.surface.nodes import arguments_of, edges, is_name, last_name
-from compatcheck.syntax.nodes import walk
+from compatcheck.surface.nodes import arguments_of, edges, is_name
+from compatcheck.syntax.nodes import last_name, walk
 
 # Any write but a plain assignment has one of these in its text, so other functions need not be parsed.
 SIGNS = ("setattr", "__dict__", "vars", "__class__", "update_wrapper", "wraps", "exec")
@@ -55,13 +55,13 @@ class _Writes:
                 case ast.Call(ast.Name("exec"), [_, *tables]):
                     # The code reaches only what its namespace holds.
                     yield from [AttributeWrite(table, ANY_NAME) for table in tables] or [AttributeWrite(None, ANY_NAME)]
-                case ast.Call(callee, [owner, *_]) if _copies_attributes(callee) and not self._is_inner_function(owner):
+                case ast.Call(_, [owner, *_]) if _copies_attributes(node) and not self._is_inner_function(owner):
                     yield AttributeWrite(owner, ANY_NAME)
                 case ast.Name(name, ast.Load()) | ast.Attribute(_, name) if name.rstrip("_").endswith("setattr"):
                     yield from self._of_setattr(parent, node)
 
     def _is_inner_function(self, node: ast.expr) -> bool:
-        if isinstance(node, ast.Call) and last_name(node.func) == "cast" and node.args:
+        if isinstance(node, ast.Call) and last_name(node) == "cast" and node.args:
             node = node.args[-1]
         inner = (each for each in self._parents if isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef)))
         return self._is_function and any(is_name(node, each.name) for each in inner)
@@ -73,7 +73,7 @@ class _Writes:
         call = self._parents.get(parent)
         if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
             yield from self._named(owner, parent.slice)
-        elif last_name(parent) == "update" and isinstance(call, ast.Call):
+        elif getattr(parent, "attr", "") == "update" and isinstance(call, ast.Call):
             yield from (AttributeWrite(owner, keyword.arg or ANY_NAME) for keyword in call.keywords)
             for given in call.args:
                 if isinstance(given, ast.Dict):
@@ -101,7 +101,7 @@ class _Writes:
                 case [owner, name, _, *_], _:
                     return self._named(owner, name)
                 case [name, value], ast.Attribute(owner) if not isinstance(value, ast.Starred):
-                    is_super = isinstance(owner, ast.Call) and last_name(owner.func) == "super"
+                    is_super = isinstance(owner, ast.Call) and last_name(owner) == "super"
                     return self._named(ast.Name("self") if is_super else owner, name)
                 case [ast.Constant(str(name)), _], _:
                     return [AttributeWrite(None, name)]
@@ -165,13 +165,13 @@ def _copied(table: ast.expr | None) -> ast.expr | None:
             return _copied(inner) if is_name(first, key) else None
         case ast.Call(ast.Attribute(inner, "copy"), []):
             return _copied(inner)
-        case ast.Call(callee) if last_name(callee) in ("dict", "copy", "deepcopy") and len(arguments_of(table)) == 1:
+        case ast.Call() if last_name(table) in ("dict", "copy", "deepcopy") and len(arguments_of(table)) == 1:
             return _copied(arguments_of(table)[0])
     return None
 
 
-def _copies_attributes(callee: ast.expr) -> bool:
-    return last_name(callee) == "update_wrapper" or (isinstance(callee, ast.Call) and last_name(callee.func) == "wraps")
+def _copies_attributes(call: ast.Call) -> bool:
+    return last_name(call) == "update_wrapper" or (isinstance(call.func, ast.Call) and last_name(call.func) == "wraps")
 
 
 def _only_reads(parent: ast.AST, table: ast.AST) -> bool:
@@ -179,8 +179,8 @@ def _only_reads(parent: ast.AST, table: ast.AST) -> bool:
     match parent:
         case ast.Attribute(_, method):
             return method in READING_METHODS
-        case ast.Call(callee):
-            return last_name(callee) in READING_CALLS
+        case ast.Call():
+            return last_name(parent) in READING_CALLS
         case ast.keyword(None) | ast.Subscript():
             return True
         case ast.Assign([ast.Attribute(_, "__dict__")]):

@@ -7,8 +7,8 @@ from functools import partial
 from compatcheck.evaluate import MISSING, Class, Deferred, Frame, Value, get_attribute, if_there
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
-from compatcheck.surface.nodes import last_name
 from compatcheck.surface.subjects import UNTYPED, ClassOf, GenericKind, GenericValue, Typed, class_behind, union
+from compatcheck.syntax.nodes import last_name
 from compatcheck.syntax.parsing import parse
 
 _TRANSPARENT = frozenset({"Optional", "Final", "ClassVar", "Annotated"})

@@ -7,9 +7,10 @@ from compatcheck.evaluate import MISSING, Class, Definition, Frame, Value, bound
 from compatcheck.model.queries import Step
 from compatcheck.surface.classes import creation
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import edges, last_name, own_nodes, receiver_of
+from compatcheck.surface.nodes import edges, own_nodes, receiver_of
 from compatcheck.surface.objects import access, annotations, protocols, results
 from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, Typed, class_of, union
+from compatcheck.syntax.nodes import last_name
 
 _DEEPEST = 12  # nested expressions, variables and calls together
 _COST = 40  # steps of the question's budget, for each expression
@@ -52,7 +53,7 @@ class LocalValues:
                 return class_of(value) if isinstance(value, Typed) else UNTYPED
             case ast.Attribute(owner, name):
                 return self._attribute(self.value_of(owner), name)
-            case ast.Call(callee, [annotation, _]) if last_name(callee) == "cast":
+            case ast.Call(_, [annotation, _]) if last_name(node) == "cast":
                 return annotations.described_by(self._library, annotation, self._scope, self._receiver)
             case ast.Call(callee):
                 return self._result(self.value_of(callee))
