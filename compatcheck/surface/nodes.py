@@ -1,7 +1,8 @@
 """Questions about syntax trees, to which comments and layout make no difference."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from compatcheck.evaluate import Definition, LimitError, Source
 from compatcheck.syntax.nodes import walk
@@ -34,6 +35,16 @@ def arguments_of(call: ast.Call) -> list[ast.expr]:
 def edges(tree: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
     """Each node below the root, after its parent."""
     return ((parent, child) for parent in walk(tree) for child in ast.iter_child_nodes(parent))
+
+
+@functools.lru_cache(1024)
+def receiver_attributes(method: Definition) -> Mapping[str, Sequence[tuple[ast.AST, ast.Attribute]]]:
+    """Each `self.name` in a method, after its parent, by the name."""
+    receiver, found = receiver_of(method), dict[str, list[tuple[ast.AST, ast.Attribute]]]()
+    for parent, node in edges(method):
+        if isinstance(node, ast.Attribute) and is_name(node.value, receiver):
+            found.setdefault(node.attr, []).append((parent, node))
+    return found
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:

@@ -1,8 +1,8 @@
 """Whether the project's override accepts the calls that the library's own methods make."""
 
 import ast
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from compatcheck.evaluate import Class, Definition, Source, Unknown, order_of
@@ -11,7 +11,7 @@ from compatcheck.surface.calls.arguments import Rejection, Signature, bind
 from compatcheck.surface.calls.binding import with_receiver
 from compatcheck.surface.classes.bodies import classes_of, declared_function, outlines_of, stores_of
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import edges, is_name, receiver_of
+from compatcheck.surface.nodes import receiver_attributes, receiver_of
 from compatcheck.syntax.nodes import last_name, walk
 
 _CATCH_TYPE_ERROR = frozenset({"TypeError", "Exception", "BaseException"})
@@ -69,14 +69,18 @@ def _mentioning(methods: list[_Method], name: str) -> list[tuple[_Method, Defini
     return [(method, node) for method, node in parsed if node and _uses_in(node, name)]
 
 
-def _uses_in(method: Definition, name: str) -> list[tuple[ast.AST, ast.Attribute]]:
-    """Each `self.name`, after its parent. A method in which another function has a `self` of its own has none."""
+def _uses_in(method: Definition, name: str) -> Sequence[tuple[ast.AST, ast.Attribute]]:
+    """Each `self.name`, after its parent."""
+    uses = receiver_attributes(method).get(name, ())
+    return uses if uses and _has_one_instance(method) else ()
+
+
+@lru_cache(1024)
+def _has_one_instance(method: Definition) -> bool:
+    """Not where another function in it has a `self` of its own."""
     receiver, decorators = receiver_of(method), set(map(last_name, getattr(method, "decorator_list", ())))
     count = sum(isinstance(node, ast.arg) and node.arg == receiver for node in walk(method))
-    if count != 1 or decorators & {"staticmethod", "classmethod"}:
-        return []
-    attributes = ((parent, node) for parent, node in edges(method) if isinstance(node, ast.Attribute))
-    return [(parent, node) for parent, node in attributes if node.attr == name and is_name(node.value, receiver)]
+    return count == 1 and not decorators & {"staticmethod", "classmethod"}
 
 
 def _calls_in(method: Definition, name: str) -> list[ast.Call]:

@@ -16,7 +16,7 @@ from compatcheck.evaluate import (
     Value,
     order_of,
 )
-from compatcheck.surface.nodes import edges, is_name, receiver_of
+from compatcheck.surface.nodes import receiver_attributes
 
 
 def classes_of(machine: Machine, cls: Value) -> list[Class]:
@@ -74,9 +74,8 @@ def stores_of(cls: Class, name: str) -> list[tuple[Definition, ast.AST]]:
     return [
         (method, parent)
         for method in filter(None, methods)
-        for parent, node in edges(method)
-        if isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
-        if is_name(node.value, receiver_of(method))
+        for parent, node in receiver_attributes(method).get(name, ())
+        if isinstance(node.ctx, ast.Store)
     ]
 
 
