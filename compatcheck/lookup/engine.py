@@ -18,7 +18,7 @@ from compatcheck.lookup.library_store import LibraryStore
 from compatcheck.lookup.namespaces import another_release_has, may_supply
 from compatcheck.lookup.open_surfaces import OpenSurfaces
 from compatcheck.lookup.parallel.replies import BatchResult, reply_to
-from compatcheck.lookup.parallel.scheduler import Scheduler
+from compatcheck.lookup.parallel.scheduler import FollowUp, Scheduler
 from compatcheck.lookup.parallel.worker import Assignment
 from compatcheck.lookup.providers import undeclared_requirement
 from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
@@ -166,7 +166,7 @@ class QueryEngine:
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""
-        answers = self.probes(wheels, owners)
+        answers = self.probes(wheels, owners, partial(self.vetted, wheels))  # the veto stores what it finds
         for text, answer in answers.items():
             if answer.verdict is Verdict.UNKNOWN and answer != INTERNAL_ERROR:
                 answers[text] = self._absent_from_namespace(wheels, Query.parse(text), [owners[text]]) or answer
@@ -184,12 +184,12 @@ class QueryEngine:
         requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires
         return SetSurroundings(self.installed(wheels), requires, self._library(wheels))
 
-    def probes(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+    def probes(self, wheels: Wheels, owners: Mapping[str, str], follow_up: FollowUp | None = None) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
-        answers = self._from_sources(wheels, owners)
+        answers = self._from_sources(wheels, owners, follow_up)
         return without_build_products(answers, owners, self._members(wheels), self._catalog(wheels.request))
 
-    def _from_sources(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
+    def _from_sources(self, wheels: Wheels, owners: Mapping[str, str], follow_up: FollowUp | None) -> dict[str, Answer]:
         answers = {}
         for text, owner in owners.items():
             if answer := self._stored(wheels, text) or self._without_top_level(wheels, text, owner):
@@ -197,7 +197,7 @@ class QueryEngine:
         if rest := {text: owner for text, owner in owners.items() if text not in answers}:
             begun = self._head_start.pop(wheels.key, None)
             with closing(begun or Scheduler(partial(self._assignment, wheels))) as scheduler:
-                reply = scheduler.ask(rest, self._surface(wheels), self._progress)
+                reply = scheduler.ask(rest, self._surface(wheels), self._progress, follow_up)
             self._keep(wheels, reply)
             if isinstance(wheels, Environment):
                 self._summarise(wheels, rest)

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from compatcheck.lookup.parallel.query_queue import Batch, QueryQueue
 from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.lookup.parallel.worker import Assignment, QueryWorker
+from compatcheck.model.queries import Answer
 from compatcheck.support.progress import Progress
 from compatcheck.support.resources import usable_cores
 
 if TYPE_CHECKING:
     from compatcheck.surface.surface import Surface
+
+FollowUp = Callable[[dict[str, Answer]], object]
 
 MANY_QUERIES = 300  # fewer are answered before a second process could read the shared libraries
 
@@ -32,8 +35,13 @@ class Scheduler:
             with contextlib.suppress(OSError):
                 self._worker = QueryWorker(self._assignment(), self._query_queue)
 
-    def ask(self, owners: Mapping[str, str], surface: "Surface", progress: Progress) -> BatchResult:
-        """Call it once, and then `close`. The result may hold queries that were only expected."""
+    def ask(
+        self, owners: Mapping[str, str], surface: "Surface", progress: Progress, follow_up: FollowUp | None = None
+    ) -> BatchResult:
+        """Call it once, and then `close`. The result may hold queries that were only expected.
+
+        `follow_up` gets answers while the worker is still busy, for work that would later leave a core idle.
+        """
         query_queue = self._query_queue
 
         def announced(batch: Batch) -> Iterator[str]:
@@ -45,7 +53,9 @@ class Scheduler:
         self.expect(owners)
         query_queue.seal(surface.distributions_read)
         while batch := query_queue.take_for_parent():
-            query_queue.settle(reply_to(announced(batch), surface))
+            query_queue.settle(reply := reply_to(announced(batch), surface))
+            if self._worker and follow_up:
+                follow_up(reply.answers)
         if self._worker:
             self._worker.finish()
         query_queue.settle(reply_to(announced(query_queue.unanswered(owners)), surface))

@@ -5,6 +5,7 @@ An answer doesn't depend on what was asked before it, so either process may take
 
 import contextlib
 import gc
+import os
 import threading
 
 from compatcheck.cache.store import Store
@@ -18,6 +19,9 @@ from compatcheck.support import codec
 from compatcheck.support.records import Record
 from compatcheck.support.workers import Channel, Worker, WorkerError
 from compatcheck.wheels.catalog import Catalog
+
+# The parent can't start on the largest library until all files are parsed, so the parsers should get the cores first.
+_NICENESS = 8
 
 
 class Assignment(Record, frozen=True):
@@ -66,6 +70,8 @@ def answer_queries(channel: Channel) -> None:
     from compatcheck.surface.surface import Surface
 
     gc.disable()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     assignment = codec.loads(Assignment, channel.receive())
     store = Store(assignment.cache_folder, quiet=True)
     catalog = Catalog(assignment.config, assignment.target, store, lambda _: None)
