@@ -1,5 +1,6 @@
 """The questions that `source` asks about a library, and the answers that `surface` gives."""
 
+import functools
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -97,6 +98,7 @@ def parse_check(step: str) -> Override | Instantiation | AttributePatch | None:
     return Instantiation(lists[0]) if kind == "instantiate" else AttributePatch(parts[0])
 
 
+@functools.lru_cache(4096)
 def _as_written(step: str) -> str:
     if step in (Step.INSTANCE, Step.SUPER):
         return RESULT

@@ -38,7 +38,7 @@ def _facts(source: SourceText, tree: ast.Module, memo: StatementMemo) -> FileFac
         facts,
         cell_starts=source.cell_starts,
         guards=read_guards(syntax, sites, memo),
-        functions=codec.dumps(summarise_functions(syntax)).decode(),
+        functions=codec.dumps_quickly(summarise_functions(syntax)).decode(),
         imported_flags=codec.dumps(imported_flags(syntax)).decode(),
     )
     index.dismantle()

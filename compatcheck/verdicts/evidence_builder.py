@@ -8,7 +8,7 @@ from typing import NamedTuple
 from compatcheck.lookup.providers import Provider
 from compatcheck.model.evidence import Evidence, LibraryUse, Problem, UndeclaredLibrary
 from compatcheck.model.findings import Feature, Summary, Unverified, UnverifiedLibrary
-from compatcheck.model.queries import AT_IMPORT, Query, Verdict
+from compatcheck.model.queries import AT_IMPORT, Verdict
 from compatcheck.pins.model import Declarations
 from compatcheck.source.facts import Use
 from compatcheck.source.project.codebase import Codebase
@@ -122,11 +122,11 @@ class EvidenceBuilder:
                 yield Problem(self._codebase.place(path, facts.unreadable.line), facts.unreadable.reason)
 
     def _unanswered(self, judged: dict[tuple[str, Use], Judgement]) -> Iterator[_Unknown]:
-        api_of = functools.cache(lambda text: Query.parse(text).api)
+        api_of = functools.cache(lambda lookup: lookup.query.api)
         for (path, use), judgement in judged.items():
             if judgement.verdict is Verdict.UNKNOWN:
-                provider = self._lookups.table(path)[use.query].provider
-                yield self._unknown(path, use.line, api_of(use.query), judgement.reason, provider)
+                lookup = self._lookups.table(path)[use.query]
+                yield self._unknown(path, use.line, api_of(lookup), judgement.reason, lookup.provider)
 
     def _lost(self, path: str) -> Iterator[_Unknown]:
         if not self._codebase.lost_uses(path):

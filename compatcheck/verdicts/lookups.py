@@ -33,7 +33,8 @@ class Lookups:
         self._settings, self.query_cache = settings, query_cache
         self.scope_of = functools.cache(declarations.scope_of)
         self._providers: dict[str, Providers] = {}
-        self._tables: dict[str, dict[str, Lookup]] = {}
+        self._tables: dict[str, dict[str, Lookup]] = {}  # by scope
+        self._table_of_file: dict[str, dict[str, Lookup]] = {}
         self._used: dict[str, set[Provider]] = {}
         self._made: dict[str, dict[str, Lookup]] = defaultdict(dict)  # some were only expected, and are in no table
         self._patches = LastingPatches()
@@ -48,7 +49,8 @@ class Lookups:
 
     def expect(self, path: str, uses: Iterable[Use]) -> None:
         """Resolve a file's pins and get the work on its queries going, ahead of need."""
-        texts = {use[0] for use in uses}.difference(self._made[self.scope_of(path).path])
+        made = self._made[self.scope_of(path).path]
+        texts = {use[0] for use in uses if use[0] not in made}
         if not texts:
             return
         base, lookups = self.providers(path).base, self._look_up(path, texts)
@@ -67,6 +69,7 @@ class Lookups:
                 texts[scope].update([use[0] for use in uses])
                 a_file_in[scope] = path
         self._tables = {scope: self._look_up(a_file_in[scope], texts[scope]) for scope in texts}
+        self._table_of_file = {path: self._tables.get(self.scope_of(path).path, {}) for path in codebase.facts}
         self._used = {
             scope: {lookup.provider for lookup in table.values() if not lookup.query.follows_objects}
             for scope, table in self._tables.items()
@@ -106,7 +109,7 @@ class Lookups:
 
     def table(self, path: str) -> dict[str, Lookup]:
         """The look-up of each use in the file at `path`, by its query."""
-        return self._tables.get(self.scope_of(path).path, {})
+        return self._table_of_file[path]
 
     def extra(self, path: str, text: str) -> Lookup:
         """A query that is needed only to confirm a failure."""
@@ -133,7 +136,10 @@ class Lookups:
 
     def _look_up(self, path: str, texts: set[str]) -> dict[str, Lookup]:
         made, providers = self._made[self.scope_of(path).path], self.providers(path)
-        for text in sorted(texts - made.keys()):
-            query = Query.parse(text)
-            made[text] = Lookup(text, query, providers.of(query))
-        return {text: made[text] for text in sorted(texts)}
+        found = {}
+        for text in sorted(texts):
+            if text not in made:
+                query = Query.parse(text)
+                made[text] = Lookup(text, query, providers.of(query))
+            found[text] = made[text]
+        return found

@@ -3,7 +3,8 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from compatcheck.lookup.providers import Provider, VersionView
 from compatcheck.model.evidence import Catcher, FailingUse, Handling, Outcome, Role
@@ -36,13 +37,12 @@ class Fault(Record, frozen=True):
     view: VersionView  # that of its worst outcome
 
 
-@dataclass
-class Judgement:
+class Judgement(Record, frozen=True):
     """What became of one use. Its verdict is that where it runs, and None where it is never reached there."""
 
     verdict: Verdict | None
     reason: str = ""
-    faults: list[Fault] = field(default_factory=list)
+    faults: tuple[Fault, ...] = ()
 
 
 class _Trial(Record, frozen=True):
@@ -70,7 +70,7 @@ class UseChecker:
         order = (Verdict.ABSENT, Verdict.UNKNOWN, Verdict.PRESENT)
         judgement = Judgement(*min(running, key=lambda pair: order.index(pair[0]))) if running else Judgement(None)
         if worst := next((trial for trial in trials if trial.outcome and trial.outcome.failure), None):
-            judgement.faults += self._faults(path, use, lookup, trials, worst)
+            return replace(judgement, faults=tuple(self._faults(path, use, lookup, trials, worst)))
         return judgement
 
     def _trial(self, path: str, use: Use, view: VersionView) -> _Trial:

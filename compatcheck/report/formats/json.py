@@ -1,5 +1,6 @@
 """A check's result for programs."""
 
+import functools
 import json
 
 from compatcheck.model.findings import Result
@@ -9,14 +10,15 @@ from compatcheck.report.view import View
 
 
 def render(result: Result, view: View) -> str:
-    path = view.path
+    # There may be tens of thousands, and they share a few paths and reasons.
+    path, text = functools.cache(lambda file: json.dumps(view.path(file))), functools.cache(json.dumps)
     unverified = [
-        {"path": path(file), "line": line, "cell": cell, "api": api, "reason": reason}
+        f'{{"path": {path(file)}, "line": {line}, "cell": {text(cell)}, "api": {text(api)}, "reason": {text(reason)}}}'
         for file, line, cell, api, reason in result.unverified
     ]
     return document(
         findings=rows(finding_object(finding, view) for finding in result.findings),
-        unverified=json.dumps(unverified),  # in one call, since there may be tens of thousands
+        unverified=f"[{', '.join(unverified)}]",
         summary=json.dumps(summary_object(result.summary, view)),
     )
 

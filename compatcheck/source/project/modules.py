@@ -30,6 +30,7 @@ class OwnModules:
         self._top_levels = functools.cache(self._top_levels_uncached)
         self._search_path = functools.cache(self._search_path_uncached)
         self._search = functools.cache(self._search_uncached)
+        self._relative = functools.cache(self._relative_uncached)
         self._descend = functools.cache(self._descend_uncached)
 
     def find(self, path: str, module: str, name: str | None = None) -> tuple[str, ...] | None:
@@ -41,16 +42,12 @@ class OwnModules:
                 found = self._search(tuple(folder.removeprefix("./") for folder in folders), module, name)
             # A script that imports its own name means the library.
             return None if found == (path,) and not path.endswith("__init__.py") else found
-        dotted = module.lstrip(".")
-        folder = path
-        for _ in range(len(module) - len(dotted)):
-            folder = _parent(folder)
-        package = (folder + "__init__.py",) if self._is_package(folder) else ()
-        return package + self._descend(folder, _parts(dotted, name))
+        return self._relative(_parent(path), module, name)
 
     def top_levels(self, path: str) -> frozenset[str]:
         """Each name with which an absolute import of the project's own can start in `path`, and a few more."""
-        return self._top_levels(self._search_path(path)).union(package for package, _ in self._siblings(path))
+        own, siblings = self._top_levels(self._search_path(path)), self._siblings(path)
+        return own.union(package for package, _ in siblings) if siblings else own
 
     def layout(self, paths: Iterable[str]) -> str:
         """Identifies these files, and all but the `listings` that decides what their imports lead to."""
@@ -60,6 +57,13 @@ class OwnModules:
     def _top_levels_uncached(self, folders: tuple[str, ...]) -> frozenset[str]:
         names = (name.rstrip("/") for folder in folders for name in self.listing(folder))
         return frozenset([*names, self._root_name])
+
+    def _relative_uncached(self, folder: str, module: str, name: str | None) -> tuple[str, ...]:
+        dotted = module.lstrip(".")
+        for _ in range(len(module) - len(dotted) - 1):
+            folder = _parent(folder)
+        package = (folder + "__init__.py",) if self._is_package(folder) else ()
+        return package + self._descend(folder, _parts(dotted, name))
 
     def _search_uncached(self, folders: tuple[str, ...], module: str, name: str | None) -> tuple[str, ...] | None:
         parts = _parts(module, name)

@@ -153,6 +153,8 @@ class ObjectUses:
     def _add_overrides(self, own: ClassId, before: Sequence[ClassId], base: LibraryValue, derive: str) -> None:
         classes = self._classes
         family = [each for each in classes.family(own, False) if isinstance(each, ClassId)]
+        replaced = {name for each in family for name in classes[each].replacing}
+        replaced |= {name for each in family if not classes[each].bases for name in classes[each].members}
         seen: set[str] = set()
         for holder in before:
             facts = classes[holder]
@@ -165,8 +167,6 @@ class ObjectUses:
                 # Most overrides pass even if no method is taken as replaced, and many classes then share one question.
                 query = f"{base.text} {derive} {Override(method.name, parameters).step}"
                 use = Use(query, len(base.steps) + 1, facts.context, int(method.mark.partition(":")[0]), method.mark)
-                replaced = {name for each in family for name in classes[each].replacing}
-                replaced |= {name for each in family if not classes[each].bases for name in classes[each].members}
                 exact = f"{base.text} {derive} {Override(method.name, parameters, tuple(replaced)).step}"
                 inference = Inference(UseKind.QUESTION, contexts=base.contexts, confirmation=exact)
                 self.inferences[holder.path][use] = inference

@@ -1,7 +1,7 @@
 """Follows an imported name through the project's modules, re-exports and star imports."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from compatcheck.source.facts import FileFacts, Import, ImportedValue
@@ -23,6 +23,7 @@ class SymbolTable:
         self._facts = facts
         self._modules = modules
         self._imports = functools.cache(self._imports_by_name)
+        self._imports_anywhere = functools.cache(lambda path: _by_name(facts[path].imports))
         self._names: dict[str, set[str]] = {}
         self.looked_up: set[str] = set()  # the names that any trace has passed, or has looked for
         # In a cycle of star imports the first to be asked decides, so that must not depend on who asks.
@@ -37,7 +38,7 @@ class SymbolTable:
     def trace_spelled(self, path: str, dotted: str) -> Iterator[Symbol | ImportedValue]:
         """The same for a name as the code spells it, whether the module or one of its functions imports it."""
         root, *attributes = dotted.split(".")
-        imports = [each for each in self._facts[path].imports if each.bound == root]
+        imports = self._imports_anywhere(path).get(root, ())
         values = [_value_of(each, tuple(attributes)) for each in imports] or [ImportedValue("", root, (*attributes,))]
         return (found for value in dict.fromkeys(values) for found in self.trace(path, value))
 
@@ -96,12 +97,17 @@ class SymbolTable:
                 yield star, files[-1]
 
     def _imports_by_name(self, path: str) -> dict[str, list[Import]]:
-        """Those at module level, by the name that they bind, or by `*`."""
-        file, found = self._facts[path], dict[str, list[Import]]()
-        for each in file.imports:
-            if not file.contexts[each.context].scope:
-                found.setdefault("*" if each.name == "*" else each.bound, []).append(each)
-        return found
+        """Those at module level."""
+        file = self._facts[path]
+        return _by_name([each for each in file.imports if not file.contexts[each.context].scope])
+
+
+def _by_name(imports: Iterable[Import]) -> dict[str, list[Import]]:
+    """By the name that they bind, or by `*`."""
+    found: dict[str, list[Import]] = {}
+    for each in imports:
+        found.setdefault("*" if each.name == "*" else each.bound, []).append(each)
+    return found
 
 
 def _value_of(imported: Import, attributes: tuple[str, ...]) -> ImportedValue:

@@ -131,7 +131,10 @@ class Block:
 
     @property
     def class_scope(self) -> Scope | None:
-        return next((scope for scope in self.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
+        scope: Scope | None = self.scope
+        while scope and scope.kind is not ScopeKind.CLASS:
+            scope = scope.parent
+        return scope
 
     def is_within(self, other: "Block") -> bool:
         block: Block | None = self

@@ -48,13 +48,16 @@ def is_environmental(clauses: Clauses) -> bool:
 
 def without_options(clauses: Clauses) -> Clauses:
     """An option can be set either way, unless another clause has settled it."""
-    denied = {Literal(clause[0].subject, not clause[0].wanted) for clause in clauses if len(clause) == 1}
-    reduced = (tuple(literal for literal in clause if literal not in denied) or clause for clause in clauses)
+    mixed = [clause for clause in clauses if _options_in(clause) < len(clause)]
+    if not mixed:
+        return ALWAYS
+    denied = {(clause[0].subject, not clause[0].wanted) for clause in clauses if len(clause) == 1}
+    reduced = (tuple(literal for literal in clause if literal not in denied) or clause for clause in mixed)
     return tuple(dict.fromkeys(clause for clause in reduced if not _options_in(clause)))
 
 
 def _options_in(clause: Clause) -> int:
-    return sum(isinstance(literal.subject, str) for literal in clause)
+    return sum([type(subject) is str for subject, _ in clause])
 
 
 def _can_fail(clause: Clause) -> bool:

@@ -11,7 +11,7 @@ from compatcheck.source.semantic.index import YIELD, SemanticIndex
 from compatcheck.syntax.nodes import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-_FUNCTION_NAME = re.compile(r"(?:def|class) (\w+)")
+_DEFINED_NAMES = [re.compile(rf"{word} (\w+)") for word in ("def", "class")]  # a literal start is searched faster
 _NOT_EXPRESSIONS = {"ctx", "op", "ops", "conversion", "kind", "str"}
 _CHILD_FIELDS = {
     kind: tuple(name for name in kind._fields if name not in _NOT_EXPRESSIONS) for kind in ast.expr.__subclasses__()
@@ -22,7 +22,7 @@ class ExpressionBinder:
     def __init__(self, text: str, index: SemanticIndex) -> None:
         self.index = index
         self.aliases: dict[str, str] = {}  # the names that `from ... import ... as ...` has changed
-        self._function_names = frozenset(_FUNCTION_NAME.findall(text))
+        self._function_names = {name for pattern in _DEFINED_NAMES for name in pattern.findall(text)}
 
     def scan(self, block: Block, *expressions: ast.expr | None) -> None:
         """Most of a file's nodes pass through here, hence one flat loop."""

@@ -24,7 +24,6 @@ from compatcheck.syntax.nodes import (
     dotted_name,
     last_name,
     named_parameters,
-    spine,
     string_of,
     words_of,
 )
@@ -44,9 +43,10 @@ def candidate_calls(index: SemanticIndex) -> list[tuple[ast.Call, Block]]:
     """The calls that import or find a module, or are named as if they did."""
     found = []
     for outermost, _, block in index.references:
-        call = outermost if type(outermost) is ast.Call and type(outermost.func) is ast.Name else None
-        call = call or next((node for node in spine(outermost) if type(node) is ast.Call), None)
-        if isinstance(call, ast.Call) and call.args and type(call.args[0]) in (ast.Name, ast.Constant):
+        call, node = None, outermost
+        while isinstance(node, (ast.Attribute, ast.Call)):  # inwards, to the call that runs first
+            call, node = (node, node.func) if isinstance(node, ast.Call) else (call, node.value)
+        if call and call.args and type(call.args[0]) in (ast.Name, ast.Constant):
             name = last_name(call)
             if name in _FINDING_CALLS or not _LIKELY_WORDS.isdisjoint(words_of(name)):
                 found.append((call, block))
