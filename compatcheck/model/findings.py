@@ -90,10 +90,11 @@ class Finding:
     rank: int = 0  # within one severity, 0 is a fault in what runs today, and higher ones come later
     handler_fix: HandlerFix | None = None
     floor_fix: FloorFix | None = None
-    fingerprint: str = ""  # this and the fields below are filled in after the rules have run
+    fingerprint: str = ""  # this and the next three fields are filled in after the rules have run
     pythons: tuple[str, ...] = ()  # the Pythons that have it, if only some of those checked do
     vendored_folder: str | None = None  # the folder of copied third-party code that it is in
     sole_model: str | None = None  # for a floor: the one model, of many, that needs a newer version
+    former_rule: str | None = None  # the rule under which a baseline or a comment may have accepted the same fault
 
 
 class Unverified(NamedTuple):

@@ -23,9 +23,10 @@ def accept(
 ) -> tuple[tuple[Finding, ...], int]:
     """The findings to report, in their stable order, and how many more a comment, a setting or the baseline accepts."""
     is_on = rule_filter(settings)
-    named = fingerprinted(findings)
+    recorded = {entry.fingerprint for entry in (baseline.entries if baseline else ())}
+    named = fingerprinted(findings, recorded)
     by_comment, used = _covered(named, comments)
-    accepted = by_comment | {entry.fingerprint for entry in (baseline.entries if baseline else ())}
+    accepted = by_comment | recorded
     accepted |= {finding.fingerprint for finding in named if is_ignored_api(settings.ignore_api, finding.api)}
     wanted = [f for f in named if is_on(f.rule, f.place.path) and concerns_paths(settings.paths, f)]
     reported = [finding for finding in wanted if finding.fingerprint not in accepted]
@@ -46,14 +47,14 @@ def _covered(findings: Sequence[Finding], comments: Sequence[InlineIgnore]) -> t
     by_path = defaultdict(list)
     for comment in comments:
         by_path[comment.place.path].append(comment)
-    covered, used = set(), set()
+    covered, used = set(), set[tuple[Place, str]]()
     for finding in findings:
         places = (finding.place, finding.declared_at, *(label.place for label in finding.labels))
         for path in {place.path for place in places if place}:
             for comment in by_path.get(path, ()):
                 if comment.covers(finding):
                     covered.add(finding.fingerprint)
-                    used.add((comment.place, finding.rule))
+                    used.update((comment.place, rule) for rule in (finding.rule, finding.former_rule) if rule)
     return covered, used
 
 

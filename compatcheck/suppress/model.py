@@ -20,7 +20,7 @@ class InlineIgnore(Record, frozen=True):
         return [(self.place.path, self.place.cell, line) for line in range(self.first_line, self.last_line + 1)]
 
     def covers(self, finding: Finding) -> bool:
-        if finding.rule not in self.rules:
+        if finding.rule not in self.rules and finding.former_rule not in self.rules:
             return False
         places = [finding.place, *(label.place for label in finding.labels)]
         if self.on_declaration and finding.declared_at:

@@ -2,6 +2,9 @@
 
 from compatcheck import CheckedGuard, Finding, LibraryUse, Severity
 
+# Which of the two a handler gets depends on how far its uses can be followed, and that differs between releases.
+_SAME_FAULT = {"silent-fallback": "unbound-fallback", "unbound-fallback": "silent-fallback"}
+
 
 def subject(checked: CheckedGuard) -> LibraryUse | None:
     """The import that is likeliest to fail: the first of an optional library, else the first."""
@@ -28,4 +31,5 @@ def guard_finding(checked: CheckedGuard, rule: str, severity: Severity, message:
         version=use.checked.version if use and use.checked else None,
         declared_at=use.declared_at if use else None,
         scope=checked.scope,
+        former_rule=_SAME_FAULT.get(rule),
     )

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from compatcheck import Evidence, FailingUse, FailureKind, FallbackKind, Finding, Rule, Severity, page_beside
 
@@ -12,7 +13,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     dead = [use for use in evidence.failing if use.disables_guard]
     for use in dead:
         copies = [other.place for other in dead if other is not use and other.api == use.api][:MOST_COPIES_NAMED]
-        yield finding_for(
+        finding = finding_for(
             use,
             NAME,
             _message(use),
@@ -21,6 +22,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             more_evidence=(*what_is_lost(use), *(f"the same guard is at {place}" for place in copies)),
             help=_help(use),
         )
+        yield replace(finding, former_rule="bad-call") if use.failure.kind is FailureKind.CALL else finding
 
 
 def _message(use: FailingUse) -> str:
