@@ -14,7 +14,13 @@ def work():
         pass
 """
 # As the first release wrote it.
-ENTRY = {"path": "app.py", "rule": "bad-call", "scope": "work", "api": "kit.start", "fingerprint": "0101271346dc19fb6fed"}
+ENTRY = {
+    "path": "app.py",
+    "rule": "bad-call",
+    "scope": "work",
+    "api": "kit.start",
+    "fingerprint": "0101271346dc19fb6fed",
+}
 
 
 @pytest.fixture
