@@ -162,7 +162,7 @@ class QueryEngine:
         if not self._head_start:
             self._head_start[wheels.key] = Scheduler(partial(self._assignment, wheels))
         if wheels.key in self._head_start:
-            self._head_start[wheels.key].expect(new)
+            self._head_start[wheels.key].expect(new, partial(self._surface, wheels))
 
     def answers(self, wheels: Wheels, owners: Mapping[str, str]) -> dict[str, Answer]:
         """`owners` maps the text of each query to the distribution that it belongs to."""

@@ -107,3 +107,10 @@ def test_a_library_is_left_to_the_process_that_reads_it_but_for_the_most_used():
     query_queue.seal({"log"})
     assert list(iter(query_queue.take_for_parent, None)) == [("kit:a", "kit:b", "kit:c"), ("new",), ("log",)]
     assert list(iter(query_queue.take_for_worker, None)) == [("web:a",), ("zip",)]
+
+
+def test_a_library_with_a_module_named_after_the_most_used_is_left_to_the_parent():
+    query_queue = QueryQueue()
+    query_queue.add({"kit:a": "kit", "kit:b": "kit", "formats.kit:load": "formats", "web": "web"})
+    query_queue.seal(set())
+    assert list(iter(query_queue.take_for_worker, None)) == [("web",)]

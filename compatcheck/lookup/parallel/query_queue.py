@@ -1,10 +1,11 @@
 """The queries that are still to be answered, and which of two processes should take which."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
 
 from compatcheck.lookup.parallel.replies import BatchResult
+from compatcheck.model.queries import Answer, Query
 
 Batch = tuple[str, ...]
 
@@ -22,6 +23,8 @@ class QueryQueue:
         self.read_by_worker: set[str] = set()
         self._read_by_parent: Set[str] | None = None  # None while queries are still being added
         self._counts: Counter[str] = Counter()
+        self._top_levels: dict[str, set[str]] = defaultdict(set)  # of each distribution
+        self._submodule_owners: dict[str, set[str]] = defaultdict(set)  # by the submodule's own name
         self._untaken: dict[str, list[str]] = {}
         self._changed = threading.Condition()
 
@@ -36,6 +39,10 @@ class QueryQueue:
                     self.owners[text] = owner
                     self._counts[owner] += 1
                     self._untaken.setdefault(owner, []).append(text)
+                    top_level, *submodules = Query.parse(text).module.split(".")
+                    self._top_levels[owner].add(top_level)
+                    for name in submodules:
+                        self._submodule_owners[name].add(owner)
             self._changed.notify_all()
 
     def seal(self, read_by_parent: Set[str]) -> None:
@@ -43,6 +50,15 @@ class QueryQueue:
         with self._changed:
             self._read_by_parent = read_by_parent
             self._changed.notify_all()
+
+    def take_most_used(self) -> Batch:
+        with self._changed:
+            return tuple(self._untaken.pop(self._counts.most_common(1)[0][0], ()))
+
+    def answers_beside(self, text: str) -> dict[str, Answer]:
+        """All that have been given for the distribution of this query."""
+        with self._changed:
+            return {each: found for each, found in self.reply.answers.items() if self.owners[each] == self.owners[text]}
 
     def take_for_parent(self) -> Batch | None:
         """The most used library is the parent's even if the worker has read it, as its many queries take long too."""
@@ -67,7 +83,9 @@ class QueryQueue:
         return tuple(text for text in texts if text not in self.reply.answers)
 
     def _most_used(self) -> set[str]:
-        return {owner for owner, _ in self._counts.most_common(1)}
+        """With those that have a module named after it, such as `formats.kit`, which is likely to import `kit`."""
+        owners = {owner for owner, _ in self._counts.most_common(1)}
+        return owners.union(*(self._submodule_owners[name] for owner in owners for name in self._top_levels[owner]))
 
     def _take(self, own: Set[str], others: Set[str]) -> Batch | None:
         """Libraries that nobody has read come first, so that the cheap batches are left to even out the end."""

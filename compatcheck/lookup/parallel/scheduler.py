@@ -27,13 +27,19 @@ class Scheduler:
         self._query_queue = QueryQueue()
         self._worker: QueryWorker | None = None
 
-    def expect(self, owners: Mapping[str, str]) -> None:
-        """Returns at once. The worker starts on these as soon as there are enough."""
+    def expect(self, owners: Mapping[str, str], surface: Callable[[], "Surface"]) -> None:
+        """As soon as there are enough, the worker starts, and this process follows the largest library's import."""
         self._query_queue.add(owners)
+        if self._starts_worker():
+            self._query_queue.settle(reply_to(self._query_queue.take_most_used(), surface()))
+
+    def _starts_worker(self) -> bool:
         is_large = len(self._query_queue.owners) >= MANY_QUERIES and self._query_queue.distributions > 1
         if is_large and self._worker is None and usable_cores() > 1:
             with contextlib.suppress(OSError):
                 self._worker = QueryWorker(self._assignment(), self._query_queue)
+                return True
+        return False
 
     def ask(
         self, owners: Mapping[str, str], surface: "Surface", progress: Progress, follow_up: FollowUp | None = None
@@ -50,12 +56,13 @@ class Scheduler:
                 if text in owners:
                     yield text
 
-        self.expect(owners)
+        query_queue.add(owners)
+        self._starts_worker()
         query_queue.seal(surface.distributions_read)
         while batch := query_queue.take_for_parent():
-            query_queue.settle(reply := reply_to(announced(batch), surface))
+            query_queue.settle(reply_to(announced(batch), surface))
             if self._worker and follow_up:
-                follow_up(reply.answers)
+                follow_up(query_queue.answers_beside(batch[0]))
         if self._worker:
             self._worker.finish()
         query_queue.settle(reply_to(announced(query_queue.unanswered(owners)), surface))

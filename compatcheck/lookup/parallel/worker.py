@@ -20,7 +20,7 @@ from compatcheck.support.records import Record
 from compatcheck.support.workers import Channel, Worker, WorkerError
 from compatcheck.wheels.catalog import Catalog
 
-# The parent can't start on the largest library until all files are parsed, so the parsers should get the cores first.
+# Most of the parent's work can't start until all files are parsed, so the parsers should get the cores first.
 _NICENESS = 8
 
 
