@@ -48,17 +48,28 @@ EDITS = [
     (HOME + "class Special(Service):\n    client = None\n", False),
     (HOME.replace("import kit", "import other as kit"), False),
 ]
+NEW_FILES = [
+    ({"script.py": "from home import make\nclass Job: ...\nmake().drain()\n"}, True),
+    ({"tools/script.py": "import kit\nkit.Client().drain()\n"}, True),
+    ({"kit.py": "class Client:\n    def drain(self): ...\n"}, False),
+    ({"extra.py": "import kit\nclient = kit.Client()\n"}, False),
+    ({"script.py": "from home import Service\nclass Special(Service):\n    client = None\n"}, False),
+]
 
 
 def test_linking_after_an_edit_agrees_with_a_cold_run(project):
     project.publish("kit==1.0", KIT)
     other = "from home import make\nmake().send()\n"
+    project.write({"hopeful.py": "from extra import client\nclient.drain()\n"})
     project.write({"requirements.txt": "kit==1.0\n", "user.py": USER, "other.py": other, "home.py": HOME})
     first = project.check()
     assert "user.py:4 missing-attribute" in first.places
     linked = project.cache.rename(project.scratch / "linked")
-    for number, (text, is_kept) in enumerate(EDITS):
-        project.write({"home.py": text})
+    edits = [({"home.py": text}, is_kept) for text, is_kept in EDITS]
+    for number, (files, is_kept) in enumerate(edits + NEW_FILES):
+        project.write({"home.py": HOME, **files})
         warm = project.check("-v", "--cache-dir", shutil.copytree(linked, project.scratch / f"warm{number}"))
-        assert warm.json == project.check("--cache-dir", project.scratch / f"cold{number}").json, text
-        assert bool(re.search(r"linked files: [1-9]\d* hit", warm.stderr)) == is_kept, text
+        assert warm.json == project.check("--cache-dir", project.scratch / f"cold{number}").json, files
+        assert bool(re.search(r"linked files: [1-9]\d* hit", warm.stderr)) == is_kept, files
+        for name in files:
+            (project.root / name).unlink()

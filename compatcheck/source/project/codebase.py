@@ -67,13 +67,13 @@ class Codebase:
 
     def _add_objects(self, linker: ObjectLinker, stored: StoredLinks | None) -> None:
         facts, splitter, objects = self._unlinked, self._splitter, self._objects
-        kept = stored.load(facts, self.digests, splitter.modules) if stored else None
+        kept = stored.load(facts, self.digests, splitter.modules, self.classes) if stored else None
         links = {}
         for path, file in facts.items():
             links[path] = (kept or {}).get(path) or objects.links_of(path, splitter.split(path, file).own_uses)
             objects.add_file(path, links[path])
         if stored and kept is None:
-            stored.save(links, self.digests, splitter.modules, linker.looked_up)
+            stored.save(links, facts, self.digests, splitter.modules, linker.looked_up)
 
     def origin(self, path: str, module: str) -> ImportOrigin:
         if is_standard(module):

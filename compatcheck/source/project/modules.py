@@ -27,6 +27,7 @@ class OwnModules:
         self._import_roots, self._siblings = import_roots, siblings
         self._search_paths: dict[str, tuple[str, ...]] = {}
         self.listings: dict[str, frozenset[str]] = {}  # `modules_in` each folder that was looked into
+        self.sought: set[str] = set()  # the name of each module that was looked for, in any folder
         self._top_levels = functools.cache(self._top_levels_uncached)
         self._search_path = functools.cache(self._search_path_uncached)
         self._search = functools.cache(self._search_uncached)
@@ -80,6 +81,7 @@ class OwnModules:
     def _descend_uncached(self, folder: str, parts: tuple[str, ...]) -> tuple[str, ...]:
         """Folders without an `__init__.py` count only where they lead to a module, so data never hides a wheel."""
         found = []
+        self.sought.update(parts)
         for part in parts:
             modules = self.listing(folder)
             inner = f"{folder}{part}/"
