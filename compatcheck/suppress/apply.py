@@ -44,14 +44,15 @@ def accept(
 
 def _covered(findings: Sequence[Finding], comments: Sequence[InlineIgnore]) -> tuple[set[str], set[tuple[Place, str]]]:
     """The fingerprints that comments cover, and each comment's place with a rule for which it was needed."""
-    by_path = defaultdict(list)
+    by_line = defaultdict(list)
     for comment in comments:
-        by_path[comment.place.path].append(comment)
+        for line in comment.lines():
+            by_line[line].append(comment)
     covered, used = set(), set[tuple[Place, str]]()
     for finding in findings:
         places = (finding.place, finding.declared_at, *(label.place for label in finding.labels))
-        for path in {place.path for place in places if place}:
-            for comment in by_path.get(path, ()):
+        for line in {(place.path, place.cell, place.line) for place in places if place}:
+            for comment in by_line.get(line, ()):
                 if comment.covers(finding):
                     covered.add(finding.fingerprint)
                     used.update((comment.place, rule) for rule in (finding.rule, finding.former_rule) if rule)

@@ -6,11 +6,15 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from operator import itemgetter
 
 from compatcheck.syntax.columns import Columns
 from compatcheck.syntax.nodes import DEFINITIONS, LOOPS, SCOPES, bound_name, dotted_name, line_of
 from compatcheck.syntax.suites import Suite
 
+_Span = tuple[ast.AST, int, int]  # a node, with its first and last line
+
+MOST_FOLLOWING = 100
 _WORD_CHARACTER = re.compile(r"\w")
 
 
@@ -24,7 +28,7 @@ class FileSyntax:
         self.lines = self.columns.lines
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._parents: dict[ast.AST, ast.AST] = {}
-        self._spans: dict[ast.AST, list[tuple[ast.AST, int, int]]] = {}
+        self._spans: dict[ast.AST, list[_Span]] = {}
         self._spellings: dict[tuple[str, ast.AST], list[ast.AST]] = {}
 
     def start(self, node: ast.stmt | ast.expr | ast.ExceptHandler) -> tuple[int, int]:
@@ -58,11 +62,12 @@ class FileSyntax:
         while pending:
             node = pending.pop()
             found.append(node)
-            pending += reversed([child for child, first, last in self._children(node) if _holds(lines, first, last)])
+            spans = _around(self._children(node), lines) if node is self.tree else self._children(node)
+            pending += reversed([child for child, first, last in spans if _holds(lines, first, last)])
         return found
 
-    def _children(self, node: ast.AST) -> list[tuple[ast.AST, int, int]]:
-        """Each with its first and last line. One with no place of its own, such as `arguments`, may be on any."""
+    def _children(self, node: ast.AST) -> list[_Span]:
+        """One with no place of its own, such as `arguments`, may be on any."""
         if node not in self._spans:
             children = [child for child in ast.iter_child_nodes(node) if child._fields or hasattr(child, "lineno")]
             self._parents.update(dict.fromkeys(children, node))
@@ -116,7 +121,7 @@ class FileSyntax:
         """The rest of the nearest suite that goes on after `statement`, within its loop or scope."""
         for child, parent in self.local_lineage(statement):
             if (after := self.siblings(child)[1]) or isinstance(parent, LOOPS):
-                return after
+                return after[:MOST_FOLLOWING]
         return ()
 
     def spellings(self, name: str, within: ast.AST) -> list[ast.AST]:
@@ -138,6 +143,14 @@ def _offsets_of(word: str, text: str, start: int, end: int) -> Iterator[int]:
         ):
             yield start
         start += len(word)
+
+
+def _around(statements: list[_Span], lines: Sequence[int]) -> list[_Span]:
+    """Spares testing every statement of a long module for every name."""
+    starts = (bisect_left(statements, line, key=itemgetter(2)) for line in lines)
+    ends = (bisect_right(statements, line, key=itemgetter(1)) for line in lines)
+    positions = {position for start, end in zip(starts, ends, strict=True) for position in range(start, end)}
+    return [statements[position] for position in sorted(positions)]
 
 
 def _holds(lines: Sequence[int], first: int, last: int) -> bool:

@@ -1,5 +1,6 @@
 """Which handler takes the exception that a failing use raises."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 from compatcheck.model.evidence import Handling
@@ -17,7 +18,8 @@ class Catch(NamedTuple):
 
 
 def guard_at(facts: FileFacts, guard_id: GuardId | None) -> Guard | None:
-    return next((guard for guard in facts.guards if guard.site.id == guard_id), None)
+    position = bisect_left(facts.guards, guard_id or (0, 0), key=lambda guard: guard.site.id)
+    return next((guard for guard in facts.guards[position : position + 1] if guard.site.id == guard_id), None)
 
 
 def is_explicit(guard: Guard) -> bool:

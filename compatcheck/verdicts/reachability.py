@@ -57,7 +57,7 @@ class Reachability:
         reached = self._conditions(path, context, site.line, view)
         for guard_id in context.guards if reached >= Reached.MAYBE else ():
             first = self.attempt(path, guard_id, view).failing
-            if first is not None and first is not site and self._comes_before(path, first, site):
+            if first is not None and first is not site and _comes_before(first, site):
                 return Reached.NO
         inference = self._codebase.inference(path, site) if isinstance(site, Use) else None
         for home, number in inference.contexts if inference and reached >= Reached.MAYBE else ():
@@ -158,12 +158,6 @@ class Reachability:
             return False
         return self._conditions(path, context, site.line, view) is Reached.YES
 
-    def _comes_before(self, path: str, first: Use | OwnImport, site: Use | OwnImport) -> bool:
-        if isinstance(first, Use) and isinstance(site, Use):
-            uses = self._codebase.library_uses(path)
-            return uses.index(first) < uses.index(site)
-        return first.line <= site.line
-
     def _conditions(self, path: str, context: Context, line: int, view: VersionView | None) -> Reached:
         reached = Reached.YES
         for condition in context.conditions:
@@ -239,6 +233,12 @@ class Reachability:
             for guard_id in contexts[use.context].guards:
                 by_guard[guard_id].append(use)
         return by_guard
+
+
+def _comes_before(first: Use | OwnImport, site: Use | OwnImport) -> bool:
+    if isinstance(first, Use) and isinstance(site, Use):
+        return first.mark(0) < site.mark(0)
+    return first.line <= site.line
 
 
 def _caught_at(guard: Guard, line: int) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """The uses that aren't present everywhere: which are proven to fail, and which stay unverified."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Mapping
 
@@ -165,13 +166,20 @@ class UseChecker:
 
     def _has_live_forerunner(self, path: str, guard_id: GuardId, view: VersionView | None) -> bool:
         """Whether an earlier attempt of the same chain may work."""
-        for guard in self._codebase.facts[path].guards:
-            earlier = guard.site.id
-            if earlier < guard_id and self._fallbacks[path, earlier].next_attempt == guard_id:
-                if not self._reachability.attempt(path, earlier, view).failing:
-                    return True
-                return self._has_live_forerunner(path, earlier, view)
-        return False
+        earlier = self._forerunners.get((path, guard_id))
+        if earlier is None:
+            return False
+        may_work = not self._reachability.attempt(path, earlier, view).failing
+        return may_work or self._has_live_forerunner(path, earlier, view)
+
+    @functools.cached_property
+    def _forerunners(self) -> dict[tuple[str, GuardId], GuardId]:
+        """For each guard, the first one that names it as its next attempt."""
+        found: dict[tuple[str, GuardId], GuardId] = {}
+        for (path, earlier), fallback in self._fallbacks.items():
+            if fallback.next_attempt and earlier < fallback.next_attempt:
+                found.setdefault((path, fallback.next_attempt), earlier)
+        return found
 
 
 def is_build_tool(provider: Provider, path: str) -> bool:

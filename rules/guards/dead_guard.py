@@ -1,5 +1,7 @@
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from compatcheck import Evidence, FailingUse, FailureKind, FallbackKind, Finding, Rule, Severity, page_beside
 
@@ -11,8 +13,11 @@ MOST_COPIES_NAMED = 3
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     dead = [use for use in evidence.failing if use.disables_guard]
+    by_api = defaultdict(list)
     for use in dead:
-        copies = [other.place for other in dead if other is not use and other.api == use.api][:MOST_COPIES_NAMED]
+        by_api[use.api].append(use)
+    for use in dead:
+        copies = islice((other.place for other in by_api[use.api] if other is not use), MOST_COPIES_NAMED)
         finding = finding_for(
             use,
             NAME,

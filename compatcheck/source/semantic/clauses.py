@@ -31,6 +31,14 @@ def all_of(parts: Iterable[Clauses]) -> Clauses:
     return tuple(dict.fromkeys(clause for part in parts for clause in part))
 
 
+def extended(clauses: Clauses, more: Clauses) -> Clauses:
+    """Bounded for a long run of early exits: the old tests of options are dropped, and too many others are unknown."""
+    if len(clauses) <= 3 * MOST_CLAUSES:
+        return clauses + more
+    old = _mixed_clauses(clauses[:-MOST_CLAUSES])
+    return (*(old if len(old) <= MOST_CLAUSES else UNDECIDABLE), *clauses[-MOST_CLAUSES:], *more)
+
+
 def any_of(parts: Iterable[Clauses]) -> Clauses:
     first, *others = parts
     for other in others:
@@ -48,12 +56,14 @@ def is_environmental(clauses: Clauses) -> bool:
 
 def without_options(clauses: Clauses) -> Clauses:
     """An option can be set either way, unless another clause has settled it."""
+    return tuple(dict.fromkeys(clause for clause in _mixed_clauses(clauses) if not _options_in(clause)))
+
+
+def _mixed_clauses(clauses: Clauses) -> list[Clause]:
+    """Those that are about more than options, each less the literals that another clause denies."""
     mixed = [clause for clause in clauses if _options_in(clause) < len(clause)]
-    if not mixed:
-        return ALWAYS
-    denied = {(clause[0].subject, not clause[0].wanted) for clause in clauses if len(clause) == 1}
-    reduced = (tuple(literal for literal in clause if literal not in denied) or clause for clause in mixed)
-    return tuple(dict.fromkeys(clause for clause in reduced if not _options_in(clause)))
+    denied = {(clause[0].subject, not clause[0].wanted) for clause in clauses if len(clause) == 1} if mixed else ()
+    return [tuple(literal for literal in clause if literal not in denied) or clause for clause in mixed]
 
 
 def _options_in(clause: Clause) -> int:

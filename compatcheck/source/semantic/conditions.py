@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from compatcheck.model.guards import IMPORT_ERRORS
 from compatcheck.source.facts import Slice
@@ -26,6 +26,7 @@ from compatcheck.source.semantic.clauses import (
     Clauses,
     all_of,
     any_of,
+    extended,
     is_environmental,
     only,
     without_options,
@@ -81,7 +82,7 @@ class Conditions:
             # Set early, since a function may call itself.
             self._of_block[block] = clauses = self._of_block[parent] if parent else ALWAYS
             if block.requires is not None:
-                self._of_block[block] = clauses + self._requirement(block.requires)
+                self._of_block[block] = extended(clauses, self._requirement(block.requires))
             elif parent and parent.scope is not block.scope:
                 self._of_block[block] = clauses + self._callers(block.scope)
         return self._of_block[innermost]
@@ -94,7 +95,8 @@ class Conditions:
         outer = scope.parent.kind if scope.parent else None
         is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION
         mentions = self._index.mentions.get("." * (outer is ScopeKind.CLASS) + node.name, ())
-        callers = [block for _, block in mentions if scope not in block.scope.outwards()]
+        outside = (block for _, block in mentions if scope not in block.scope.outwards())
+        callers = list(islice(outside, MOST_CALLERS + 1))
         if (is_public and outer is ScopeKind.CLASS) or not 0 < len(callers) <= MOST_CALLERS:
             return ALWAYS
         if all(any(attempt.catches & IMPORT_ERRORS for attempt in block.attempts) for block in callers):

@@ -20,6 +20,7 @@ from compatcheck.source.semantic.blocks import (
 
 RETURN = "return"  # what a function returns is kept as bindings of this name
 YIELD = "yield"
+MOST_BINDINGS = 32  # that may reach one read of a name
 
 
 class ImportedName(NamedTuple):
@@ -106,6 +107,8 @@ def _reaching(bindings: list[Binding], scope: Scope, position: Position, block: 
         elif last_sure is None and binding.position <= position:
             found.append(binding)
             last_sure = binding if block.is_within(binding.block) else None
+        if len(found) > MOST_BINDINGS:
+            return [*found, Binding(binding.block, scope.node, binding.position)]  # any value stands for the others
     if block.loop and not (last_sure and _is_fresh(last_sure, block)):
         found += [b for b in bindings if b.position > position and holds(block.loop, b.position) and b not in found]
     return found

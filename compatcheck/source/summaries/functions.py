@@ -23,6 +23,7 @@ from compatcheck.syntax.nodes import DEFINITIONS, IMPORTS, last_name, named_para
 from compatcheck.syntax.suites import Suite, call_of, is_exit
 
 _JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break, ast.Assert)
+_MOST_MENTIONS = 100  # of one name, which any number of classes may give to a method
 _MOST_IDLE = 6  # statements beside the one that does the work
 
 
@@ -92,9 +93,9 @@ class _Summariser:
             users = (each.node for each in self._index.scopes if node.name in named_parameters(each.node))
             return [start_of(user.body[0]) for user in users if isinstance(user, DEFINITIONS)]
         if scope.parent and scope.parent.kind is ScopeKind.CLASS:
-            reads = (read for read, _ in self._index.mentions.get(f".{node.name}", ()))
+            reads = (read for read, _ in self._index.mentions.get(f".{node.name}", ())[:_MOST_MENTIONS])
             return [start_of(read) for read in reads if last_name(getattr(read, "value", None)) in ("self", "cls")]
-        return [start_of(name) for name, _ in self._index.mentions.get(node.name, ())]
+        return [start_of(name) for name, _ in self._index.mentions.get(node.name, ())[:_MOST_MENTIONS]]
 
     def _read_statements(self) -> None:
         branching = []
