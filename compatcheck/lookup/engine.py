@@ -1,19 +1,14 @@
-"""Answers questions from indexes and wheels. It is loaded only on the first cache miss."""
+"""Answers questions from wheels. It is loaded only on the first cache miss."""
 
-import dataclasses
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
-from packaging.specifiers import SpecifierSet
-
 from compatcheck.cache.store import Store
-from compatcheck.index.failures import BadFileError, OutageError, RefusalError
 from compatcheck.lookup.import_names import prefixes
-from compatcheck.lookup.installed import InstalledSet
+from compatcheck.lookup.installs import Installs
 from compatcheck.lookup.library_store import LibraryStore
 from compatcheck.lookup.namespaces import another_release_has, may_supply
 from compatcheck.lookup.open_surfaces import OpenSurfaces
@@ -21,22 +16,16 @@ from compatcheck.lookup.parallel.replies import BatchResult, reply_to
 from compatcheck.lookup.parallel.scheduler import FollowUp, Scheduler
 from compatcheck.lookup.parallel.worker import Assignment
 from compatcheck.lookup.providers import undeclared_requirement
-from compatcheck.lookup.requests import Environment, InstallRequest, SingleRelease, Wheels, wheel_sources
+from compatcheck.lookup.requests import Environment, SingleRelease, Wheels
 from compatcheck.lookup.result_store import CachedResultStore
 from compatcheck.lookup.summary_choice import worth_summarising
-from compatcheck.lookup.tables import ANSWERS, Branch, Homes, PackageOwners, RangeEnd, ResolvedVersions, Table
+from compatcheck.lookup.tables import ANSWERS, Branch, Homes, PackageOwners, Table
 from compatcheck.lookup.unbuilt import without_build_products
 from compatcheck.lookup.vetoes import SetSurroundings, with_vetoes
-from compatcheck.model.queries import INTERNAL_ERROR, Answer, FailureKind, Query, Verdict, unknown
+from compatcheck.model.queries import INTERNAL_ERROR, Answer, Query, Verdict
 from compatcheck.model.target import Target
 from compatcheck.model.wheel import Release
-from compatcheck.pins.model import EffectiveRequirement
-from compatcheck.pins.versions import exact_version
-from compatcheck.resolver.choices import candidates
-from compatcheck.resolver.install import install
-from compatcheck.resolver.model import Install
 from compatcheck.support import codec
-from compatcheck.support.errors import CompatcheckError
 from compatcheck.support.progress import Progress
 from compatcheck.surface.dependencies import Dependencies
 from compatcheck.surface.modules.children import Children, absent_child
@@ -46,14 +35,10 @@ from compatcheck.surface.summaries.answers import answer_from
 from compatcheck.surface.summaries.model import ModuleSummary
 from compatcheck.surface.wheel_set import prefetch_modules
 from compatcheck.veto.model import AbsentName
-from compatcheck.wheels.catalog import Catalog
 
 if TYPE_CHECKING:
     from compatcheck.surface.summaries.summariser import Summariser
 
-# Only the cache holds these. They are intermediate results, and an install has URLs that don't belong in a snapshot.
-INSTALLS = Table("addresses", Install, dated=True)
-CANDIDATES = Table("candidates", tuple[Release, ...], dated=True)
 # These are in the `LibraryStore`, and hold what the surface said, before the veto.
 LIBRARY_ANSWERS = Table("library apis", Answer)
 LIBRARY_BRANCHES = Table("library branches", Branch)
@@ -62,95 +47,27 @@ LIBRARY_OWNERS = Table("library packages", PackageOwners)
 CHILDREN = Table("children", Children)
 SUMMARIES = Table("library summaries", ModuleSummary)
 
-_RETRY_SECONDS = 3600  # so that not every commit waits for an index that only an image can reach
-
-
-def wheel_key(release: Release, request: InstallRequest) -> str:
-    return f"{release.name} {release.version} {codec.digest(release.identity)[:8]}{request.python_suffix}"
-
 
 class QueryEngine:
     def __init__(self, target: Target, store: Store, results: CachedResultStore, progress: Progress) -> None:
-        self._target, self._store, self._results, self._progress = target, store, results, progress
-        self._catalogs: dict[str, Catalog] = {}
-        self._sets: dict[str, InstalledSet] = {}
+        self._store, self._results, self._progress = store, results, progress
+        self.installs = Installs(target, store, results, progress)
         self._libraries: dict[str, LibraryStore] = {}
         self._surfaces = OpenSurfaces()
         self._head_start: dict[str, Scheduler] = {}  # for one set of wheels at most, as a worker takes much memory
         self._home_finder: tuple[Release, HomeFinder] | None = None
-        self._releases: dict[str, Release] = {}  # by `wheel_key`
 
     def close(self) -> None:
         for scheduler in self._head_start.values():
             scheduler.close()
         self._surfaces.close()
-        for catalog in self._catalogs.values():
-            catalog.close()
-
-    @property
-    def valid_until(self) -> float:
-        return min((catalog.valid_until for catalog in self._catalogs.values()), default=math.inf)
-
-    @property
-    def notices(self) -> list[str]:
-        return [notice for catalog in self._catalogs.values() for notice in catalog.notices]
-
-    def resolved(self, request: InstallRequest) -> ResolvedVersions:
-        try:
-            installed = self.install(request)
-        except CompatcheckError as error:
-            if not request.has_commands:
-                raise
-            self._catalog(request).retry_after(0 if request.config.offline else _RETRY_SECONDS)
-            return ResolvedVersions("", failure=str(error))
-        outright = _outright(request, installed)
-        identities = [(name, release.identity) for name, release in installed.releases.items()]
-        return ResolvedVersions(
-            key=f"set {codec.digest(identities, outright)[:12]}{request.python_suffix}",
-            versions={name: release.version for name, release in installed.releases.items()},
-            outright=outright,
-            missing=installed.missing,
-            conflicts=installed.conflicts,
-            unread_dependencies={
-                name: parent
-                for parent, names in installed.requires.items()
-                for name in names
-                if name not in installed.releases
-            },
-            notices={name: release.notice for name, release in installed.releases.items() if release.notice},
-        )
-
-    def candidates(
-        self, request: InstallRequest, requirement: EffectiveRequirement, specifier: str
-    ) -> tuple[Release, ...]:
-        def compute(_: list[str]) -> dict[str, tuple[Release, ...]]:
-            return {key: candidates(requirement, specifier, self._catalog(request))}
-
-        key = codec.digest(
-            specifier, requirement.specifier, requirement.declared_range, wheel_sources([requirement.decided_by])
-        )
-        releases = self._results.get_or_compute(CANDIDATES, requirement.name, [key], compute, request.source)[key]
-        self._releases.update((wheel_key(release, request), release) for release in releases)
-        return releases
-
-    def range_end(self, request: InstallRequest, requirement: EffectiveRequirement, position: int) -> RangeEnd:
-        """The oldest (position 0) or the newest (position -1) release in the declared range."""
-        releases = self.candidates(request, requirement, requirement.declared_range)
-        if not releases:
-            return RangeEnd()
-        try:
-            self._catalog(request).top_levels(releases[position])
-        except (RefusalError, OutageError, BadFileError) as refusal:  # a mirror may block what nobody installs
-            if not isinstance(refusal, RefusalError):
-                self._catalog(request).retry_next_time()
-            return RangeEnd(releases[position].version, refusal=str(refusal))
-        return RangeEnd(releases[position].version, wheel_key(releases[position], request))
+        self.installs.close()
 
     def claims(self, wheels: Environment, name: str) -> PackageOwners:
         """`name` is a top-level name, or the text of an import from a namespace that no wheel claims."""
         if name.isidentifier():
             return self._owners(wheels, name)
-        answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self._members(wheels)))
+        answer = self._absent_from_namespace(wheels, Query.parse(name), sorted(self.installs.members(wheels)))
         return PackageOwners(
             {answer.failure.missing: (answer.failure.distribution,)} if answer and answer.failure else {}
         )
@@ -158,7 +75,7 @@ class QueryEngine:
     def expect(self, wheels: Environment, owners: Mapping[str, str]) -> None:
         known = self._results.known(ANSWERS, wheels.key)
         new = {text: owner for text, owner in owners.items() if not (text in known or self._stored(wheels, text))}
-        prefetch_modules(self.installed(wheels), [Query.parse(text).module for text in new])
+        prefetch_modules(self.installs.installed(wheels), [Query.parse(text).module for text in new])
         if not self._head_start:
             self._head_start[wheels.key] = Scheduler(partial(self._assignment, wheels))
         if wheels.key in self._head_start:
@@ -181,13 +98,15 @@ class QueryEngine:
         return with_vetoes(answers, self.surroundings(wheels), partial(self._ask, wheels))
 
     def surroundings(self, wheels: Wheels) -> SetSurroundings:
-        requires = {} if isinstance(wheels, SingleRelease) else self.install(wheels.request).requires
-        return SetSurroundings(self.installed(wheels), requires, self._library(wheels))
+        requires = {} if isinstance(wheels, SingleRelease) else self.installs.install(wheels.request).requires
+        return SetSurroundings(self.installs.installed(wheels), requires, self._library(wheels))
 
     def probes(self, wheels: Wheels, owners: Mapping[str, str], follow_up: FollowUp | None = None) -> dict[str, Answer]:
         """As `answers`, where only "present" matters: an absence is not confirmed."""
         answers = self._from_sources(wheels, owners, follow_up)
-        return without_build_products(answers, owners, self._members(wheels), self._catalog(wheels.request))
+        return without_build_products(
+            answers, owners, self.installs.members(wheels), self.installs.catalog(wheels.request)
+        )
 
     def _from_sources(self, wheels: Wheels, owners: Mapping[str, str], follow_up: FollowUp | None) -> dict[str, Answer]:
         answers = {}
@@ -202,7 +121,7 @@ class QueryEngine:
             if isinstance(wheels, Environment):
                 self._summarise(wheels, rest)
             answers |= {text: reply.answers[text] for text in rest}
-        return {text: self._if_installable(answer, wheels) for text, answer in answers.items()}
+        return {text: self.installs.if_installable(answer, wheels) for text, answer in answers.items()}
 
     def _ask(self, wheels: Wheels, query: Query) -> Answer:
         if stored := self._stored(wheels, query.text):
@@ -234,7 +153,7 @@ class QueryEngine:
         }
         queries = [query for query in queries if query.top_level in read]
         summarised = {module for name in read for module in library.known(SUMMARIES, name)}
-        for path in worth_summarising(queries, self.installed(wheels), summarised):
+        for path in worth_summarising(queries, self.installs.installed(wheels), summarised):
             self._progress(f"summarising {path.api}")
             summaries = surface.summaries([path])
             library.put(SUMMARIES, path.top_level, surface.dependencies([path.top_level]), summaries)
@@ -251,7 +170,7 @@ class QueryEngine:
 
     def forget(self, wheels: SingleRelease) -> None:
         """Free what was read of a release that is not likely to be asked again."""
-        self._sets.pop(wheels.key, None)
+        self.installs.forget(wheels)
         self._libraries.pop(wheels.key, None)
         self._surfaces.drop(wheels)
 
@@ -269,14 +188,14 @@ class QueryEngine:
 
     def homes(self, wheels: Wheels, query: Query, answer: Answer) -> Homes:
         failure = answer.failure
-        release = self._members(wheels).get(failure.distribution) if failure else None
+        release = self.installs.members(wheels).get(failure.distribution) if failure else None
         if failure is None or release is None:
             return Homes()
         library, key = self._library(wheels), codec.digest(query.text, failure, release.identity)
         if stored := library.known(LIBRARY_HOMES, query.top_level).get(key):
             return stored
         if self._home_finder is None or self._home_finder[0] != release:
-            self._home_finder = release, HomeFinder(self._catalog(wheels.request).open(release))
+            self._home_finder = release, HomeFinder(self.installs.catalog(wheels.request).open(release))
 
         asked = set()
 
@@ -289,59 +208,15 @@ class QueryEngine:
         library.put(LIBRARY_HOMES, query.top_level, dependencies, {key: homes})
         return homes
 
-    def target_of(self, request: InstallRequest) -> Target:
-        return dataclasses.replace(self._target, python=request.config.python or self._target.python)
-
-    def _catalog(self, request: InstallRequest) -> Catalog:
-        key = request.config.key
-        if key not in self._catalogs:
-            self._catalogs[key] = Catalog(request.config, self.target_of(request), self._store, self._progress)
-        # A stored release has no credentials in its address, so the catalog needs those of the declarations.
-        self._catalogs[key].admit(request.urls)
-        return self._catalogs[key]
-
-    def install(self, request: InstallRequest) -> Install:
-        """The releases that an installer would choose, and what each requires."""
-
-        def compute(_: list[str]) -> dict[str, Install]:
-            installed = install(
-                request.requirements,
-                request.limits,
-                self._catalog(request),
-                skip=request.skip,
-                overrides=request.overrides,
-            )
-            # Needed next in any case, and here it overlaps with the parsing of the project.
-            self._catalog(request).top_levels_of(list(installed.releases.values()))
-            return {request.key: installed}
-
-        return self._results.get_or_compute(INSTALLS, request.key, [request.key], compute, request.source)[request.key]
-
-    def _members(self, wheels: Wheels) -> dict[str, Release]:
-        """The releases of a set, with the build to read ahead of any conflicting builds."""
-        if isinstance(wheels, SingleRelease):
-            if wheels.key not in self._releases:
-                self.candidates(wheels.request, wheels.requirement, f"=={wheels.version}")
-            return {wheels.requirement.name: self._releases[wheels.key]}
-        installed = self.install(wheels.request)
-        outright = _outright(wheels.request, installed)
-        order = sorted(installed.releases, key=lambda name: (name != wheels.prefer, name not in outright))
-        return {name: installed.releases[name] for name in order}
-
-    def installed(self, wheels: Wheels) -> InstalledSet:
-        if wheels.key not in self._sets:
-            self._sets[wheels.key] = InstalledSet(self._members(wheels), self._catalog(wheels.request))
-        return self._sets[wheels.key]
-
     def _library(self, wheels: Wheels) -> LibraryStore:
         if wheels.key not in self._libraries:
             self._libraries[wheels.key] = LibraryStore(
-                self._results, self.installed(wheels), wheels.request.python_suffix
+                self._results, self.installs.installed(wheels), wheels.request.python_suffix
             )
         return self._libraries[wheels.key]
 
     def _owners(self, wheels: Wheels, top_level: str) -> PackageOwners:
-        installed = self.installed(wheels)
+        installed = self.installs.installed(wheels)
         return self._library(wheels).of_files(
             LIBRARY_OWNERS,
             installed.identity_of(top_level),
@@ -352,24 +227,30 @@ class QueryEngine:
     def _surface(self, wheels: Wheels) -> "Summariser":
         from compatcheck.surface.summaries.summariser import Summariser
 
-        return self._surfaces.get(wheels, lambda: Summariser(self.installed(wheels), self.target_of(wheels.request)))
+        return self._surfaces.get(
+            wheels, lambda: Summariser(self.installs.installed(wheels), self.installs.target_of(wheels.request))
+        )
 
     def _without_top_level(self, wheels: Wheels, text: str, owner: str) -> Answer | None:
         query = Query.parse(text)
-        if self.installed(wheels).wheels_with(query.top_level):
+        if self.installs.installed(wheels).wheels_with(query.top_level):
             return None
-        return self.installed(wheels).without_top_level(query, owner, self._is_complete(wheels, owner))
+        return self.installs.installed(wheels).without_top_level(query, owner, self.installs.is_complete(wheels, owner))
 
     def _absent_from_namespace(self, wheels: Wheels, query: Query, distributions: Iterable[str]) -> Answer | None:
         """The absence of a namespace's child that another release of one of these distributions has."""
         top_level, request = query.module.partition(".")[0], wheels.request
-        child = self.installed(wheels).missing_child(query) if self._owners(wheels, top_level).is_namespace else None
+        child = (
+            self.installs.installed(wheels).missing_child(query)
+            if self._owners(wheels, top_level).is_namespace
+            else None
+        )
         if child is None:
             return None
 
-        catalog, members = self._catalog(request), self._members(wheels)
+        catalog, members = self.installs.catalog(request), self.installs.members(wheels)
         if isinstance(wheels, Environment):
-            installed = self.install(request)
+            installed = self.installs.install(request)
             required = {name for names in installed.requires.values() for name in names} - members.keys()
             if may_supply([*installed.missing, *request.skip, *required], child):
                 return None
@@ -377,9 +258,9 @@ class QueryEngine:
             return None
         for name in distributions:
             releases = partial(
-                self.candidates, request, request.requirement_of(name) or undeclared_requirement(name), ""
+                self.installs.candidates, request, request.requirement_of(name) or undeclared_requirement(name), ""
             )
-            is_holder = top_level in self.installed(wheels).top_levels_of(name)
+            is_holder = top_level in self.installs.installed(wheels).top_levels_of(name)
             if is_holder and another_release_has(child, query, members[name], releases, catalog):
                 return absence_of(child, query, name)
         return None
@@ -387,39 +268,9 @@ class QueryEngine:
     def _assignment(self, wheels: Wheels) -> Assignment:
         request = wheels.request
         return Assignment(
-            self._members(wheels), request.config, request.urls, self.target_of(request), self._store.folder
+            self.installs.members(wheels),
+            request.config,
+            request.urls,
+            self.installs.target_of(request),
+            self._store.folder,
         )
-
-    def _is_complete(self, wheels: Wheels, distribution: str) -> bool:
-        if isinstance(wheels, SingleRelease):
-            return True
-        installed = self.install(wheels.request)
-        return installed.requires.get(distribution, {}).keys() <= installed.releases.keys()
-
-    def _if_installable(self, answer: Answer, wheels: Wheels) -> Answer:
-        """Two wheels that an installer would never put together, unless both are pinned, don't break each other."""
-        failure = answer.failure
-        if failure is None or failure.kind is not FailureKind.BROKEN or isinstance(wheels, SingleRelease):
-            return answer
-
-        installed, requirement = self.install(wheels.request), wheels.request.requirement_of(failure.distribution)
-        culprit = installed.releases.get(failure.distribution)
-        if culprit is None or (requirement is not None and exact_version(requirement.specifier)):
-            return answer
-        for link in failure.chain:
-            wanted = installed.requires.get(link.distribution, {}).get(culprit.name, "")
-            if not SpecifierSet(wanted).contains(culprit.version, prereleases=True):
-                return unknown(f"{link.distribution} needs {culprit.name}{wanted}, which conflicts with the other pins")
-        return answer
-
-
-def _outright(request: InstallRequest, installed: Install) -> tuple[str, ...]:
-    """What the main declarations install, with all that it requires."""
-    names = [requirement.name for requirement in request.requirements if requirement.outright]
-    reached: set[str] = set()
-    while names:
-        name = names.pop()
-        if name not in reached:
-            reached.add(name)
-            names += installed.requires.get(name, ())
-    return tuple(sorted(reached))

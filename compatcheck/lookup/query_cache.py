@@ -25,7 +25,7 @@ class QueryCache:
 
     def resolved(self, request: InstallRequest) -> ResolvedVersions:
         return self._one(
-            tables.RESOLVED_VERSIONS, "", request.key, lambda: self._engine().resolved(request), request.source
+            tables.RESOLVED_VERSIONS, "", request.key, lambda: self._engine().installs.resolved(request), request.source
         )
 
     def floor(self, request: InstallRequest, requirement: EffectiveRequirement) -> SingleRelease | None:
@@ -81,7 +81,7 @@ class QueryCache:
         self, table: Table[RangeEnd], position: int, request: InstallRequest, requirement: EffectiveRequirement
     ) -> SingleRelease | None:
         def compute() -> RangeEnd:
-            return self._engine().range_end(request, requirement, position)
+            return self._engine().installs.range_end(request, requirement, position)
 
         key = f"{requirement.name}{requirement.declared_range}{request.python_suffix}"
         bound = self._one(table, "", key, compute, request.source)

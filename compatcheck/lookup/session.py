@@ -32,7 +32,9 @@ class LookupSession:
     def __exit__(self, *_: object) -> None:
         if self._engine is not None:
             self._engine.close()
-            self.results.save(self._engine.valid_until, page_generation(self._store), self._engine.notices)
+            self.results.save(
+                self._engine.installs.valid_until, page_generation(self._store), self._engine.installs.notices
+            )
 
     def engine(self) -> "QueryEngine":
         if self._engine is None:
@@ -43,7 +45,7 @@ class LookupSession:
 
     @property
     def notices(self) -> list[str]:
-        of_pages = self.results.notices.union(self._engine.notices if self._engine else ())
+        of_pages = self.results.notices.union(self._engine.installs.notices if self._engine else ())
         return [*self._internal_errors(), *self.query_cache.notices, *sorted(of_pages)]
 
     @property
@@ -66,4 +68,8 @@ class LookupSession:
         """Until when a result from this session may be reused. One that includes a failure is never reused."""
         if not self.is_complete:
             return 0
-        return min(self.results.valid_until, self._engine.valid_until) if self._engine else self.results.valid_until
+        return (
+            min(self.results.valid_until, self._engine.installs.valid_until)
+            if self._engine
+            else self.results.valid_until
+        )

@@ -47,7 +47,7 @@ def newer_releases(
 ) -> list[str]:
     """Oldest first. The project's own cap is ignored, but its index and its choice of pre-releases are kept."""
     requirement = request.requirement_of(name) or undeclared_requirement(name)
-    releases = session.engine().candidates(request, requirement, specifier)
+    releases = session.engine().installs.candidates(request, requirement, specifier)
     newer = [Version(release.version) for release in releases if Version(release.version) > Version(current)]
     # A pin on `2.5+cpu` stays with that build, if the index has later ones.
     same_build = [version for version in newer if version.local == Version(current).local]
@@ -55,7 +55,7 @@ def newer_releases(
 
 
 def unmet_requirements(request: InstallRequest, session: LookupSession) -> Iterator[UnmetRequirement]:
-    install = session.engine().install(request)
+    install = session.engine().installs.install(request)
     for requirer, requires in install.requires.items():
         for name, specifier in requires.items():
             text = f"{requirer} {install.releases[requirer].version} requires {name}{specifier}"

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from packaging.version import Version
 
-from compatcheck.lookup.engine import QueryEngine, wheel_key
+from compatcheck.lookup.engine import QueryEngine
+from compatcheck.lookup.installs import wheel_key
 from compatcheck.lookup.releases.search import Known, nearest_present, next_for_history
 from compatcheck.lookup.requests import InstallRequest, Search, SingleRelease
 from compatcheck.lookup.result_store import ResultStore
@@ -55,7 +56,7 @@ class Releases:
         return found
 
     def spans(self, specifier: str, dotted_name: str) -> tuple[ReleaseSpan, ...]:
-        releases = self._engine.candidates(self._request, self._requirement, specifier)
+        releases = self._engine.installs.candidates(self._request, self._requirement, specifier)
         if not releases:
             raise CompatcheckError(f"no release of {self._requirement.name}{specifier} has a wheel that we can read")
         answers: dict[int, Answer] = {}
@@ -86,7 +87,9 @@ class Releases:
     def _around(self, search: Search) -> tuple[list[Release | None], int]:
         """The releases to search, with a gap for the start, which may be yanked or from elsewhere."""
         start = Version(search.start)
-        others = [(Version(r.version), r) for r in self._engine.candidates(self._request, self._requirement, "")]
+        others = [
+            (Version(r.version), r) for r in self._engine.installs.candidates(self._request, self._requirement, "")
+        ]
         newer = [r for version, r in others if start < version and (not search.end or version <= Version(search.end))]
         older = [r for version, r in others if version < start and not search.end]
         return [*older, None, *newer], len(older)

@@ -94,7 +94,10 @@ class SnapshotRecorder(QueryCache):
         resolved, engine = super().resolved(request), self._session.engine()
         if resolved.failure:
             return RecordedPins(pins_of(request), tuple(sorted(self._imported)), unchecked=request.skip)
-        install, wheels = engine.install(request), engine.installed(Environment(resolved.key, request))
+        install, wheels = (
+            engine.installs.install(request),
+            engine.installs.installed(Environment(resolved.key, request)),
+        )
         needed = _needed(self._imported, request, install)
         contents = {name: content_of(release) for name, release in install.releases.items() if name in needed}
         return RecordedPins(

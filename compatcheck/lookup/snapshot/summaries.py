@@ -25,7 +25,7 @@ def vetted_summaries(
 ) -> dict[str, ModuleSummary]:
     """`owners` maps the text of each query to the distribution that it belongs to."""
     engine = session.engine()
-    installed = engine.installed(wheels)
+    installed = engine.installs.installed(wheels)
     # Building an sdist may add anything, so only the answers that the check needed are kept for one.
     libraries: dict[str, dict[str, str]] = {}
     for text, owner in sorted(owners.items()):
@@ -34,7 +34,7 @@ def vetted_summaries(
     keys = {codec.digest(queries): library for library, queries in libraries.items()}
 
     def compute(unknown: list[str]) -> dict[str, dict[str, ModuleSummary]]:
-        surface, found = Summariser(installed, engine.target_of(wheels.request)), {}
+        surface, found = Summariser(installed, engine.installs.target_of(wheels.request)), {}
         for key in sorted(unknown, key=keys.__getitem__):
             progress(f"summarising {keys[key]}")
             queries = libraries[keys[key]]
@@ -59,7 +59,9 @@ def _vetted(
     proven = {label for label, answer in engine.vetted(wheels, probes).items() if answer.failure}
     for module, key, closed in list(_closed_objects(summaries)):
         listed = (
-            set() if key else listed_names(closed.owner, engine.installed(wheels).wheels_with(module.split(".")[0]))
+            set()
+            if key
+            else listed_names(closed.owner, engine.installs.installed(wheels).wheels_with(module.split(".")[0]))
         )
         objects = summaries[module].objects
         undecided = tuple(sorted({*closed.undecided, *listed} - objects[key].members.keys()))
@@ -76,7 +78,7 @@ def _closed_objects(summaries: Mapping[str, ModuleSummary]) -> Iterator[tuple[st
 
 def patchers_of(engine: QueryEngine, wheels: Wheels, summaries: Mapping[str, ModuleSummary]) -> dict[str, list[Wheel]]:
     """For each distribution that a summary can prove a name absent from, the wheels that the veto would search."""
-    own, surroundings = engine.installed(wheels).by_distribution, engine.surroundings(wheels)
+    own, surroundings = engine.installs.installed(wheels).by_distribution, engine.surroundings(wheels)
     return {
         name: [own[name], *(wheel for wheel, _ in surroundings.wheels_around(name))]
         for name in sorted({closed.distribution for *_, closed in _closed_objects(summaries)})
