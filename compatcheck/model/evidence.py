@@ -58,6 +58,7 @@ class LibraryUse:
     distribution: str | None  # None where nothing declares or supplies the library
     declared_at: Place | None
     outright: bool  # the main declarations install it
+    required_elsewhere: bool = False  # they require it behind a marker, for some Pythons or platforms
 
 
 class Handling(StrEnum):

@@ -141,7 +141,7 @@ class Reply(IntEnum):
 
     NONE = 0
     DEFAULT = 1
-    VERDICT = 2  # True or False
+    VERDICT = 2  # True or False, or the reason in words
 
 
 class HandlerSummary(NamedTuple):

@@ -55,7 +55,8 @@ def _with_markers(scope: DeclarationScope, pins: Sequence[Pin]) -> DeclarationSc
         for pin in behind
         if pin.kind is not PinKind.CONSTRAINT and not pin.undetermined
     )
-    return replace(scope, unused_pins=(*scope.unused_pins, *unused))
+    marked = {pin.name for pin in pins if pin.marker and pin.project == scope.project and pin.kind is PinKind.REQUIRED}
+    return replace(scope, unused_pins=(*scope.unused_pins, *unused), marked=tuple(sorted(marked)))
 
 
 def _with_pins(settings: Settings, tree: DeclarationFiles) -> list[Pin]:

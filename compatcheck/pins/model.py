@@ -120,6 +120,7 @@ class DeclarationScope(Record, frozen=True):
     unused_pins: tuple[UnusedPin, ...] = ()
     sibling_packages: tuple[tuple[str, str], ...] = ()  # of the repository's other projects: a name and its folder
     sibling_distributions: tuple[str, ...] = ()
+    marked: tuple[str, ...] = ()  # what the main declarations require behind a marker, even one that doesn't hold
 
 
 class Declarations(Record, frozen=True):

@@ -100,6 +100,7 @@ class EvidenceBuilder:
             distribution=provider.distribution,
             declared_at=provider.requirement.decided_by.place if provider.requirement else None,
             outright=provider.outright,
+            required_elsewhere=provider.distribution in self._lookups.scope_of(path).marked,
         )
 
     def _all_uses(self) -> Iterator[LibraryUse]:

@@ -80,7 +80,10 @@ def _required_import(checked: CheckedGuard) -> LibraryUse | None:
     """The import that the work is done with, if the project requires all such outright."""
     imports = [use for use in checked.uses if use.is_import]
     needed = [use for use in imports if use.distribution or use.library not in checked.fallback.helpers]
-    return needed[0] if needed and all(use.outright for use in needed) else None
+    # A patch is written for where its library runs. Other work may be guarded just because of the platform.
+    is_hidden_patch = checked.fallback.only_patches and checked.fallback.catches_all
+    is_required = all(use.outright or (use.required_elsewhere and is_hidden_patch) for use in needed)
+    return needed[0] if needed and is_required else None
 
 
 def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
@@ -98,6 +101,8 @@ def _finding(checked: CheckedGuard, severity: Severity, way: str) -> Finding:
         evidence.append(f"`{fallback.requested_by}` exists for this library, so whoever uses it expects that work")
     elif fallback.loses_other_work:
         evidence.append("that work doesn't need the import, and could stand outside the guard")
+    elif use and not use.outright:
+        evidence.append(f"the project requires {use.distribution} on another platform, so a failure there is a fault")
     elif use and use.declared_at:
         evidence.append(f"{declarer(use.declared_at)} requires {use.distribution}, so a failure here is a fault")
     finding = guard_finding(checked, NAME, severity, message)

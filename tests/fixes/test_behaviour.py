@@ -33,6 +33,9 @@ FLAG_TESTS = [
     "if install and args.use_kit:\n    install()\n",
     "if args is not None and args.use_kit and count() and install:\n    install()\n",
     "if args.use_kit:\n    # Try it.\n    if install:\n        install()\n",
+    "if args is None:\n    pass\nelif args.use_kit and install is not None:\n    install()\n",
+    "if args is None or len(CALLS):\n    pass\nelif not args.use_kit:\n    pass\nelif install:\n    install()\n",
+    "if not count():\n    pass\nelif args.use_kit and install:\n    install()\n",
     "fast = args.use_kit and install is not None\n",
     "if install is None:\n    args.use_kit = False\n",
 ]

@@ -215,3 +215,16 @@ def test_the_warning_goes_where_the_option_is_tested(project, app):
 
 def test_a_file_name_stays_on_one_line(project, app):
     assert r"Fixed a\nb.py, for" in project.write({"a\nb.py": GATED}).check("--fix").stderr
+
+
+def test_the_warning_for_an_elif_rules_out_the_earlier_branches(project, app):
+    flag = "try:\n    from kit import install\nexcept ImportError:\n    install = None\n"
+    chain = (
+        "    if cached is not None:\n        return cached\n    elif args.use_hooks and install:\n        install()\n"
+    )
+    app.write_text(f"{flag}def step(args, cached=None):\n{chain}    return 'finished'\n")
+    project.check("--fix")
+    assert "    if cached is None and args.use_hooks and not install:\n        warnings.warn(" in app.read_text()
+    assert chain in app.read_text()
+    assert "RuntimeWarning: use_hooks has no effect" in without_kit(app)
+    assert without_kit(app, option=False) == "finished\n"

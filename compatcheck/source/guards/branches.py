@@ -7,7 +7,14 @@ from compatcheck.model.guards import Effect, EffectKind, LossLevel, StandIn
 from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.fix_conditions import early_test, is_pure, leading_statement, spelled
 from compatcheck.source.guards.gates import Parts, beside, gate_among, gate_within, gates_around, is_about, switched_off
-from compatcheck.source.guards.losses import LossEstimator, does_something, is_clean_up, tests_type, works_anyway
+from compatcheck.source.guards.losses import (
+    LossEstimator,
+    does_something,
+    is_clean_up,
+    only_tests_types,
+    tests_type,
+    works_anyway,
+)
 from compatcheck.source.guards.messages import speaks
 from compatcheck.source.guards.options import is_switch
 from compatcheck.source.guards.values import TRUTH, compared, conjuncts, joined_items, returned_at_once, stand_in
@@ -16,6 +23,8 @@ from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.support.records import Record
 from compatcheck.syntax.nodes import dotted_name, last_name, named_parameters, names_in
 from compatcheck.syntax.suites import Suite, flattened, leaves
+
+_CONDITIONS_OF_A_FAST_PATH = 3  # or more, beside the flag
 
 
 class FlagTest(Record, frozen=True):
@@ -66,7 +75,7 @@ class Branches:
 
     def effect_of(self, test: FlagTest) -> Effect:
         line, user = test.whole.lineno, self._syntax.parent(test.whole)
-        joined = gate_among(self._others(test), test.whole, self._syntax)
+        joined = self._joined_gate(test)
         if isinstance(user, ast.Assert):
             kind = EffectKind.CHECK if test.leaning else EffectKind.LOUD
             return Effect(kind, line, joined or self.gate_around(user))
@@ -100,10 +109,10 @@ class Branches:
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
         if overwritten := switched_off(missing, statement, self._syntax):
             return self._overruling(test, *overwritten)
-        if is_clean_up(self._syntax.scope_of(statement)):
+        if is_clean_up(self._syntax.scope_of(statement)) or only_tests_types(attempt, self._flags | self._related):
             return Effect(EffectKind.OTHER_WAY if has_other_way else EffectKind.CHECK, line)
         work = LossEstimator(self._flags | self._related).weigh(attempt, for_library=True)
-        consumed = gate_among(self._others(test), statement, self._syntax, attempt)
+        consumed = self._joined_gate(test, attempt)
         if consumed != joined:  # a value that is merely supplied asks only for work that has no other way
             joined = consumed if not has_other_way and work.level > LossLevel.COSMETIC else None
         if joined and not self._tests_again(fallback, joined) and (test.decided or not has_other_way):
@@ -120,15 +129,24 @@ class Branches:
         is_whole = work.level > LossLevel.COSMETIC and self._is_all_behind(statement, None, attempt)
         return Effect(EffectKind.SKIPS, line, None, work, is_whole=is_whole)
 
+    def _joined_gate(self, test: FlagTest, work: Suite = ()) -> str | None:
+        """A long list of conditions says which cases a fast path can take. There, only a like name asks for it."""
+        others = self._others(test)
+        if len(others) < _CONDITIONS_OF_A_FAST_PATH:
+            return gate_among(others, test.whole, self._syntax, work)
+        gates = (gate_among([part], test.whole, self._syntax, work) for part in others)
+        return next((gate for gate in gates if gate and is_about(gate, self._flags | self._libraries)), None)
+
     def _others(self, test: FlagTest) -> list[tuple[ast.expr, bool]]:
         return [(part, outcome) for part, outcome in test.others if self._flags.isdisjoint(names_in(part))]
 
     def _overruling(self, test: FlagTest, gate: str, inner: Parts | None = None) -> Effect:
         """`inner` is the option's test, where that is no part of the flag's. It is empty where it has been passed."""
         effect = Effect(EffectKind.OVERRULES, test.whole.lineno, gate)
-        statement, flag = leading_statement(test.whole, self._syntax), test.missing[0]
-        if statement is None or not test.decided or getattr(flag, "args", None) or ":=" in ast.unparse(flag):
+        leading, flag = leading_statement(test.whole, self._syntax), test.missing[0]
+        if leading is None or not test.decided or getattr(flag, "args", None) or ":=" in ast.unparse(flag):
             return effect
+        statement, passed = leading
         earlier = [(part, outcome) for part, outcome in self._others(test) if start_of(part) < start_of(flag)]
         # A part that can't be repeated may be what makes the next ones safe.
         kept = list(takewhile(lambda each: is_pure(each[0]), sorted(earlier, key=lambda each: start_of(each[0]))))
@@ -136,7 +154,7 @@ class Branches:
         later = [] if is_tested else early_test(gate, inner or self._others(test), statement, self._syntax)
         if later is None:
             return effect
-        return effect._replace(warn_at=(statement.lineno, spelled([*kept, test.missing, *later])))
+        return effect._replace(warn_at=(statement.lineno, spelled([*passed, *kept, test.missing, *later])))
 
     def _overruled_nearby(
         self, statement: ast.If, test: FlagTest, attempt: Suite, is_lost: bool, has_other_way: bool

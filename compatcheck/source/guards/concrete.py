@@ -1,5 +1,7 @@
 """libcst's reading of one guard statement. Importing this module is slow, so do it only on a miss of the memo."""
 
+from collections.abc import Iterator
+
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
@@ -23,9 +25,23 @@ def read_statement(code: str) -> GuardStatement | None:
         caught = [tuple(name for call in calls for argument in call.args for name in _classes(argument.value))]
     else:
         return None
-    collector = _Collector(statement.body)
-    statement.visit(collector)
-    return GuardStatement(tuple(caught), tuple(collector.imports), tuple(collector.comments))
+    attempt, remarks = _Collector(), _Collector()
+    statement.body.visit(attempt)
+    for part in _explaining_parts(statement):
+        part.visit(remarks)
+    return GuardStatement(tuple(caught), tuple(attempt.imports), tuple(remarks.comments))
+
+
+def _explaining_parts(statement: cst.Try | cst.TryStar | cst.With) -> Iterator[cst.CSTNode]:
+    """Where a comment is about the guard, and not about the work within it."""
+    yield from getattr(statement, "handlers", ())
+    if not isinstance(statement.body, cst.IndentedBlock):
+        yield statement.body
+        return
+    yield from (statement.body.header, *statement.body.footer)
+    for line in statement.body.body:
+        if isinstance(line, cst.SimpleStatementLine) and isinstance(line.body[0], (cst.Import, cst.ImportFrom)):
+            yield line
 
 
 def _classes(expression: cst.BaseExpression | None) -> tuple[str, ...]:
@@ -39,24 +55,15 @@ def _name(node: cst.CSTNode | None) -> str:
 
 
 class _Collector(cst.CSTVisitor):
-    """Gathers the attempt's imports, and the whole statement's comments."""
-
-    def __init__(self, attempt: cst.BaseSuite) -> None:
-        self._attempt = attempt
-        self._in_attempt = False
+    def __init__(self) -> None:
         self.imports: list[str] = []
         self.comments: list[str] = []
 
     def on_visit(self, node: cst.CSTNode) -> bool:
-        self._in_attempt |= node is self._attempt
         if isinstance(node, cst.Comment):
             self.comments.append(node.value)
-        elif self._in_attempt:
-            self.imports += _imported_by(node)
+        self.imports += _imported_by(node)
         return True
-
-    def on_leave(self, original_node: cst.CSTNode) -> None:
-        self._in_attempt &= original_node is not self._attempt
 
 
 def _imported_by(node: cst.CSTNode) -> list[str]:

@@ -1,9 +1,10 @@
 """Whether reading a name that is unbound or None raises."""
 
 import ast
+from collections.abc import Set
 
 from compatcheck.model.guards import Flag, StandIn
-from compatcheck.syntax.nodes import FUNCTIONS, last_name
+from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, string_of
 from compatcheck.syntax.tree import FileSyntax
 
 
@@ -22,6 +23,21 @@ def fails(use: ast.expr, binding: Flag, syntax: FileSyntax) -> bool:
             return True
         case ast.FunctionDef(decorator_list=decorators) | ast.AsyncFunctionDef(decorator_list=decorators):
             return use in decorators
+    return False
+
+
+def is_handed_an_object(use: ast.expr, names: Set[str], libraries: Set[str], syntax: FileSyntax) -> bool:
+    """Whether a function around the use needs an argument that only the library can make.
+
+    The parameter is annotated with one of the guard's `names`, or is named after the library, as in a hook.
+    """
+    for child, function in syntax.lineage(use):
+        if isinstance(function, FUNCTIONS) and isinstance(child, ast.stmt):
+            positional = [*function.args.posonlyargs, *function.args.args]
+            for parameter in positional[: len(positional) - len(function.args.defaults)]:
+                annotation = string_of(parameter.annotation) or dotted_name(parameter.annotation)
+                if annotation.partition(".")[0] in names or parameter.arg in map(str.lower, libraries):
+                    return True
     return False
 
 

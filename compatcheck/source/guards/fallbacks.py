@@ -25,6 +25,7 @@ from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.summaries.calls import CallGraph
 from compatcheck.source.summaries.complaints import Complaints
 from compatcheck.source.summaries.requests import (
+    class_in_need,
     gate_of_caller,
     is_general,
     is_main_job_elsewhere,
@@ -110,8 +111,7 @@ class _Judge:
             only_when_asked=summary.only_when_asked and bearer.gate == summary.gate,
             felt_at=place(felt[0], felt[1].line) if felt else None,
             gate_at=place(gate_path, *bearer.gate_at) if bearer.gate_at else None,
-            expected=summary.explained
-            or (felt is not None and work.level is LossLevel.PATCH and not self._takes_all()),
+            expected=summary.explained or (felt is not None and self._is_version_test(work)),
             partly=bearer.partly,
             through_helper=self._guard.site.form is GuardForm.HELPER,
             catches_all=self._takes_all(),
@@ -159,8 +159,18 @@ class _Judge:
                     warning_sites=None if found.is_only_way and function is home else (),
                 )
         is_enough = fallback.kind is FallbackKind.SILENT or home.summary.name.endswith(".__init__")
-        name = requester(self._guard, home, skipping, self._calls) if is_enough and not summary.explained else None
+        name = requester(self._guard, home, skipping, self._calls) if is_enough and not fallback.expected else None
+        name = name or self._class_in_need()
         return dataclasses.replace(fallback, kind=FallbackKind.SILENT, requested_by=name) if name else None
+
+    def _class_in_need(self) -> str | None:
+        """Where the flag is tested for anything but skipping work, the class may be used only with the library."""
+        if self._summary.explained or any(effect.kind is not EffectKind.SKIPS for _, effect in self._effects):
+            return None
+        idle = (
+            self._calls.at(path, e.line) for path, e in self._effects if e.is_whole and e.work.level > LossLevel.PATCH
+        )
+        return next(filter(None, (class_in_need(self._guard, function, self._calls) for function in idle)), None)
 
     def _with_stand_in(self, fallback: Fallback) -> Fallback:
         """A stand-in was written on purpose, so it is expected. It does none of the work all the same."""
@@ -220,6 +230,11 @@ class _Judge:
     def _takes_all(self) -> bool:
         position = self._summary.handler
         return position is not None and self._guard.handlers[position].takes()
+
+    def _is_version_test(self, work: Loss) -> bool:
+        """Whether the flag says that this version of the library has a submodule, or something to patch."""
+        is_of_submodule = all(name.count(".") > 1 for name in self._guard.imports)
+        return (is_of_submodule or work.level is LossLevel.PATCH) and not self._takes_all()
 
     def _has_other_way(self) -> bool:
         return bool(of_kind(self._effects, EffectKind.OTHER_WAY))

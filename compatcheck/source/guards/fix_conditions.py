@@ -5,12 +5,14 @@ import copy
 from collections.abc import Iterable, Sequence
 
 from compatcheck.source.guards.gates import Parts, gate_among
+from compatcheck.source.guards.values import conjuncts
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import dotted_name, last_name, named_parameters
 
 _PURE_FUNCTIONS = frozenset({"getattr", "hasattr", "isinstance", "bool", "len", "callable", "os.getenv"})
 _PURE_METHODS = frozenset({"get", "lower", "upper", "strip"})
 _IMPURE = (ast.NamedExpr, ast.Await, ast.Yield, ast.YieldFrom, ast.GeneratorExp, ast.ListComp, ast.JoinedStr)
+_MOST_PASSED = 3  # earlier tests that a fix repeats: more would be hard to read
 _OPPOSITES: dict[type, type[ast.cmpop]] = {ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.In: ast.NotIn, ast.NotIn: ast.In}
 
 
@@ -70,13 +72,22 @@ def _negated(test: ast.expr) -> ast.expr:
     return ast.UnaryOp(ast.Not(), test)
 
 
-def leading_statement(test: ast.expr, syntax: BoundTree) -> ast.stmt | None:
-    """The statement that evaluates `test` before anything else, if a new statement can stand just above it."""
+def leading_statement(test: ast.expr, syntax: BoundTree) -> tuple[ast.stmt, list[tuple[ast.expr, bool]]] | None:
+    """The statement above which a new one can test what `test` does, and what must hold there for `test` to be reached.
+
+    For an `elif`, that is the first `if`, and the failure of each test on the way.
+    """
     user = syntax.parent(test)
     if isinstance(user, ast.IfExp) and user.test is test:
         test, user = user, syntax.parent(user)
     if not isinstance(user, (ast.If, ast.Assign, ast.AnnAssign, ast.Return)):
         return None
-    line = syntax.lines[user.lineno - 1]
-    stands_alone = not line[: user.col_offset].strip() and not line.lstrip().startswith("elif")
-    return user if stands_alone and test is getattr(user, "test", getattr(user, "value", None)) else None
+    if test is not getattr(user, "test", getattr(user, "value", None)):
+        return None
+    passed: list[tuple[ast.expr, bool]] = []
+    while isinstance(user, ast.If) and syntax.lines[user.lineno - 1].lstrip().startswith("elif"):
+        outer = syntax.parent(user)
+        if not isinstance(outer, ast.If) or not is_pure(outer.test) or len(passed) >= _MOST_PASSED:
+            return None
+        user, passed = outer, [*conjuncts(outer.test, False), *passed]
+    return None if syntax.lines[user.lineno - 1][: user.col_offset].strip() else (user, passed)

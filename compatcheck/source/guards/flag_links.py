@@ -21,6 +21,7 @@ from compatcheck.source.guards.gates import is_about
 from compatcheck.source.project.codebase import ImportOrigin
 from compatcheck.source.project.own_imports import OwnImport
 from compatcheck.source.project.symbols import Symbol
+from compatcheck.source.project.temporary_patches import TEST_MODULE
 from compatcheck.source.summaries.calls import CallGraph
 from compatcheck.source.summaries.checks import Checks
 from compatcheck.source.summaries.model import Position, Reference, ReferenceKind, enclosing
@@ -70,7 +71,9 @@ class _FlagLinker:
             exports = self._follow(exports) if exports else {}
         found: dict[GuardKey, list[tuple[str, Effect]]] = {key: [] for key in self._guards}
         for key, path in sorted(self._seen, key=lambda pair: (pair[1] != pair[0][0], pair[1])):
-            found[key] += ((path, effect) for effect in self._judged(key, path))
+            # What a test makes of a flag is no loss to the project's users, and no warning to them either.
+            if not TEST_MODULE.search(path) or TEST_MODULE.search(key[0]):
+                found[key] += ((path, effect) for effect in self._judged(key, path))
         return found
 
     def _exports_of(self, path: str, guard: Guard) -> Iterable[Flag]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, Risk, StandIn
 from compatcheck.source.guards.branches import Branches, FlagTest, test_around
-from compatcheck.source.guards.crashes import fails
+from compatcheck.source.guards.crashes import fails, is_handed_an_object
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, quoted, reads
@@ -32,7 +32,8 @@ class FlagTracker:
         self._syntax = syntax
         self._guard = guard
         self._flags: set[str] = set()
-        self._branches = Branches(syntax, self._flags, set(libraries), set(related))
+        self._libraries = set(libraries)
+        self._branches = Branches(syntax, self._flags, self._libraries, set(related))
         self._homes: list[tuple[Flag, ast.AST]] = []
         self._tests: list[FlagTest] = []
         self._risks: list[Risk] = []
@@ -93,7 +94,8 @@ class FlagTracker:
 
     def _follow_name(self, use: ast.expr, flag: Flag) -> None:
         if fails(use, flag, self._syntax):
-            self._risks.append(Risk((use.lineno, use.col_offset), flag))
+            if not is_handed_an_object(use, self._flags, self._libraries, self._syntax):
+                self._risks.append(Risk((use.lineno, use.col_offset), flag))
         elif not flag.called:
             self.follow(use, flag.value)
         elif isinstance(call := self._syntax.parent(use), ast.Call) and call.func is use:

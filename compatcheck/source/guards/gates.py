@@ -96,4 +96,6 @@ def switched_off(suite: Suite, at: ast.AST, syntax: BoundTree) -> tuple[str, Par
             is_option = is_held(target) or dotted_name(target) in named_parameters(syntax.scope_of(at))
             if is_option and (gate := gate_among([(target, True)], at, syntax)):
                 return gate, [(target, True)]
+            if isinstance(target, ast.Attribute) and (kept := OptionFinder(syntax, syntax.scope_at(at)).stored(target)):
+                return kept.name, [(target, True)]
     return None

@@ -18,6 +18,7 @@ from compatcheck.syntax.nodes import (
     last_name,
     names_in,
     quoted,
+    reads,
     string_of,
     walk,
     words_of,
@@ -86,6 +87,15 @@ def tests_type(node: ast.AST, names: set[str]) -> bool:
     return any(len(call.args) == 2 and not names.isdisjoint(names_in(call.args[1])) for call in calls)
 
 
+def only_tests_types(suite: Suite, names: set[str]) -> bool:
+    """Whether code reads these names only to look for objects of their classes, of which there can be none."""
+    nodes = [node for statement in suite for node in walk(statement)]
+    tests = (node for node in nodes if isinstance(node, ast.Call) and last_name(node) in _TYPE_TESTS)
+    classes = {node for test in tests for argument in test.args[1:] for node in walk(argument)}
+    uses = [node for node in nodes if isinstance(node, ast.Name) and reads(node) and node.id in names]
+    return bool(uses) and classes.issuperset(uses)
+
+
 def heaviest(losses: Iterable[Loss]) -> Loss:
     return max(losses, key=lambda work: work.level, default=Loss())
 
@@ -93,14 +103,19 @@ def heaviest(losses: Iterable[Loss]) -> Loss:
 class LossEstimator:
     """Weighs skipped code in order, learning which names come from the library as it goes."""
 
-    def __init__(self, library_names: Iterable[str]) -> None:
+    def __init__(self, library_names: Iterable[str], serving: Iterable[str] = ()) -> None:
+        """A call that has one of the `serving` names in it may be there for the library's sake."""
         self._names = set(library_names)
-        self._defined: set[str] = set()
+        self._serving = set(serving)
+        self._defined: set[str] = set()  # new functions, classes and instances: to change them is no patch
+        self.values: list[Loss] = []  # those of all that it has weighed, even where a lost message weighs more
         self._objects: set[str] = set()  # what the library's calls have made
 
     def weigh(self, suite: Suite, *, for_library: bool) -> Loss:
         """The weightiest loss. With `for_library`, all of the suite is known to be there for the library's sake."""
-        return heaviest(self._losses(suite, for_library))
+        losses = list(self._losses(suite, for_library))
+        self.values += (loss for loss in losses if loss.level is LossLevel.VALUE)
+        return heaviest(losses)
 
     def _losses(self, suite: Suite, for_library: bool) -> Iterator[Loss]:
         for statement in suite:
@@ -153,7 +168,8 @@ class LossEstimator:
         makes_object = any(isinstance(value, ast.Call) and last_name(value)[:1].isupper() for value in call.args)
         if _ASKS.match(name) or (name in _COLLECTING and not makes_object and not self._involves_library(call.func)):
             return Loss(LossLevel.VALUE, words)
-        return Loss(LossLevel.WORK if for_library or self._involves_library(call) else LossLevel.OTHER_WORK, words)
+        is_related = for_library or self._involves_library(call) or not self._serving.isdisjoint(names_in(call))
+        return Loss(LossLevel.WORK if is_related else LossLevel.OTHER_WORK, words)
 
     def _registers_types(self, call: ast.Call) -> bool:
         name = last_name(call.func) if isinstance(call.func, ast.Call) else last_name(call)
@@ -161,7 +177,7 @@ class LossEstimator:
         if name in _COLLECTING or not words_of(name).isdisjoint({"register", "type"}):
             return bool(handed)
         # As in `copyreg.pickle(Shape, reduce)`: someone else is told what to do with objects of the library's class.
-        is_pair = len(call.args) == 2 and call.args[0] in handed and last_name(call.args[0])[:1].isupper()
+        is_pair = len(call.args) == 2 and call.args[0] in handed and bool(dotted_name(call.args[0]))
         is_foreign = not self._involves_library(call.func) and _PATCHING_WORDS.isdisjoint(words_of(name))
         return is_pair and is_foreign and isinstance(call.args[1], (ast.Lambda, ast.Name))
 
@@ -183,11 +199,17 @@ class LossEstimator:
         if from_library and name:
             self._names.add(name)
             is_looked_up = dotted_name(value) or last_name(value) in (*IMPORTING_CALLS, "getattr", "type")
+            self._defined |= {name} if isinstance(value, ast.Call) and last_name(value)[:1].isupper() else set()
             self._objects |= set() if is_looked_up or isinstance(value, ast.Tuple) else {name}
-        if name.rpartition(".")[0] in self._defined or _puts_back(target, value):
+        if name == "_" or name.rpartition(".")[0] in self._defined or _puts_back(target, value):
             return Loss()
         is_foreign = isinstance(target, ast.Attribute) and not name.startswith(("self.", "cls."))
-        if changes_library or (is_foreign and (from_library or for_library)) or _is_module_entry(target):
+        is_mark = isinstance(value, ast.Constant) and value.value is True  # as in `layer.has_kernel = True`
+        if (
+            changes_library
+            or (is_foreign and (from_library or for_library) and not is_mark)
+            or _is_module_entry(target)
+        ):
             return Loss(
                 LossLevel.COSMETIC if _is_cosmetic(target) else LossLevel.PATCH,
                 f"the patch of {quoted(target)} is skipped",

@@ -17,7 +17,7 @@ _HOLDER = re.compile(r"(^|_)(args|arguments|config|configs|cfg|conf|options|opts
 _SWITCH = re.compile(r"(^|_)(use|enable|with|want)_|_enabled?$", re.I)
 # Such a setting describes the surroundings, and asks for nothing.
 _DESCRIBES = re.compile(
-    r"^_*(is|has|in)_|(^|_)(devices?|rank|platform|dtype|model_(type|name)|available|installed|version|world_size)$",
+    r"^_*(is|has|in|installed)_|(^|_)(devices?|rank|platform|dtype|model_(type|name)|available|installed|version|world_size)$",
     re.I,
 )
 # A location or an identity. In the environment, it is the host that sets it.
@@ -68,7 +68,7 @@ class OptionFinder(NamedTuple):
         if isinstance(value, ast.Name):
             return self._variable(value.id)
         if isinstance(value, ast.Attribute):
-            return _setting(value.attr) if is_held(value) or is_switch(value.attr) else self._attribute(value)
+            return _setting(value.attr) if is_held(value) or is_switch(value.attr) else self.stored(value)
         if isinstance(value, ast.Subscript):
             return _entry(value.value, value.slice)
         if isinstance(value, ast.Call):
@@ -99,7 +99,8 @@ class OptionFinder(NamedTuple):
             return None
         if not choices or not all(isinstance(each, ast.Constant) or last_name(each).isupper() for each in choices):
             return None
-        constants = {str(choice.value).lower() for choice in choices if isinstance(choice, ast.Constant)}
+        values = (choice.value for choice in choices if isinstance(choice, ast.Constant))
+        constants = {"0" if type(value) is float and not value else str(value).lower() for value in values}
         option = self.behind(test.left) if holds == _OFF.isdisjoint(constants) else None
         if option is None:
             return None
@@ -153,8 +154,8 @@ class OptionFinder(NamedTuple):
             return Option(parameter.arg)
         return Option(parameter.arg, OptionKind.INPUT) if _is_empty(default) else None
 
-    def _attribute(self, value: ast.Attribute) -> Option | None:
-        """An attribute of the object or its class is an option if one is stored there, or if it is a boolean field."""
+    def stored(self, value: ast.Attribute) -> Option | None:
+        """An attribute of the object or its class is an option if one is stored there, or if it is a field."""
         if not isinstance(value.value, ast.Name):
             return None
         home = next((scope for scope in self.scope.outwards() if scope.kind is ScopeKind.CLASS), None)
@@ -163,8 +164,10 @@ class OptionFinder(NamedTuple):
         if stores := _stores(self.syntax).get((home.name, value.attr)):
             return self._replace(is_stored=True)._given([each for each in stores if not _is_empty(each.value)])
         fields = (each.node for each in home.bindings.get(value.attr, ()) if each.value is not None)
-        is_field = any(isinstance(node, ast.AnnAssign) and dotted_name(node.annotation) == "bool" for node in fields)
-        return Option(value.attr) if is_field and getattr(home.node, "decorator_list", None) else None
+        field = next((node for node in fields if isinstance(node, ast.AnnAssign)), None)
+        if field is None or not (getattr(home.node, "decorator_list", None) or last_name(field.value) == "Field"):
+            return None
+        return Option(value.attr, OptionKind.CHOICE if dotted_name(field.annotation) == "bool" else OptionKind.INPUT)
 
     def _given(self, bindings: list[Binding]) -> Option | None:
         if len(bindings) != 1 or self.hops == _MOST_HOPS or not isinstance(value := bindings[0].value, ast.expr):

@@ -23,7 +23,7 @@ class StatementMemo(Protocol):
 class GuardStatement(NamedTuple):
     caught: tuple[tuple[str, ...], ...]  # for each handler, its classes as they are spelled
     imports: tuple[str, ...] = ()
-    comments: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()  # of its imports and handlers
 
 
 def statement_of(statement: Statement, syntax: FileSyntax, memo: StatementMemo) -> GuardStatement:

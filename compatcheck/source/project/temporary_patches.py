@@ -7,7 +7,7 @@ from compatcheck.source.facts import TemporaryPatch, Use
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.suppliers import is_test_code
 
-_TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
 
 class PatchExtents:
@@ -24,7 +24,7 @@ class PatchExtents:
             return _covers_in_file(patch, use, self._codebase.facts[path].contexts[use.context].scope)
         if self._is_test_code(home) and not self._is_test_code(path):
             return False
-        if patch.lines is None and (not _TEST_MODULE.search(home) or home in self._imported_by(path)):
+        if patch.lines is None and (not TEST_MODULE.search(home) or home in self._imported_by(path)):
             return True  # a shared fixture, a base class, or a patch that the application starts
         return path in self._imported_by(home)
 

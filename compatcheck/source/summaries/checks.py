@@ -36,7 +36,7 @@ class Checks:
         self, calls: CallGraph, guard: Guard, home: str, flags: Callable[[str], set[str]], missing: Collection[Flag]
     ) -> None:
         """`flags` gives the names of the guard's flags in a file. The `missing` ones raise when they are used."""
-        self._calls, self._guard, self._home, self._flags = calls, guard, home, flags
+        self._calls, self._guard, self._home, self._own_flags = calls, guard, home, flags
         self._missing = {flag.name: flag.value for flag in missing}
         self._subjects = _subjects(guard, calls.codebase.facts[home])
         # A library is spoken of by its name, and a part of a library that is there by the part's name.
@@ -45,6 +45,7 @@ class Checks:
         self._may_check = functools.cache(self._knows_subject)
         self._left_file = False
         self._prefixes = tuple([f"{subject}." for subject in self._subjects])
+        self._flags = functools.cache(self._with_sibling_flags)
         self._covered: dict[tuple[str, Position], bool] = {}  # by the start of a definition
         self._relevant: dict[tuple[str, Position], list[tuple[Check, bool]]] = {}
         self._insisting: dict[tuple[str, Position], bool] = {}
@@ -67,6 +68,13 @@ class Checks:
             return True
         return any(self._cover_definition(body, outer) for body, outer in pairwise(bodies))
 
+    def _with_sibling_flags(self, path: str) -> set[str]:
+        """A file may guard one library's imports in several statements, and test only one of their flags."""
+        guards = self._calls.codebase.facts[path].guards if path == self._home else ()
+        siblings = (each for each in guards if not each.site.scope and any(map(self._is_subject, each.imports)))
+        flags = (flag for each in siblings for flag in each.summary.flag_uses.exports)
+        return self._own_flags(path) | {flag.name for flag in flags if flag.value is not StandIn.UNBOUND}
+
     def _checks_in(self, body: OwnFunction) -> list[tuple[Check, bool]]:
         """Each with whether it covers the rest of the body. At module level, it must name the library to do so."""
         key, is_module = (body.path, body.summary.first), body.summary.kind is BodyKind.MODULE
@@ -86,11 +94,15 @@ class Checks:
         key = (owner.path, owner.summary.first)
         if key not in self._covered and len(self._covered) < _MOST_CALLERS:
             self._covered[key] = False  # until it is known, for definitions that mention each other
-            mentions = [self.cover(owner.path, at, is_call=True) for at in owner.summary.mentioned_at[:_MOST_CALLERS]]
-            if outer.summary.kind is BodyKind.CLASS and owner.summary.kind is BodyKind.FUNCTION:
-                self._covered[key] = bool(mentions) and all(mentions)
-            else:
-                self._covered[key] = any(mentions) or self._class_checks(owner) or self._other_files_check(owner)
+            outside = [at for at in owner.summary.mentioned_at if not owner.summary.first <= at <= owner.summary.last]
+            mentions = [self.cover(owner.path, at, is_call=True) for at in outside[:_MOST_CALLERS]]
+            is_method = outer.summary.kind is BodyKind.CLASS and owner.summary.kind is BodyKind.FUNCTION
+            # Where the flag is tested at all, one covered mention shows that the author thought of this definition.
+            is_tested = bool(self._guard.summary.flag_uses.effects) and not is_method
+            is_covered = any(mentions) and (is_tested or all(mentions))
+            self._covered[key] = is_covered or (
+                not is_method and (self._class_checks(owner) or self._other_files_check(owner))
+            )
         return self._covered.get(key, True)
 
     def _class_checks(self, owner: OwnFunction) -> bool:
@@ -102,14 +114,27 @@ class Checks:
             members = (
                 each for each in self._calls.codebase.functions(path) if summary.first <= each.first <= summary.last
             )
-            if any(self._has_sure_check(each, path) for each in members):
+            if any(self._has_sure_check(each, path) or self._answers(each, path) for each in members):
                 return True
         for path, summary in bases:
             module = self._calls.at(path, 0)
             if any(check.first <= summary.first <= check.last for check, _ in self._checks_in(module)):
                 return True
         constructors = (self._calls.member(each, "__init__", self._may_check) for each in (owner, *bases))
-        return any(self._insists(constructor) for constructor in constructors if constructor)
+        return any(self._insists(each) or self._insists_on_sibling(each) for each in constructors if each)
+
+    def _insists_on_sibling(self, constructor: OwnFunction) -> bool:
+        """Libraries that are installed together often get a `None` each, and one check for all."""
+        if constructor.path != self._home or not constructor.summary.speaks:
+            return False
+        guards = self._calls.codebase.facts[self._home].guards
+        flags = {name for each in guards if not each.site.scope for name in each.summary.flag_uses.names}
+        tests = (_expression(check.text) for check in constructor.summary.checks if check.stops)
+        return StandIn.UNBOUND not in self._missing.values() and any(not flags.isdisjoint(_names(t)) for t in tests)
+
+    def _answers(self, method: FunctionSummary, path: str) -> bool:
+        """Whether the method returns the flag, so that the users of its class can check."""
+        return f"self.{method.name.rpartition('.')[2]}" in self._flags(path)
 
     def _other_files_check(self, owner: OwnFunction) -> bool:
         """Whether every call from another file is covered there."""

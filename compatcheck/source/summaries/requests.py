@@ -102,12 +102,20 @@ def requester(guard: Guard, home: OwnFunction, felt: OwnFunction | None, calls: 
         return None if home.summary.mentioned_at or home.summary.is_decorated or calls.callers(home) else name
     if not _is_named_for(outer[-1], guard):
         return None
-    if home.summary.name == ".".join([*outer, "__init__"]) and felt:
+    if home.summary.name == ".".join([*outer, "__init__"]) and (felt or summary.work.level >= LossLevel.WORK):
         return outer[-1]
     # Elsewhere, the code may only be there in case the library is. Not so where the file refuses to load without it.
     insisting = (each for each in calls.codebase.facts[home.path].guards if each.summary.loud and not each.site.scope)
     is_present = any(set(each.libraries) >= set(guard.libraries) for each in insisting)
     return outer[-1] if is_present and not name.startswith("_") and (felt or summary.ends_early) else None
+
+
+def class_in_need(guard: Guard, idle: OwnFunction, calls: CallGraph) -> str | None:
+    """The public class that is named after the library, if `idle` is its method, or a helper of only such classes."""
+    users = [idle] if "." in idle.summary.name else [site.caller for site in calls.callers(idle)]
+    # A class of static methods and class methods only groups functions, and nobody chooses it.
+    classes = ["" if user.summary.is_decorated else user.summary.name.rpartition(".")[0] for user in users]
+    return classes[0] if classes and all(name and _is_named_for(name, guard) for name in classes) else None
 
 
 def _is_named_for(name: str, guard: Guard) -> bool:

@@ -230,3 +230,64 @@ def test_an_option_with_its_main_job_elsewhere_asks_for_no_library(optional):
     files = {"a.py": guard.format("sync", ""), "b.py": guard.format("use_kit", "  # silent-fallback")}
     run = optional.write({**files, "jobs.py": jobs.format("first") + jobs.format("second")}).assert_as_marked()
     assert "loses part of its effect" in run.said
+
+
+def test_a_stored_argument_that_the_handler_overwrites(optional):
+    code = """
+        class Monitor:
+            def __init__(self, contention=None):
+                self.contention = {}
+                if self.contention:
+                    try:
+                        import kit
+                    except ImportError:{}
+                        self.contention = False
+    """
+    files = {"asked.py": code.format("contention", "  # silent-fallback"), "probe.py": code.format("True", "")}
+    assert [finding["gate"] for finding in optional.write(files).assert_as_marked().findings] == ["contention"]
+
+
+def test_a_field_that_only_the_skipped_work_uses(optional):
+    code = """
+        from dataclasses import dataclass
+        try:
+            import kit
+        except ImportError:{}
+            kit = None
+        {}
+        class Task:
+            files: tuple = ()
+            def store(self):
+                if kit is None or not self.files:
+                    return
+                kit.start(self.files)
+    """
+    files = {"field.py": code.format("  # silent-fallback", "@dataclass"), "constant.py": code.format("", "")}
+    optional.write(files).assert_as_marked()
+
+
+def test_the_conditions_of_a_fast_path_are_no_gates(optional):
+    code = """
+        try:
+            from kit import attend
+        except ImportError:{}
+            attend = None
+        def forward(config, x):
+            if attend is not None and {}:
+                return attend(x)
+            return x @ x
+    """
+    cases = "x.is_cuda and x.ndim == 2 and "
+    optional.write(
+        {
+            "cases.py": code.format("", cases + "config.use_bias"),
+            "zero.py": code.format("", "config.dropout == 0.0"),
+            "asked.py": code.format("  # silent-fallback", cases + "config.use_bias and config.use_kit"),
+        }
+    ).assert_as_marked()
+
+
+def test_an_option_of_a_test_is_no_gate_for_the_project(optional):
+    guard = "try:\n    import kit\nexcept ImportError:\n    kit = None\n"
+    test = "from compat import kit\ndef test_run(use_kit):\n    if use_kit and kit is not None:\n        kit.start()\n"
+    assert optional.write({"compat.py": guard, "test_run.py": test}).assert_as_marked().findings == []

@@ -106,3 +106,97 @@ def test_an_annotation_is_a_use_unless_it_is_postponed(optional):
             "evaluated.py": code.format('"""Tools to import annotations."""', "  # unbound-fallback"),
         }
     ).assert_as_marked()
+
+
+def test_a_function_that_is_handed_an_object_of_the_library(optional):
+    code = """
+        try:
+            from kit import Tensor, attend
+        except ImportError:{}
+            pass
+        def hook({}):
+            attend(1)
+    """
+    optional.write(
+        {
+            "annotated.py": code.format("", 'x: "Tensor"'),
+            "named.py": code.format("", "kit"),
+            "default.py": code.format("  # unbound-fallback", "kit=None"),
+        }
+    ).assert_as_marked()
+
+
+def test_checks_of_a_sibling_guard(optional):
+    constructor = """
+        try:
+            import client
+        except ImportError:
+            client = None
+        try:
+            import kit
+        except ImportError:{}
+            {}
+        class Backend:
+            def __init__(self):
+                if client is None:
+                    raise RuntimeError("install app[kit]")
+            def store(self):
+                kit.start()
+    """
+    optional.write(
+        {
+            "none.py": constructor.format("", "kit = None"),
+            "unbound.py": constructor.format("  # unbound-fallback", "pass"),
+            "same_library.py": """
+                try:
+                    from kit import attend
+                except ImportError:
+                    attend = None
+                try:
+                    from kit import Tensor
+                except ImportError:
+                    pass
+                def run():
+                    if attend is None:
+                        return None
+                    return attend(Tensor())
+            """,
+        }
+    ).assert_as_marked()
+
+
+def test_a_class_that_offers_its_flag(optional):
+    code = """
+        try:
+            import kit
+            HAS_KIT = True
+        except ImportError:{}
+            HAS_KIT = False
+        class Killer:
+            def is_usable(self):
+                return {}
+            def kill(self):
+                kit.start()
+    """
+    files = {"offers.py": code.format("", "HAS_KIT"), "hides.py": code.format("  # unbound-fallback", "True")}
+    optional.write(files).assert_as_marked()
+
+
+def test_one_covered_caller_does_not_cover_a_name_that_is_never_tested(optional):
+    optional.write(
+        {
+            "gemm.py": """
+                try:
+                    import kit
+                except ImportError:  # unbound-fallback
+                    pass
+                def gemm(x):
+                    return kit.attend(x)
+                def forward(x):
+                    return gemm(x)
+                def backward(x, version):
+                    if version > 2:
+                        return gemm(x)
+            """
+        }
+    ).assert_as_marked()
