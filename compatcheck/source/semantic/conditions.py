@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
-from compatcheck.model.guards import IMPORT_ERRORS
+from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS
 from compatcheck.source.facts import Slice
 from compatcheck.source.project.standard_library import is_standard
 from compatcheck.source.semantic.blocks import (
@@ -119,7 +119,7 @@ class Conditions:
         return UNDECIDABLE if is_environmental(self._all(requirement.requirements)) else ALWAYS
 
     def _outcome(self, attempt: Attempt, succeeded: bool) -> Clauses:
-        if not self._relevance.decides_presence(attempt):
+        if not self._relevance.decides_presence(attempt) or (not succeeded and _only_reports_errors(attempt)):
             return only(f"try at {attempt.node.lineno}", succeeded)
         if attempt.imports and not attempt.has_use and all(is_standard(module) for module, _ in attempt.imports):
             return only(success_program(attempt.imports), succeeded)
@@ -178,3 +178,12 @@ class Conditions:
             # The text tells one test that can't stand alone from another, so that its two branches still add up.
             self._of_atom[node] = text if code is None else code if code.value else code._replace(statements=text)
         return self._of_atom[node]
+
+
+def _only_reports_errors(attempt: Attempt) -> bool:
+    """A catch-all that always raises is no fallback for another release: any error at run time leads to it."""
+    handlers: list[ast.ExceptHandler] = getattr(attempt.node, "handlers", [])
+    if len(handlers) != 1 or attempt.imports or not attempt.catches <= BROAD_ERRORS:
+        return False
+    leaves = any(isinstance(node, (ast.Return, ast.Continue, ast.Break)) for node in ast.walk(handlers[0]))
+    return isinstance(handlers[0].body[-1], ast.Raise) and not leaves

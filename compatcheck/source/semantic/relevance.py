@@ -115,7 +115,7 @@ class RelevanceFinder:
     def _call(self, node: ast.Call, block: Block) -> Relevance:
         name = last_name(node)
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        if name in INSPECTING_CALLS or (name == "getattr" and len(arguments) == 3):
+        if name in INSPECTING_CALLS or (name == "getattr" and len(arguments) == 3 and not _reads_a_setting(arguments)):
             subject = self._chains.follow(arguments[0], block) if arguments else None
             if subject and (not subject.is_standard or not subject.dotted.startswith("sys.std")):
                 return Relevance.ENVIRONMENT
@@ -238,3 +238,8 @@ def _compares_a_version(node: ast.Compare) -> bool:
     sides = [node.left, *node.comparators]
     names = (dotted_name(side.value if isinstance(side, ast.Subscript) else side) for side in sides)
     return any(map(names_a_version, names)) and not any(map(is_none, sides))
+
+
+def _reads_a_setting(arguments: Sequence[ast.expr]) -> bool:
+    """As in `getattr(settings, "STRICT", True)`. A false default may stand for a setting that a release lacks."""
+    return last_name(arguments[0]) == "settings" and bool(getattr(arguments[2], "value", False))
