@@ -15,6 +15,7 @@ from compatcheck.evaluate.domain.objects import (
     Instance,
     Keywords,
     Module,
+    Namespace,
     Native,
     RaisedError,
 )
@@ -99,6 +100,7 @@ __all__ = [
     "Location",
     "Machine",
     "Module",
+    "Namespace",
     "Native",
     "Operand",
     "RaisedError",

@@ -12,7 +12,7 @@ from compatcheck.model.wheel import Wheel
 from compatcheck.support.records import Record
 from compatcheck.veto.files import bytes_of, sources_of
 from compatcheck.veto.model import AbsentName, Relation, Trace, Traces
-from compatcheck.veto.traces import find_subclasses, find_traces
+from compatcheck.veto.traces import find_setter_call, find_subclasses, find_traces
 
 SMALL_LIBRARY = 512 << 10  # bytes of source; a larger wheel that doesn't require a library is not an add-on to it
 _UNUSED_NAME = "no_library_has_this_name"
@@ -41,6 +41,8 @@ def with_vetoes(
     }
     subclasses = find_subclasses([failure for text, failure in failures.items() if text not in vetoed], surroundings)
     vetoed |= {text: unknown(subclasses[failure].reason) for text, failure in failures.items() if failure in subclasses}
+    calls = {text: find_setter_call(failure, surroundings) for text, failure in failures.items() if text not in vetoed}
+    vetoed |= {text: unknown(trace.reason) for text, trace in calls.items() if trace}
     return {**answers, **vetoed}
 
 

@@ -202,6 +202,16 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Setter:
+    """A method that gives its object the attributes which its caller names."""
+
+    library: str  # the top-level module that defines it
+    method: str
+    parameter: str  # that holds the name, or `**` where the keywords are the names
+    position: int = 0  # of that parameter, after `self`
+
+
+@dataclass(frozen=True)
 class Failure:
     """The proof that a query fails."""
 
@@ -219,6 +229,7 @@ class Failure:
     ] = ()  # for BROKEN, from the imported module down to the failing line; for OVERRIDE, the call
     reads: tuple[str, ...] = ()  # what the proof looked at that another import may patch, as in `Answer.patches`
     overridable: str = ""  # the member at fault, as `module.Class.name`, where the value may be of a subclass
+    setters: tuple[Setter, ...] = ()  # the proof holds only if no call of one of these may give the name
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import re
 from dataclasses import replace
 
-from compatcheck.evaluate import Cause, Class, Function, Instance, RaisedError, Value, children_of, order_of
+from compatcheck.evaluate import Cause, Class, Function, Instance, RaisedError, Unknown, Value, children_of, order_of
 from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
 from compatcheck.surface.calls.arguments import Rejection
 from compatcheck.surface.checks.overrides import RejectedCall
-from compatcheck.surface.classes import members
+from compatcheck.surface.classes import members, openness
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.site import relative
+from compatcheck.surface.sources import module_of
 from compatcheck.surface.spelling import closest
 from compatcheck.surface.subjects import Callee, Typed, class_behind
 
@@ -90,6 +91,7 @@ def of_member(library: Library, query: Query, step: int, owner: Value) -> Failur
         distribution,
         cls.names.label,
         offers=offers,
+        setters=openness.setters_of(library, cls) if isinstance(owner, Typed) else (),
     )
 
 
@@ -121,18 +123,20 @@ def of_call(library: Library, query: Query, callee: Value, rejection: Rejection)
     function = (callee.declared or library.machine.force(callee.target)) if isinstance(callee, Callee) else None
     if isinstance(function, Function):
         scope = function.scope
-        module, owner = scope.module, scope.cls.names.label if scope.cls else scope.module.name
+        path, owner = scope.module.path, scope.cls.names.label if scope.cls else scope.module.name
+    elif isinstance(callee, Unknown):
+        path, owner = callee.path, module_of(relative(callee.path))
     else:
         cls = class_behind(callee.receiver if isinstance(callee, Callee) else callee)
         assert cls is not None
-        module, owner = cls.module, cls.names.label
+        path, owner = cls.module.path, cls.names.label
     accepted = (keyword for keyword in rejection.accepted if keyword not in ("self", "cls"))
     return Failure(
         FailureKind.CALL,
         len(query.steps) - 1,
         query.api,
         _kinds(TypeError),
-        library.site.owner_of(module.path),
+        library.site.owner_of(path),
         owner,
         rejection.message,
         closest(rejection.keyword, accepted) if rejection.keyword else (),

@@ -1,6 +1,7 @@
 """Follows a query from its import, step by step."""
 
 import ast
+import functools
 from dataclasses import replace
 
 from compatcheck.evaluate import (
@@ -31,6 +32,7 @@ from compatcheck.model.queries import (
     CallShape,
     Deprecation,
     Failure,
+    FailureKind,
     Instantiation,
     Override,
     Query,
@@ -40,16 +42,25 @@ from compatcheck.model.queries import (
     unknown,
 )
 from compatcheck.surface import failures
-from compatcheck.surface.calls import deprecations
+from compatcheck.surface.calls import compiled, deprecations
 from compatcheck.surface.calls.arguments import bound_parameters
 from compatcheck.surface.calls.signatures import CallChecker
 from compatcheck.surface.checks import abstract, overrides
-from compatcheck.surface.classes import members, served, subclasses
+from compatcheck.surface.classes import members, served, stubbed, subclasses
 from compatcheck.surface.classes.bodies import declared_function, fields_of, methods_named
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.objects import access, protocols, results
-from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, SuperOf, Typed, class_behind
+from compatcheck.surface.subjects import (
+    UNTYPED,
+    Callee,
+    ClassOf,
+    GenericKind,
+    GenericValue,
+    SuperOf,
+    Typed,
+    class_behind,
+)
 
 _NOT_A_CLASS = unknown("it is not known to be one class")
 
@@ -106,6 +117,14 @@ class _Walk:
         if self._query.steps[position] == Step.INFERRED:
             return self.go(value, position + 1)
         subject = access.subject_of(self._library, value)
+        if (
+            isinstance(subject, GenericValue)
+            and subject.kind is GenericKind.DECORATOR
+            and self._query.steps[position][0] == "."
+        ):
+            return self.go(subject.arguments[0](), position)
+        if type(subject) is Either and (twins := stubbed.twins_in(subject)):
+            return self._of_twins(*twins, position)
         if type(subject) is Either:
             return _agreed([self.go(option, position) for option in subject.options if option is not None])
         found = self._step(subject, position)
@@ -115,6 +134,18 @@ class _Walk:
             and not (subject.is_exact or subject.derived)
         ):
             return self._unless_a_subclass_differs(subject, position, found)
+        return found
+
+    def _of_twins(self, source: Class, native: Compiled, position: int) -> Answer:
+        """The class in Python describes its compiled twin, as a stub would."""
+        found = self.go(source, position)
+        failure = found.failure or found.provisional
+        if failure and not (
+            failure.kind is FailureKind.ATTRIBUTE
+            and failure.owner == source.names.label
+            and stubbed.twin_lacks(self._library, source, native, self._query.steps[failure.step][1:])
+        ):
+            return unknown(native.reason)
         return found
 
     def _unless_a_subclass_differs(self, subject: Typed, position: int, found: Answer) -> Answer:
@@ -133,9 +164,10 @@ class _Walk:
         for subclass in subclasses.that_may_change(self._library, subject.cls, name, is_missing):
             if isinstance(subclass, Unknown):
                 return unknown(f"a subclass may have it: {subclass.reason}")
-            other = self._step(Typed(subclass, True), position)
+            other = self._step(Typed(subclass, True, annotated=subject.cls), position)
             if not (other.failure or (other.provisional and found.provisional)):
                 return unknown(f"`{subject.cls.name}` lacks it, but its subclass `{subclass.name}` may not")
+            found = _with_setters_of(other, found)
         if found.failure and not found.failure.overridable and found.failure.step <= position + bool(self._query.call):
             return replace(found, failure=replace(found.failure, overridable=f"{subject.cls.names.label}.{name}"))
         return found
@@ -155,7 +187,7 @@ class _Walk:
                 else self._of_subclass(subject, check)
             )
         if step in (Step.INSTANCE, Step.SUBCLASS, Step.MIXED, Step.SUPER):
-            return self.go(related(subject, Step(step)), position + 1)
+            return self.go(related(self._library, subject, Step(step)), position + 1)
         return self.go(protocols.taken_from(self._library, subject, step), position + 1)
 
     def _attribute(self, subject: Value, name: str, position: int) -> Answer:
@@ -244,9 +276,11 @@ class _Walk:
         return _absent(failure)
 
 
-def related(subject: Value, step: Step) -> Value:
+def related(library: Library, subject: Value, step: Step) -> Value:
     if step is Step.SUPER:
         return SuperOf(subject.instance) if isinstance(subject, ClassOf) else subject
+    if type(subject) is Compiled and step is Step.INSTANCE:
+        return compiled.instance_of(library, subject, is_exact=False)
     if type(subject) is not Class:
         return widened(subject) if isinstance(subject, Unknown) else UNTYPED
     if step is not Step.INSTANCE:
@@ -261,10 +295,17 @@ def related(subject: Value, step: Step) -> Value:
     return Typed(subject, False, maker=subject.module)
 
 
+def _with_setters_of(other: Answer, found: Answer) -> Answer:
+    if not (found.failure and other.failure and other.failure.setters):
+        return found
+    setters = tuple(dict.fromkeys([*found.failure.setters, *other.failure.setters]))
+    return replace(found, failure=replace(found.failure, setters=setters))
+
+
 def _agreed(answers: list[Answer]) -> Answer:
     """The answer where a name stands for one of several things."""
     if answers and all(found.verdict is answers[0].verdict for found in answers):
-        first = answers[0]
+        first = functools.reduce(lambda found, other: _with_setters_of(other, found), answers)
         return first if answers.count(first) == len(answers) else Answer(first.verdict, first.reason, first.failure)
     reasons = (found.reason for found in answers if found.reason)
     return unknown(next(reasons, "it depends on a condition that is only known at run time"))

@@ -20,6 +20,7 @@ class Typed(Record, frozen=True):
     derived: Step | None = None  # SUBCLASS or MIXED, where its class is the project's
     is_inferred: bool = False  # it is what a class stores in an attribute, which other code may replace
     proxy: Class | None = None  # the class of the object that stands for it
+    annotated: Class | None = None  # where it is tried as one of the subclasses that an annotation allows
 
 
 class ClassOf(Record, frozen=True):
@@ -52,6 +53,8 @@ class GenericKind(Enum):
     AWAITABLE = auto()
     CONTEXT = auto()
     ASYNC_CONTEXT = auto()
+    CALLABLE = auto()
+    DECORATOR = auto()  # `X | Callable[..., X]`, from a decorator that may be given options first
 
 
 class GenericValue(Record, frozen=True):

@@ -17,10 +17,10 @@ from compatcheck.model.queries import (
     unknown,
 )
 from compatcheck.source.facts import Use
-from compatcheck.source.objects.model import UseKind
+from compatcheck.source.objects.model import ANY_MEMBER, UseKind
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.project.object_uses import Inference
-from compatcheck.source.project.suppliers import library_of
+from compatcheck.source.project.suppliers import is_class_name, library_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
 
 _DERIVING = (Step.SUBCLASS, Step.MIXED)
@@ -48,28 +48,40 @@ class ObjectVerdicts:
         suppliers, library, steps = self._suppliers, library_of(query.module), query.steps
         if failure.kind is FailureKind.PATCH and suppliers.reads(query.api.rpartition(".")[2]):
             yield "the project reads it"
-        first = _first_object(query, failure)
+        yield suppliers.setter_call(failure.setters, failure.missing.rpartition(".")[2])
+        first, libraries = _first_object(query, failure), (library, library_of(failure.owner))
         made_by = steps[first] if 0 <= first < len(steps) else ""
         for position in range(first + 1, failure.step + 1):
             if steps[position][0] != ".":
                 continue
             name, is_missing = steps[position][1:], position == failure.step
-            yield suppliers.assignment(name, library) if is_missing else suppliers.replacement(name, path)
+            yield suppliers.assignment(name, library) if is_missing else suppliers.replacement(name, path, libraries)
             if is_missing and (made_by != RESULT or any(step[0] in "<[" for step in steps)):
                 yield suppliers.test(name)
             classes = suppliers.subclasses(name)
-            if made_by in _DERIVING and all(step in (RESULT, Step.SUPER) for step in steps[first + 1 : position]):
+            is_derived = made_by in _DERIVING and all(
+                step in (RESULT, Step.SUPER) for step in steps[first + 1 : position]
+            )
+            if is_derived:
                 classes = {bases: own for bases, own in classes.items() if not bases}  # linking searched the others
-            elif position == first + 1 and made_by == RESULT and _is_class_name(query.up_to(first - 1).api):
+            elif position == first + 1 and made_by == RESULT and is_class_name(query.up_to(first - 1).api):
                 continue
             elif is_missing:
-                classes = classes | suppliers.open_subclasses(library)
+                classes = classes | suppliers.open_subclasses(library, "__getattr__")
             else:
                 classes = {bases: own for bases, own in classes.items() if library in map(library_of, bases)}
             shared = [each for each in failure.offers if each.isidentifier()][-2:] if is_missing else [name]
             for bases, own in classes.items():
                 if not bases or not all(self._lacks_any(path, base, shared, view) for base in bases):
                     yield f"the object may be of the project's class `{own}`, which has `{name}`"
+            for bases, own in (
+                suppliers.open_subclasses(library, ANY_MEMBER).items() if is_missing and not is_derived else ()
+            ):
+                if any(self._has_all(path, base, shared, view) for base in bases):
+                    yield f"the object may be of the project's class `{own}`, which sets attributes by computed names"
+
+    def _has_all(self, path: str, base: str, names: Sequence[str], view: VersionView | None) -> bool:
+        return all(self._ask(path, f"{base} {Step.SUBCLASS} {RESULT} .{name}", view).exists for name in names)
 
     def _lacks_any(self, path: str, base: str, names: Sequence[str], view: VersionView | None) -> bool:
         """If so, it doesn't derive from the class that has them all."""
@@ -85,6 +97,10 @@ class ObjectVerdicts:
             return unknown(f"its value comes from `{failure.missing}`, which fails or exists only for type checkers")
         if reason := next(filter(None, (self._suppliers.replacement(name, path) for name in inference.holders)), ""):
             return unknown(reason)
+        if failure.kind is FailureKind.ATTRIBUTE and query.steps[failure.step - 1] == Step.SUPER:
+            name, scope = query.steps[failure.step], self._codebase.facts[path].contexts[use.context].scope
+            if scope.endswith(name) and self._suppliers.is_uncalled(name[1:]):
+                return unknown("it is absent, but nothing calls the override that uses it")
         if any(self._ask(path, text, view).verdict is not Verdict.ABSENT for text in inference.descriptors):
             return unknown("a class body assigns its value, which may be a descriptor")
         for text, first_step in inference.alternatives:
@@ -94,6 +110,8 @@ class ObjectVerdicts:
             remaining = len(query.steps) - failure.step
             if other.failure is None or not first_step <= other.failure.step <= len(steps) - remaining:
                 return unknown(other.reason or "it may be of several classes, which fail in different ways")
+            if reason := self._suppliers.setter_call(other.failure.setters, other.failure.missing.rpartition(".")[2]):
+                return unknown(reason)
         return None
 
     def _ask(self, path: str, text: str, view: VersionView | None) -> Answer:
@@ -119,10 +137,5 @@ def _first_object(query: Query, failure: Failure) -> int:
             return position
     # A module may hold an instance too. Then the class that lacks the member has another name than the code uses.
     holder = query.up_to(failure.step - 1).api if failure.step >= 0 else ""
-    is_instance = failure.kind is FailureKind.ATTRIBUTE and _is_class_name(failure.owner) and not _is_class_name(holder)
+    is_instance = failure.kind is FailureKind.ATTRIBUTE and is_class_name(failure.owner) and not is_class_name(holder)
     return failure.step - 1 if is_instance else len(query.steps)
-
-
-def _is_class_name(dotted: str) -> bool:
-    name = dotted.rpartition(".")[2].lstrip("_")
-    return name[:1].isupper() and not name.isupper()

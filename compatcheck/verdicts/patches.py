@@ -60,7 +60,7 @@ class TemporaryPatches:
         inference = self._codebase.inference(path, use)
         is_target = inference is not None and inference.kind is UseKind.MOCK_TARGET
         members = [*dropwhile(lambda step: step[0] == "." or step == Step.INFERRED, query.steps)]
-        members += (f".{name}" for name in inference.holders) if inference else ()
+        members += ("." + name.rpartition(".")[2] for name in inference.holders) if inference else ()
         for name in (*_cures(answer.failure, query), *members):
             for home, patch in self._by_name.get(name, ()):
                 if is_target and not patch.creates and _is_same(name, query):

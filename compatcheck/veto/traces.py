@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from compatcheck.model.queries import Failure, FailureKind
+from compatcheck.model.queries import Failure, FailureKind, Setter
 from compatcheck.model.wheel import Wheel
 from compatcheck.veto import declared
 from compatcheck.veto.files import bytes_of, file_of, tree_of
@@ -12,6 +12,7 @@ from compatcheck.veto.model import AbsentName, Relation, Surroundings, Trace, Tr
 from compatcheck.veto.owners import ClassOwner, ModuleOwner, Owner, class_names, is_module
 from compatcheck.veto.reads import read_in
 from compatcheck.veto.scan import traces_in
+from compatcheck.veto.setters import call_in
 from compatcheck.veto.subclasses import Hierarchy
 
 
@@ -81,6 +82,24 @@ def _in_subclasses(own: Sequence[Wheel], others: Sequence[Wheel], keys: list[str
         trace = hierarchy.trace_of(cls, member, kind != FailureKind.CALL)
         traces[key] = (trace,) if trace else ()
     return traces
+
+
+def find_setter_call(failure: Failure, surroundings: Surroundings) -> Trace | None:
+    """A call of one of the failure's setters that may give the object the name which it lacks."""
+    name = failure.missing.rpartition(".")[2]
+    for setter in failure.setters:
+        top_levels = dict.fromkeys([setter.library, failure.owner.partition(".")[0]])
+        own = [wheel for top_level in top_levels for wheel in surroundings.wheels_with(top_level)]
+        around = (pair for wheel in own for pair in surroundings.wheels_around(wheel.release.name))
+        for wheel in [*own, *(wheel for wheel, relation in around if relation is Relation.EXTENDS)]:
+            search = functools.partial(_setter_calls, wheel, wheel in own, setter)
+            if found := surroundings.searched([wheel], f"{setter} {wheel in own}", [name], search)[name]:
+                return found[0]
+    return None
+
+
+def _setter_calls(wheel: Wheel, is_own: bool, setter: Setter, names: list[str]) -> Traces:
+    return {name: tuple(filter(None, [call_in(wheel, is_own, setter, name)])) for name in names}
 
 
 def _in_wheel(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict[AbsentName, Trace]:

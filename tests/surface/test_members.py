@@ -12,7 +12,7 @@ from tests.support.surfaces import kit
         pytest.param("import elsewhere\nclass A(elsewhere.Base): ...", id="a base that isn't checked"),
         pytest.param("import elsewhere\n@elsewhere.extend\nclass A: ...", id="a decorator that isn't checked"),
         pytest.param("class A:\n    def __init__(self, **o):\n        self.__dict__.update(o)", id="__dict__"),
-        pytest.param("class A:\n    def load(self, k):\n        setattr(self, k, 1)", id="setattr"),
+        pytest.param("class A:\n    def load(self, row):\n        setattr(self, row.key, 1)", id="setattr"),
         pytest.param(
             "def fill(o, k):\n    setattr(o, k, 1)\nclass A:\n    def __init__(self):\n        fill(self, 1)",
             id="a helper",

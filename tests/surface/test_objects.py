@@ -156,6 +156,11 @@ def metaclass(body, made="super().__new__(mcs, name, bases, names)"):
         pytest.param(method("table = self.__dict__; fill(table)"), id="__dict__ handed on"),
         pytest.param(method("self.__class__ = other"), id="another class"),
         pytest.param(method("names = {'it': self}; exec(key, names)"), id="exec that reaches it"),
+        pytest.param(method("getattr(self, key, None); setattr(self, key, 1)"), id="read with a default"),
+        pytest.param(method("old = getattr(self, key); key = other; setattr(self, key, 1)"), id="read by another name"),
+        pytest.param(method("size = 1; self.__dict__.update(locals())"), id="locals that hold it"),
+        pytest.param(method("table = locals(); table[key] = 1; vars(self).update(table)"), id="locals that gain a key"),
+        pytest.param(method("for key, value in other.items(): setattr(self, key, value)"), id="the keys of some data"),
         pytest.param(metaclass("setattr(cls, name.lower(), 1)"), id="a metaclass with setattr"),
         pytest.param(
             "class M(type): ...\nmade = M('B', (), {'size': 1})\ndef A() -> M: ...", id="a metaclass's instance"
@@ -171,7 +176,8 @@ def metaclass(body, made="super().__new__(mcs, name, bases, names)"):
     ],
 )
 def test_a_write_that_may_supply_a_member(source):
-    assert kit(source).ask("kit:A () .size").verdict != "absent"
+    failure = kit(source).ask("kit:A () .size").failure
+    assert failure is None or failure.setters  # whose callers the veto searches
 
 
 @pytest.mark.parametrize(
@@ -181,6 +187,10 @@ def test_a_write_that_may_supply_a_member(source):
         method("for key in ('a', 'b'): setattr(self, key, 1)"),
         method("if hasattr(self, key): setattr(self, key, 1)"),
         method("setattr(self.flags, key, 1)"),
+        method("old = getattr(self, other[0])\n        setattr(self, other[0], 1)"),
+        method("self.__dict__.update(locals())"),
+        method("setattr(getattr(self.parts, other), key, 1)"),
+        method("table = dict(locals())\n        for key, value in table.items(): setattr(self, key, value)"),
         method("twin = A(); twin.__dict__.update(self.__dict__)"),
         method("table = self.__dict__; table['a'] = 1"),
         metaclass("cls.fields = [key for key in names.keys()]"),
@@ -188,7 +198,7 @@ def test_a_write_that_may_supply_a_member(source):
     ],
 )
 def test_a_write_that_cannot_supply_a_member(source):
-    assert kit(source).ask("kit:A () .size").verdict == "absent"
+    assert kit(source).ask("kit:A () .size").failure.setters == ()
 
 
 def test_only_subclasses_that_may_differ_count_against_the_limit():
@@ -226,3 +236,51 @@ def test_classes_are_followed_past_a_modules_proxy_and_beside_a_wrapped_function
     project.publish("kit==1.0", {"kit/__init__.py": kit})
     app = "from kit import Client\ndef f(c: Client): c.send(), c.gone  # missing-attribute\n"
     project.write({"requirements.txt": "kit==1.0", "app.py": app}).assert_as_marked()
+
+
+TYPED = """
+    from typing import Callable, Generic, TypeVar
+
+    class Group: ...
+    class Other:
+        size = 1
+    G, T = TypeVar("G"), TypeVar("T")
+    Bounded = TypeVar("Bounded", bound="Group")
+    class Box(Generic[T]): ...
+    class Picking(Generic[T]):
+        def __class_getitem__(cls, key): ...
+
+    def group(name=None) -> Group | Callable[..., Group | Bounded]: ...
+    def maker() -> Callable[[int], Group]: ...
+    def either() -> Group | Callable[..., Other]: ...
+    def bounded(kind: type[Bounded]) -> Bounded: ...
+    def free(kind: type[T]) -> T: ...
+"""
+
+
+@pytest.mark.parametrize("value", ["maker ()", "either ()", "either () ()", "free ()", "Picking [] ()"])
+def test_an_annotation_that_proves_no_absence(value):
+    assert kit(TYPED).ask(f"kit:{value} .size").verdict != "absent"
+
+
+@pytest.mark.parametrize("value", ["group ()", "group () ()", "maker () ()", "bounded ()", "Box [] ()"])
+def test_a_value_is_followed_through_callables_and_type_variables(value):
+    assert kit(TYPED).ask(f"kit:{value} .size").verdict == "absent"
+
+
+@pytest.mark.parametrize(
+    ("value", "definition", "verdict"),
+    [
+        ("A ()", "load(self, other: 'A'): self.__dict__ = other.__dict__", "unknown"),
+        ("A <instance>", "load(self, other: B): self.__dict__ = other.__dict__", "unknown"),
+        ("A <instance>", "_fill(self, target, key): setattr(target, key, 1)", "unknown"),
+        ("A <instance>", "load(self, other: 'A'): self.__dict__ = other.__dict__", "absent"),
+        ("A <instance>", "fill(self, target, key): setattr(target, key, 1)", "absent"),
+    ],
+)
+def test_an_annotated_value_may_copy_its_peers_and_fill_other_objects(value, definition, verdict):
+    assert kit(f"class B: ...\nclass A:\n    def {definition}").ask(f"kit:{value} .size").verdict == verdict
+
+
+def test_a_bound_allows_for_its_subclasses():
+    assert kit(TYPED + "    class Sized(Group):\n        size = 1").ask("kit:bounded () .size").verdict == "unknown"

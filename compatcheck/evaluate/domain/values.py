@@ -91,13 +91,14 @@ class Compiled(Unknown):
 
 
 class Binaries(Unknown):
-    """The names that a module has from these compiled modules, where nothing else is unknown about it."""
+    """The names that a module or a class has from these compiled modules, where nothing else is unknown about it."""
 
-    __slots__ = ("paths",)
+    __slots__ = ("called", "paths")
 
-    def __init__(self, reason: str, paths: tuple[str, ...]) -> None:
+    def __init__(self, reason: str, paths: tuple[str, ...], called: tuple[str, ...] = ()) -> None:
         super().__init__(reason, paths[-1])
         self.paths = paths
+        self.called = called  # their functions that the class was handed to
 
 
 class Deferred(Unknown):
@@ -243,7 +244,9 @@ def other_keys(causes: Iterable[Value]) -> Value:
         return known[0] if known else MISSING
     binaries = [cause for cause in known if type(cause) is Binaries]
     if len(binaries) == len(known):
-        return Binaries(known[-1].reason, tuple(dict.fromkeys(path for cause in binaries for path in cause.paths)))
+        paths = dict.fromkeys(path for cause in binaries for path in cause.paths)
+        called = dict.fromkeys(name for cause in binaries for name in cause.called)
+        return Binaries(known[-1].reason, tuple(paths), tuple(called))
     cause = [cause for cause in known if type(cause) is not Binaries][-1]
     if prefix := posixpath.commonprefix([cause.prefix for cause in known]):
         return Text(prefix, cause)

@@ -48,6 +48,10 @@ def call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywor
         return call(machine, callee.function, [*callee.arguments, *arguments], {**callee.keywords, **keywords})
     if type(callee) is Class:
         return _instantiate(machine, callee, arguments, keywords)
+    if type(callee) is Either and list(map(type, arguments)) == [Class] and (twins := _twins(machine, callee)):
+        # The compiled one hides the result anyway, so the other need not spend the steps of a class decorator.
+        widening.skip_call(machine, twins[0], arguments, keywords, widened(twins[1]))
+        return widening.call_unseen(machine, twins[1], arguments, keywords)
     if type(callee) is Either:
         return machine.each(callee, lambda option: call(machine, option, arguments, keywords))
     if type(callee) is Instance:
@@ -57,6 +61,14 @@ def call(machine: Machine, callee: Value, arguments: Arguments, keywords: Keywor
     if isinstance(callee, type) and issubclass(callee, BaseException):
         return Instance(callee, {"args": tuple(arguments)})
     return widening.call_unseen(machine, callee, arguments, keywords)
+
+
+def _twins(machine: Machine, callee: Either) -> tuple[Function, Compiled] | None:
+    """For a compiled function with a fallback of the same name in Python."""
+    match sorted(map(machine.force, callee.options), key=lambda option: type(option) is Compiled):
+        case [Function() as source, Compiled() as native] if source.name == native.name:
+            return source, native
+    return None
 
 
 def stand_in(machine: Machine, callee: Value) -> Value:

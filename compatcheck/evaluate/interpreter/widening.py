@@ -26,6 +26,9 @@ from compatcheck.evaluate.domain.objects import (
 )
 from compatcheck.evaluate.domain.values import (
     MISSING,
+    MORE,
+    Binaries,
+    Compiled,
     Deferred,
     External,
     Skipped,
@@ -134,6 +137,11 @@ def call_unseen(machine: Machine, callee: Value, arguments: Arguments, keywords:
     if isinstance(callee, type) or (type(callee) is External and callee.is_standard):
         is_built_in = getattr(callee, "name", "").startswith("builtins.")
         given = [value for value in given if is_built_in and type(value) is Namespace]
+    elif type(callee) is Compiled and len(given) == 1 and type(cls := given[0]) is Class:
+        known = cls.names.get(MORE)
+        if not (type(known) is Binaries and callee.path in known.paths):  # else it would count as a patch
+            machine.open_up(cls.names, Binaries(callee.reason, (callee.path,), (callee.name,)))
+        return cause
     elif type(callee) is Skipped:
         given.append(machine.running.names)  # it may reach its caller's names through a stack frame
     if given:

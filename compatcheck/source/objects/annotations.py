@@ -106,6 +106,6 @@ class AnnotationReader:
     def _alias(self, node: ast.expr, block: Block) -> tuple[ast.expr, Block] | None:
         owner = block.scope.owner_of(node.id) if isinstance(node, ast.Name) else None
         bindings = owner.bindings[last_name(node)] if owner else []
-        if len(bindings) == 1 and isinstance(bindings[0].value, (ast.Subscript, ast.BinOp)):
+        if len(bindings) == 1 and isinstance(bindings[0].value, (ast.Subscript, ast.BinOp, ast.Tuple)):
             return bindings[0].value, bindings[0].block
         return None

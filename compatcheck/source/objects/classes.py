@@ -14,7 +14,9 @@ from compatcheck.syntax.columns import Columns
 from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, spine, words_of
 
 _EMPTY_BASES = frozenset({"object", "ABC", "Generic", "Protocol"})
-_PLAIN_DECORATORS = frozenset({"final", "total_ordering", "runtime_checkable", "dataclass"})
+# These add no member that has an ordinary name.
+_PLAIN_DECORATORS = frozenset({"final", "total_ordering", "runtime_checkable", "dataclass", "implementer"})
+_FIELD_MAKERS = frozenset({"field", "Field", "ib", "attrib", "PrivateAttr"})
 _MARKING_WORDS = frozenset({"skip", "skipif", "mark", "xfail"})
 _ABSTRACT_WORDS = frozenset({"base", "abstract", "mixin"})
 
@@ -44,12 +46,16 @@ class ClassTable:
         assert isinstance(node, ast.ClassDef)
         block = self._index.blocks[node]
         bases = [each.value if isinstance(each, ast.Subscript) else each for each in node.bases]
+        empty = [each for each in bases if last_name(each) in _EMPTY_BASES and not self._is_namesake(each, block)]
         decorators = [each for each in node.decorator_list if _MARKING_WORDS.isdisjoint(words_of(_written(each)))]
         metaclasses = [each for each in node.keywords if each.arg == "metaclass" and last_name(each.value) != "ABCMeta"]
         methods = [b.value for bs in scope.bindings.values() for b in bs if isinstance(b.value, Scope)]
         methods = [method for method in methods if isinstance(method.node, FUNCTIONS)]
         members = {name: inference.of_bindings(bindings) for name, bindings in scope.bindings.items()}
-        members |= dict.fromkeys(_slots(scope), NOTHING)
+        fields = (
+            name for name, statement, around in self._annotated[scope] if around.scope is scope and _is_field(statement)
+        )
+        members |= dict.fromkeys([*_slots(scope), *fields], NOTHING)
         declared = {
             name: inference.annotations.value(statement.annotation, around)
             for name, statement, around in self._annotated[scope]
@@ -58,7 +64,7 @@ class ClassTable:
         variables += [name for name, _, around in self._annotated[scope] if around.scope is scope]
         return ClassFacts(
             name=scope.name,
-            bases=tuple(self._base(each, block) for each in bases if last_name(each) not in _EMPTY_BASES),
+            bases=tuple(self._base(each, block) for each in bases if each not in empty),
             members=members,
             declared={name: value if value > NOTHING else UNKNOWN for name, value in declared.items()},
             stored={name: inference.of_bindings(bindings) for name, bindings in self._stores[scope].items()},
@@ -69,11 +75,23 @@ class ClassTable:
             mark=self._name_mark(node),
             is_rewritten=bool(metaclasses) or any(last_name(each) not in _PLAIN_DECORATORS for each in decorators),
             is_open=is_open or not {"__getattr__", "__getattribute__"}.isdisjoint(members),
-            has_fields=bool(decorators) or any(around.scope is scope for *_, around in self._annotated[scope]),
+            has_fields=any(last_name(each) != "implementer" for each in decorators)
+            or any(around.scope is scope for *_, around in self._annotated[scope]),
             is_abstract=not _ABSTRACT_WORDS.isdisjoint(words_of(node.name))
+            or "Protocol" in map(last_name, empty)
             or any(
                 last_name(each) == "abstractmethod" for m in methods for each in getattr(m.node, "decorator_list", ())
             ),
+        )
+
+    def _is_namesake(self, base: ast.expr, block: Block) -> bool:
+        """Whether it is another `Protocol` than that of `typing`, as a network library has."""
+        value = self._inference.values.nodes[self._inference.of(base, block)]
+        return value.kind in (ValueKind.IMPORT, ValueKind.STEP, ValueKind.CLASS) and not (
+            value.text.startswith(":")
+            or "typing" in value.text
+            or "compat" in value.text
+            or self._inference.is_standard(base, block)
         )
 
     def _base(self, node: ast.expr, block: Block) -> int:
@@ -102,6 +120,12 @@ class ClassTable:
         text = self._columns.lines[line - 1]
         start = max(text.find(node.name, text.find(keyword, column - 1) + len(keyword)), column - 1) + 1
         return f"{line}:{start}:{start + len(node.name)}"
+
+
+def _is_field(statement: ast.AnnAssign) -> bool:
+    """As in `client: Client = field()`, where an instance holds what the annotation says."""
+    is_described = isinstance(statement.value, ast.Call) and last_name(statement.value) in _FIELD_MAKERS
+    return is_described and "field" not in ast.unparse(statement.annotation).lower()
 
 
 def _is_mixin(node: ast.ClassDef) -> bool:

@@ -11,7 +11,7 @@ from compatcheck.source.objects.model import ANY_MEMBER, NOTHING, SUBTYPE, UNKNO
 from compatcheck.source.objects.narrowing import RECEIVERS, Narrowing
 from compatcheck.source.objects.values import ValueTable
 from compatcheck.source.project.standard_library import is_standard
-from compatcheck.source.semantic.blocks import Binding, Block, Imported, Scope, ScopeKind, start_of
+from compatcheck.source.semantic.blocks import AttemptOutcome, Binding, Block, Imported, Scope, ScopeKind, start_of
 from compatcheck.source.semantic.chains import Chain, ChainResolver
 from compatcheck.source.semantic.index import RETURN, YIELD, SemanticIndex
 from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, is_none, last_name, split_attributes
@@ -21,6 +21,7 @@ PROPERTIES = frozenset({"property", "cached_property"})
 _KEEP_RESULT = frozenset({"staticmethod", "classmethod", "cache", "lru_cache", "override", "final", "wraps", "fixture"})
 _MANAGERS = {"contextmanager": Step.ENTER, "asynccontextmanager": Step.ASYNC_ENTER}
 _IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
+_PLACEHOLDERS = frozenset({"any", "object", "empty", "missing", "unset", "sentinel"})
 _COPIES_ITEMS = frozenset({"list", "tuple", "sorted", "reversed", "iter", "set"})
 
 
@@ -82,6 +83,8 @@ class ValueInference:
         """`block` is where the name is read, if that is known. The conditions that hold there need no record."""
         found = []
         for binding in bindings:
+            if len(bindings) > 1 and _is_placeholder(binding):
+                continue
             value = self.of_binding(binding)
             if value > NOTHING and not (block and block.is_within(binding.block)):
                 value = self.conditional(value, binding.block)
@@ -165,6 +168,8 @@ class ValueInference:
             chain = self._chains.follow(call, block)
             owner = self.of(arguments[0], block) if called == "getattr" and arguments else UNKNOWN
             return self._of_chain(chain) if chain else values.lost(owner, "`getattr`")
+        if called == "__new__" and len(arguments) == 1 and dotted_name(arguments[0]) == "cls":
+            return values.step(self.of(arguments[0], block), Step.INSTANCE)
         if called in ("copy", "deepcopy") and arguments and self.is_standard(call.func, block):
             return self.of(arguments[0], block)
         if isinstance(call.func, ast.Name) and not block.scope.owner_of(called) and called.islower():
@@ -329,3 +334,10 @@ class ValueInference:
     def is_standard(self, node: ast.expr, block: Block) -> bool:
         chain = self._chains.follow(node, block)
         return chain is not None and (chain.is_standard or chain.module == "typing_extensions")
+
+
+def _is_placeholder(binding: Binding) -> bool:
+    """As in `except ImportError: kit = Empty`. Like `None`, it is there to be tested for and not to be used."""
+    outcome = binding.block.requires
+    is_fallback = isinstance(outcome, AttemptOutcome) and not outcome.succeeded and bool(outcome.attempt.imports)
+    return is_fallback and isinstance(binding.value, ast.Name) and binding.value.id.strip("_").lower() in _PLACEHOLDERS

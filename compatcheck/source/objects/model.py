@@ -92,4 +92,7 @@ class ObjectFacts(Record, frozen=True):
     probed: tuple[str, ...] = ()  # the attributes that the file asks for with `hasattr`, or `getattr` with a default
     read: str = ""  # every attribute name that the file reads, each between spaces
     words: str = ""  # likewise, every string that could be an attribute's name
+    keywords: str = ""  # likewise, the keywords of its calls, and `name**` for each callee of unpacked ones
+    only_passed_up: tuple[str, ...] = ()  # its private methods that it reads only from `super()`
     filled: tuple[int, ...] = ()  # the values on which the file sets attributes by computed names
+    owners: dict[str, int] = field(default_factory=dict)  # what it assigns each attribute on, where that is known

@@ -25,6 +25,7 @@ class Narrowing:
         self.probed: set[str] = set()  # the attributes that the file tests for
         self.fetched: set[str] = set()  # those that it reads with `getattr`
         self.set_by_name: set[str] = set()
+        self.keywords: set[str] = set()  # as in `ObjectFacts`
         for node, _, block in (*index.references, *index.other_references):
             self._read(node, block)
         for target, binding in index.stores:
@@ -85,6 +86,8 @@ class Narrowing:
                     self._tests[dotted_name(node.value)].append(node)
                 node = node.value
             elif type(node) is ast.Call:
+                for keyword in node.keywords:
+                    self.keywords.add(keyword.arg or f"{last_name(node)}**")
                 if node.args:
                     self._read_call(node, block)
                 node = node.func

@@ -22,7 +22,7 @@ class LibraryValue(Record, frozen=True):
     steps: tuple[str, ...] = ()
     written: int = 0  # how many of the last steps are written in the use that is being followed
     contexts: tuple[tuple[str, int], ...] = ()  # by path and number, where it was bound behind a condition or a guard
-    holders: tuple[str, ...] = ()  # the attributes of the project's objects and modules that it was read from
+    holders: tuple[str, ...] = ()  # the project's variables, and attributes as `Class.name`, that it was read from
     descriptor: str = ""  # a query that must fail for the value to be what a class body assigned
 
     @property

@@ -55,7 +55,8 @@ class MemberFinder:
             else:
                 found = declared
             values += (
-                _held(each, name, name in facts.variables and (assigned != NOTHING or not is_plain)) for each in found
+                _held(each, f"{facts.name}.{name}", name in facts.variables and (assigned != NOTHING or not is_plain))
+                for each in found
             )
         if self._may_be_hidden(owner.own, holders, name):
             values.append(None)
@@ -135,8 +136,8 @@ def _is_library(value: LinkedValue) -> bool:
     return isinstance(value, (LibraryValue, LostValue, OwnInstance))
 
 
-def _held(value: LinkedValue, name: str, in_class_body: bool) -> LinkedValue:
+def _held(value: LinkedValue, holder: str, in_class_body: bool) -> LinkedValue:
     if not isinstance(value, LibraryValue):
         return value
     descriptor = f"{value.text} .__get__" if in_class_body and not value.is_named else value.descriptor
-    return replace(value, holders=(*value.holders, name), descriptor=descriptor)
+    return replace(value, holders=(*value.holders, holder), descriptor=descriptor)

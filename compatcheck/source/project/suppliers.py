@@ -3,10 +3,19 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 
+from compatcheck.model.queries import Setter
 from compatcheck.source.facts import FileFacts
-from compatcheck.source.project.linked_values import ClassId, LibraryValue, LostValue
+from compatcheck.source.objects.model import ANY_MEMBER, UNKNOWN
+from compatcheck.source.project.linked_values import (
+    ClassId,
+    LibraryValue,
+    LinkedValue,
+    LostValue,
+    OwnClass,
+    OwnInstance,
+)
 from compatcheck.source.project.objects import ObjectLinker
 
 _TEST_SUPPORT = re.compile(r"(^|[/_])(conftest|fixtures?|mocks?|tests?|testing|testutils?|unittests?)[/_.]")
@@ -28,12 +37,32 @@ class Suppliers:
             return f"the project has this name in a string, and sets computed names on an object from `{library}`"
         return ""
 
-    def replacement(self, name: str, path: str) -> str:
-        """Whether an attribute that exists may hold something else in `path`. A test changes it only for tests."""
+    def replacement(self, attribute: str, path: str, libraries: Collection[str] = ()) -> str:
+        """Whether an attribute that exists may hold something else in `path`. A test changes it only for tests.
+
+        It belongs to an object of one of `libraries`. Without those it is the project's, as in `LibraryValue.holders`.
+        """
+        holder, _, name = attribute.rpartition(".")
         for home in self._assigning.get(name, ()):
-            if not is_test_code(home, self._facts[home]) or is_test_code(path, self._facts[path]):
-                return f"{home} assigns `{name}` on some object, so it may hold something else"
+            file = self._facts[home]
+            if not is_test_code(home, file) or is_test_code(path, self._facts[path]):
+                owners = self._linker.value(home, file.objects.owners.get(name, UNKNOWN))
+                if any(self._may_be(owner, holder, libraries) for owner in owners):
+                    return f"{home} assigns `{name}` on some object, so it may hold something else"
         return ""
+
+    def _may_be(self, owner: LinkedValue, holder: str, libraries: Collection[str]) -> bool:
+        if isinstance(owner, LibraryValue):
+            is_class = owner.is_named and is_class_name(owner.text.replace(":", "."))
+            return not is_class or library_of(owner.root) in libraries
+        if not isinstance(owner, (OwnClass, OwnInstance)) or self._classes[owner.own].is_abstract:
+            return True
+        return any(
+            self._classes[each].name == holder
+            if isinstance(each, ClassId)
+            else each is None or (bool(libraries) and isinstance(each, LibraryValue))
+            for each in self._classes.family(owner.own, owner.is_exact)
+        )
 
     def test(self, name: str) -> str:
         if _MOCK_MEMBER.fullmatch(name):
@@ -47,13 +76,31 @@ class Suppliers:
         """
         return self._deriving.get(name, {})
 
-    def open_subclasses(self, library: str) -> dict[tuple[str, ...], str]:
-        """The same for the classes that derive from this library, and serve any name."""
-        found = self.subclasses("__getattr__").items()
+    def open_subclasses(self, library: str, how: str) -> dict[tuple[str, ...], str]:
+        """The same for the classes that derive from this library, and have a `__getattr__` or set computed names."""
+        found = self.subclasses(how).items()
         return {bases: name for bases, name in found if library in map(library_of, bases)}
+
+    def setter_call(self, setters: Iterable[Setter], name: str) -> str:
+        for setter in setters:
+            if setter.parameter != "**":
+                is_called = self.reads(setter.method)
+            else:
+                given = (file.objects.keywords for file in self._facts.values())
+                is_called = self._spells(name) or any(
+                    f" {name} " in each or f" {setter.method}** " in each for each in given
+                )
+            if is_called:
+                return f"the project may set it through `{setter.method}`"
+        return ""
 
     def reads(self, name: str) -> bool:
         return self._spells(name) or any(f" {name} " in file.objects.read for file in self._facts.values())
+
+    def is_uncalled(self, method: str) -> bool:
+        """Whether it is private, and only its overrides call it."""
+        files = (file.objects for file in self._facts.values() if f" {method} " in file.objects.read)
+        return all(method in file.only_passed_up for file in files) and not self._spells(method)
 
     def _spells(self, name: str) -> bool:
         return any(f" {name} " in file.objects.words for file in self._facts.values())
@@ -85,8 +132,9 @@ class Suppliers:
             order = classes.order(own)
             bases = () if None in order else tuple([each.text for each in order if isinstance(each, LibraryValue)])
             for ancestor in order if bases or None in order else ():
-                for name in classes.names_of(ancestor) if isinstance(ancestor, ClassId) else ():
-                    found[name].setdefault(bases, classes[own].name)
+                if isinstance(ancestor, ClassId):
+                    for name in (*classes.names_of(ancestor), *[ANY_MEMBER] * classes[ancestor].is_open):
+                        found[name].setdefault(bases, classes[own].name)
         return found
 
 
@@ -96,3 +144,8 @@ def is_test_code(path: str, file: FileFacts) -> bool:
 
 def library_of(query: str) -> str:
     return re.split("[ :.]", query, maxsplit=1)[0]
+
+
+def is_class_name(dotted: str) -> bool:
+    name = dotted.rpartition(".")[2].lstrip("_")
+    return name[:1].isupper() and not name.isupper()

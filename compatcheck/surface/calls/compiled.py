@@ -1,6 +1,6 @@
 """The signatures of functions without source: those in a stub, and those that a built-in type gives its subclasses.
 
-They are enough to accept a call. They never reject one, since a stub may be out of date.
+They are enough to accept a call. A stub may be out of date, so it rejects only a keyword that the binary lacks too.
 """
 
 import ast
@@ -9,15 +9,17 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, Value, order_of, read_source
+from compatcheck.evaluate import Class, Compiled, LimitError, Source, Unknown, Value, order_of, read_source, widened
 from compatcheck.model.queries import CallShape
-from compatcheck.surface.calls.arguments import Signature, bind
+from compatcheck.surface.calls.arguments import Rejection, Signature, bind
 from compatcheck.surface.calls.binding import Objection, signature_of
+from compatcheck.surface.classes import stubbed
 from compatcheck.surface.classes.standard_bases import stand_in_for
 from compatcheck.surface.library import Library
-from compatcheck.surface.modules.declarations import stub_path
+from compatcheck.surface.modules import binaries, declarations
 from compatcheck.surface.objects import annotations
-from compatcheck.syntax.nodes import last_name
+from compatcheck.surface.subjects import UNTYPED
+from compatcheck.syntax.nodes import dotted_name, last_name
 
 _MOST_BASES = 20
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -28,8 +30,8 @@ class Described(Unknown):
 
     __slots__ = ("result", "signatures")
 
-    def __init__(self, reason: str, signatures: list[Signature]) -> None:
-        super().__init__(reason)
+    def __init__(self, reason: str, signatures: list[Signature], binary: str = "") -> None:
+        super().__init__(reason, binary)
         self.signatures = signatures
         self.result: Callable[[], Value] | None = None
 
@@ -40,12 +42,42 @@ def objection(library: Library, callee: Compiled | Described, shape: CallShape) 
     else:
         stub = _stub_of(library, callee.path)
         signatures = stub.signatures(callee.name) if stub else []
-    return None if any(bind(one, shape) is None for one in signatures) else Unknown(callee.reason)
+    if any(bind(one, shape) is None for one in signatures):
+        return None
+    is_closed = bool(callee.path) and not any(one.has_more_keywords for one in signatures)
+    accepted = tuple(
+        dict.fromkeys(keyword for one in signatures for keyword in one.keywords if keyword not in ("self", "cls"))
+    )
+    for keyword in shape.keywords if is_closed and accepted else ():
+        if keyword not in accepted and binaries.lack_beside(library, [callee.path], keyword, accepted):
+            return Rejection(
+                f"{signatures[0].name}() got an unexpected keyword argument '{keyword}'", keyword, accepted
+            )
+    return Unknown(callee.reason)
+
+
+def result_of(library: Library, callee: Compiled) -> Value:
+    """An instance of a class, or what the stub says that a function returns if that is one of its own classes."""
+    if declarations.stub_class_has(library, callee, None):
+        return instance_of(library, callee, is_exact=True)
+    stub = _stub_of(library, callee.path)
+    returned = stub.returned(callee.name) if stub else ""
+    return instance_of(library, Compiled(returned, callee), is_exact=False)
+
+
+def instance_of(library: Library, cls: Compiled, is_exact: bool) -> Value:
+    found = stubbed.instance_of(library, cls, is_exact)
+    return widened(cls) if found is UNTYPED else found
+
+
+def takes_any_keyword(library: Library, cls: Compiled) -> bool:
+    stub = _stub_of(library, cls.path)
+    return stub is None or any(one.has_more_keywords for one in stub.signatures(cls.name))
 
 
 def stub_method(library: Library, cls: Compiled, name: str) -> Described:
     stub = _stub_of(library, cls.path)
-    return Described(cls.reason, stub.method(cls.name, name) if stub else [])
+    return Described(cls.reason, stub.method(cls.name, name) if stub else [], cls.path)
 
 
 def built_in_method(library: Library, cls: Class | type, name: str) -> Described | None:
@@ -90,6 +122,12 @@ class _Stub:
     def signatures(self, name: str) -> list[Signature]:
         """Those of a function, or of a class's constructor."""
         return self._overloads(None, name) or self.method(name, "__init__") or self.method(name, "__new__")
+
+    def returned(self, name: str) -> str:
+        """The one name that every overload of a function is annotated to return."""
+        nodes = (node for node in self._members[None].get(name, ()) if isinstance(node, ast.FunctionDef))
+        names = {dotted_name(getattr(self._source.definition(node), "returns", None)) for node in nodes}
+        return names.pop() if len(names) == 1 else ""
 
     def method(self, class_name: str, name: str) -> list[Signature]:
         names = [class_name]
@@ -137,9 +175,11 @@ def _less_receiver(signature: Signature) -> Signature:
 
 def _stub_of(library: Library, path: str) -> _Stub | None:
     def read() -> _Stub | None:
-        stub = stub_path(library, path)
+        # A package that only re-exports a compiled module often has the stub for both.
+        places = (declarations.stub_path(library, path), path.rpartition("/")[0] + "/__init__.pyi")
+        stub = next(filter(library.site.wheel_of, places), None)
         try:
-            return _Stub(read_source(library.machine, stub)) if library.site.wheel_of(stub) else None
+            return _Stub(read_source(library.machine, stub)) if stub else None
         except LimitError:
             return None
 

@@ -72,7 +72,7 @@ def metaclass_may_replace(library: Library, cls: Class, name: str) -> bool:
     for base in bases:
         for method in methods_with(base, name, *_FUNCTION_TESTS):
             if name in strings_in(method) or any(
-                last_name(node) in (name, *_FUNCTION_TESTS) for node in ast.walk(method)
+                getattr(node, "attr", "") == name or last_name(node) in _FUNCTION_TESTS for node in ast.walk(method)
             ):
                 return True
     return False

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from compatcheck.evaluate import (
     MISSING,
     MORE,
+    Binaries,
     Class,
+    Compiled,
     Definition,
     External,
     Function,
@@ -20,13 +22,23 @@ from compatcheck.evaluate import (
     metaclass_defines,
     order_of,
 )
-from compatcheck.surface.classes import creation, standard_bases
-from compatcheck.surface.classes.bodies import classes_of, fields_of, is_compiled, methods_named, methods_with
+from compatcheck.model.queries import Setter
+from compatcheck.surface.calls import compiled
+from compatcheck.surface.classes import creation, standard_bases, stubbed
+from compatcheck.surface.classes.bodies import (
+    classes_of,
+    fields_of,
+    is_compiled,
+    methods_named,
+    methods_with,
+    outlines_of,
+)
 from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
 from compatcheck.surface.library import Library
-from compatcheck.surface.nodes import arguments_of, is_name, receiver_of, root_name, trees_in
-from compatcheck.surface.objects import annotations
-from compatcheck.surface.subjects import Typed
+from compatcheck.surface.modules import binaries
+from compatcheck.surface.nodes import arguments_of, is_name, parameters_of, receiver_of, root_name, strings_in, trees_in
+from compatcheck.surface.objects import annotations, inference
+from compatcheck.surface.subjects import Typed, class_behind
 from compatcheck.syntax.nodes import dotted_name, last_name, walk
 
 # Handing a class to one of these doesn't change it.
@@ -45,27 +57,67 @@ def why_open(library: Library, owner: Typed | Class, name: str) -> str | None:
 def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]:
     machine = library.machine
     cls = owner.cls if isinstance(owner, Typed) else owner
-    if re.match(r"__\w+__$|_[^_]\w*__|_abc_|_is_\w*protocol", name):
+    if re.match(r"__(?!get__)\w+__$|_[^_]\w*__|_abc_|_is_\w*protocol", name):
         yield "Python itself may provide it"
     yield from _from_bases(library, cls, name, isinstance(owner, Typed))
     for base in classes_of(machine, cls):
-        yield from _from_body(library, base, name, isinstance(owner, Typed))
+        yield from _from_body(library, base, name, owner if isinstance(owner, Typed) else None)
     if isinstance(owner, Typed):
         yield from _from_creation(library, owner, name)
     for base in classes_of(machine, cls):
         yield from _from_outside(library, base, name)
+    yield from _from_binaries(library, cls, name, not isinstance(owner, Typed) or owner.is_exact or bool(owner.derived))
+
+
+def setters_of(library: Library, cls: Class) -> tuple[Setter, ...]:
+    """The methods that `why_open` leaves out, since it takes a search of their callers to judge them."""
+    found = (
+        _setter(write, method, base)
+        for base in classes_of(library.machine, cls)
+        for method in methods_with(base, *SIGNS)
+        for write in _writes(library, method)
+    )
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def _setter(write: AttributeWrite, method: Definition, cls: Class) -> Setter | None:
+    """Python calls a special method, and a decorator may call any other, where no search would show it."""
+    if not write.named_by or not is_name(write.owner, "self") or not isinstance(method, ast.FunctionDef):
+        return None
+    function = cls.names.get(method.name)
+    is_bare = type(function) is Function and not getattr(function.node, "decorator_list", None)
+    if method.name.startswith("__") or not is_bare:
+        return None
+    positional = parameters_of(method)[1:]
+    position = positional.index(write.named_by) if write.named_by in positional else len(positional)
+    return Setter(cls.module.name.partition(".")[0], method.name, write.named_by, position)
+
+
+def _from_binaries(library: Library, cls: Class, name: str, is_exact: bool) -> Iterator[str]:
+    """These come last, since they fetch large files."""
+    for base in order_of(library.machine, cls):
+        if type(base) is Compiled and not stubbed.lacks(library, base, name, is_exact):
+            yield f"a base of `{cls.name}` may have it: {base.reason}"
+        elif type(base) is Class and type(cause := base.names.get(MORE)) is Binaries:
+            # The compiled code may also take a name from the class, such as that of a field.
+            words = {*strings_in(base.node), *fields_of(base)} if base.node else {name}
+            if {name, name.strip("_")} & words or not binaries.lack_beside(library, cause.paths, name, cause.called):
+                yield f"`{base.name}` gains members at run time: {cause.reason}"
 
 
 def _from_bases(library: Library, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
     machine = library.machine
     for base in order_of(machine, cls):
         if type(base) is Class:
-            if MORE in base.names:
+            if MORE in base.names and type(base.names[MORE]) is not Binaries:
                 yield f"`{base.name}` gains members at run time: {cause_of_more(base.names).reason}"
             if not is_sure(items_of(machine, base.names.get("__slots__", ()))):
                 yield f"the slots of `{base.name}` are computed"
             if base.names.get(name, MISSING) is not MISSING or name in fields_of(base):
                 yield f"`{base.name}` declares it, and may set it at run time"
+        elif type(base) is Compiled:
+            if not stubbed.is_described(library, base) or compiled.takes_any_keyword(library, base):
+                yield f"a base of `{cls.name}` may have it: {base.reason}"
         elif isinstance(base, Unknown):
             is_enum_member = (
                 type(base) is External and base.name.startswith("enum.") and name.isupper() and not is_instance
@@ -78,7 +130,8 @@ def _from_bases(library: Library, cls: Class, name: str, is_instance: bool) -> I
         yield f"the metaclass of `{cls.name}` may add members"
 
 
-def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> Iterator[str]:
+def _from_body(library: Library, cls: Class, name: str, instance: Typed | None) -> Iterator[str]:
+    is_instance = instance is not None
     if is_instance and ("__getattr__" in cls.names or "__getattribute__" in cls.names):
         yield f"`{cls.name}` computes attributes in `__getattr__`"
     if any(_calls_given_receiver(hook, _READERS) for hook in methods_named(cls, "__init_subclass__")):
@@ -89,7 +142,11 @@ def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> It
         for write in (write for write in _writes(library, method) if write.may_set(name)):
             if write.is_computed:
                 may_set = label not in _COPYING and (
-                    _may_reach_instance(write, method, cls) if is_instance else _may_be_class(write.owner)
+                    _may_reach_instance(write, method, cls)
+                    and not _setter(write, method, cls)
+                    and not _copies_a_peer(library, write, method, cls, instance)
+                    if instance
+                    else _may_be_class(write.owner)
                 )
             else:
                 may_set = is_instance or not is_name(write.owner, "self") or has_descriptors
@@ -97,11 +154,29 @@ def _from_body(library: Library, cls: Class, name: str, is_instance: bool) -> It
                 yield f"`{cls.name}.{label}` may set it"
 
 
+def _copies_a_peer(library: Library, write: AttributeWrite, method: Definition, cls: Class, instance: Typed) -> bool:
+    """Whether the object only becomes like another that its annotation allows. Those are all searched anyway."""
+    annotated = instance.annotated or (None if instance.is_exact or instance.derived else instance.cls)
+    source = write.copied_from
+    if annotated is None or source is None or cls.scope is None:
+        return False
+    source = source.value if isinstance(source, ast.Attribute) and source.attr == "__class__" else source
+    peer = inference.LocalValues(library, cls.scope, method, Typed(cls, False)).value_of(source)
+    return isinstance(peer, (Typed, Class)) and annotated in order_of(library.machine, class_behind(peer))
+
+
 def _may_reach_instance(write: AttributeWrite, method: Definition, cls: Class) -> bool:
     """Whether a write by a computed name may give an instance of the method's own class something new."""
     receiver, owner = receiver_of(method), write.owner
     if is_name(write.copied_from, receiver) and not is_name(owner, receiver):
         return False  # another object becomes like this one
+    if (
+        isinstance(owner, ast.Call)
+        and last_name(owner) == "getattr"
+        and owner.args
+        and not is_name(owner.args[0], receiver)
+    ):
+        owner = owner.args[0] if isinstance(owner.args[0], ast.Attribute) else owner  # a part of a part
     if isinstance(owner, ast.Attribute):
         return _may_be_class(owner) or owner.attr == "__dict__"
     if not isinstance(owner, ast.Name) or owner.id in (receiver, "self") or _may_be_class(owner):
@@ -179,9 +254,25 @@ def _may_fill(library: Library, maker: Module, cls: Class, name: str) -> bool:
         is_module = isinstance(write.owner, ast.Name) and type(maker.names.get(write.owner.id)) is Module
         peers = {"self", "cls", *(_made_from(tree, {cls.name}) if isinstance(tree, Definition) else ())}
         is_copy = isinstance(write.copied_from, ast.Name) and write.copied_from.id in peers
-        if write.may_set(name) and not (is_copy or (is_module and not isinstance(tree, Definition))):
+        is_other = (is_module and not isinstance(tree, Definition)) or _fills_another(tree, write, cls)
+        is_table = dotted_name(write.owner) in _dicts_in(tree) - peers  # as `exec` is given
+        if write.may_set(name) and not (is_copy or is_other or is_table):
             return True
     return False
+
+
+def _dicts_in(tree: ast.AST) -> set[str]:
+    assignments = (node for node in walk(tree) if isinstance(node, ast.Assign) and isinstance(node.value, ast.Dict))
+    return {node.targets[0].id for node in assignments if isinstance(node.targets[0], ast.Name)}
+
+
+def _fills_another(tree: ast.AST, write: AttributeWrite, cls: Class) -> bool:
+    """Whether a public method of the class itself writes to a part of its object, or to what its caller gives it."""
+    if not isinstance(tree, ast.FunctionDef) or receiver_of(tree) != "self" or _may_reach_instance(write, tree, cls):
+        return False
+    is_own = any(node.lineno == tree.lineno for _, node in outlines_of(cls))
+    is_given = dotted_name(write.owner) in parameters_of(tree) and not tree.name.startswith("_")
+    return is_own and (is_given or dotted_name(write.owner).startswith("self."))
 
 
 def _from_creation(library: Library, owner: Typed, name: str) -> Iterator[str]:

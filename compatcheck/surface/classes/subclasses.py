@@ -9,11 +9,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from compatcheck.evaluate import Class, Definition, Source, Unknown, Value, if_there, import_quietly, order_of
+from compatcheck.surface.classes.stubbed import stands_for
 from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import arguments_of, root_name, source_trees, trees_in
 from compatcheck.surface.sources import SourceTexts, module_of
-from compatcheck.syntax.nodes import last_name, walk
+from compatcheck.syntax.nodes import last_name, reads, string_of, walk
 
 MOST_SUBCLASSES = 400  # that are found by their text
 MOST_EVALUATED = 60  # of those, the ones whose text shows that they may differ
@@ -81,14 +82,21 @@ class _Index:
                 )
                 parts = list(walk(node))
                 methods = [one for one in parts if isinstance(one, Definition)]
-                text = " ".join([*map(source.text_of, methods), *map(last_name, parts)])
+                names = (
+                    getattr(one, "name", None) or last_name(one) or string_of(one) or ""
+                    for one in parts
+                    if not reads(one) or any(word in last_name(one) for word in _SUPPLIERS)
+                )
+                text = " .".join([*map(source.text_of, methods), "", *names])
                 may_supply = any(word in text for word in _SUPPLIERS)
                 subclass = _Subclass(source.path, node.name, is_composed, may_supply, text if node.col_offset else "")
                 for name in bases:
                     self._children[name].add(subclass)
 
     def mentions(self, subclass: _Subclass, name: str) -> bool:
-        return name in subclass.text if subclass.text else self._texts.holds(subclass.member, name)
+        if subclass.text:
+            return bool(re.search(rf"""(?:[."']|\bdef\b)(?:[\s\\]|#[^\n]*+)*+{re.escape(name)}\b""", subclass.text))
+        return self._texts.holds(subclass.member, name)
 
     def stores_from_outside(self, name: str) -> bool:
         may_store = re.compile(rf"\b{re.escape(name)}(?![\w(.\[])").search
@@ -147,7 +155,9 @@ def that_may_change(library: Library, cls: Class, name: str, is_missing: bool) -
         order = order_of(library.machine, candidate)
         if type(candidate) is not Class:
             yield Unknown(f"the subclass `{one.name}` could not be followed")
-        elif candidate is not cls and (cls in order or any(type(base) is Unknown for base in order)):
+        elif candidate is not cls and (
+            cls in order or any(type(base) is Unknown or stands_for(cls, base) for base in order)
+        ):
             yield candidate
 
 

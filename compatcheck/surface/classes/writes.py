@@ -2,11 +2,13 @@
 
 import ast
 import fnmatch
+import functools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from compatcheck.surface.nodes import arguments_of, edges, is_name
-from compatcheck.syntax.nodes import last_name, walk
+from compatcheck.syntax.nodes import last_name, parameters_of, walk
 
 # Any write but a plain assignment has one of these in its text, so other functions need not be parsed.
 SIGNS = ("setattr", "__dict__", "vars", "__class__", "update_wrapper", "wraps", "exec")
@@ -16,6 +18,7 @@ READING_CALLS = frozenset(
     {"dict", "list", "set", "tuple", "sorted", "len", "iter", "str", "repr", "print", "isinstance"}
     | {"copy", "deepcopy", "update", "format", "format_map", "dumps", "iteritems", "pformat"}
 )
+_OWN_VARIABLES = ("locals()", "dict(locals())", "locals().copy()")
 _READING_NODES = (ast.Compare, ast.For, ast.comprehension, ast.FormattedValue, ast.BinOp, ast.Starred, ast.Expr)
 
 
@@ -23,6 +26,7 @@ class AttributeWrite(NamedTuple):
     owner: ast.expr | None  # None where it could be anything
     pattern: str  # the name, with `*` for each part that is computed
     copied_from: ast.expr | None = None  # the object whose attributes it copies, or the class that it assigns
+    named_by: str = ""  # the parameter that gives the name, or `**` for the function's other keywords
 
     @property
     def is_computed(self) -> bool:
@@ -39,7 +43,8 @@ def writes_in(tree: ast.AST) -> list[AttributeWrite]:
 class _Writes:
     def __init__(self, tree: ast.AST) -> None:
         self._parents = {node: parent for parent, node in edges(tree)}
-        self._is_function = isinstance(tree, (ast.FunctionDef, ast.AsyncFunctionDef))
+        self._function = tree if isinstance(tree, (ast.FunctionDef, ast.AsyncFunctionDef)) else None
+        self._is_function = self._function is not None
 
     def all(self) -> Iterator[AttributeWrite]:
         for node, parent in self._parents.items():
@@ -79,7 +84,7 @@ class _Writes:
                 if isinstance(given, ast.Dict):
                     yield from (write for key in given.keys for write in self._named(owner, key))
                 else:
-                    yield AttributeWrite(owner, ANY_NAME, _copied(given))
+                    yield from self._from_table(owner, given)
         elif (
             is_first
             and self._is_function
@@ -109,20 +114,93 @@ class _Writes:
 
     def _named(self, owner: ast.expr, key: ast.expr | None) -> list[AttributeWrite]:
         names = self._narrowed(owner, key) if isinstance(key, ast.Name) else None
-        return [AttributeWrite(owner, pattern) for pattern in ([name_pattern(key)] if names is None else names)]
+        if names is not None:
+            return [AttributeWrite(owner, pattern) for pattern in names]
+        if key is None or isinstance(key, ast.Constant):
+            return [AttributeWrite(owner, name_pattern(key))]
+        if self._was_read(owner, key):
+            return []
+        if table := self._table_behind(key):
+            return self._from_table(owner, table)
+        named_by = (
+            key.id if isinstance(key, ast.Name) and key.id in self._parameters and not self._stores[key.id] else ""
+        )
+        return [AttributeWrite(owner, name_pattern(key), named_by=named_by)]
+
+    def _was_read(self, owner: ast.expr, key: ast.expr) -> bool:
+        """Whether an earlier statement of the function would have raised if the attribute were new."""
+        if any(self._stores[node.id] for node in walk(key) if isinstance(node, ast.Name)):
+            return False
+        for statement in self._function.body if self._function else ():
+            match statement:
+                case ast.Assign(_, ast.Call(ast.Name("getattr"), [source, name])) if statement.lineno < key.lineno:
+                    if (ast.dump(source), ast.dump(name)) == (ast.dump(owner), ast.dump(key)):
+                        return True
+        return False
+
+    def _table_behind(self, key: ast.expr) -> ast.expr | None:
+        """`table`, where the key is bound by `for key, value in table.items()`."""
+        for statement in self._around(key) if isinstance(key, ast.Name) else ():
+            match statement:
+                case ast.For(ast.Tuple([ast.Name(first), _]), ast.Call(ast.Attribute(table, "items"))) if is_name(
+                    key, first
+                ):
+                    return table
+        return None
+
+    def _from_table(self, owner: ast.expr, table: ast.expr) -> list[AttributeWrite]:
+        """The writes of all the keys of a dict."""
+        if isinstance(table, ast.Name) and self._function and self._gains_no_key(table.id):
+            stores = [self._parents[node] for node in self._stores[table.id]]
+            if not stores and table.id == getattr(self._function.args.kwarg, "arg", None):
+                return [AttributeWrite(owner, ANY_NAME, named_by="**")]
+            if len(stores) == 1 and isinstance(stores[0], ast.Assign) and table.id not in self._parameters:
+                table = stores[0].value
+        if self._function and ast.unparse(table) in _OWN_VARIABLES:
+            return [
+                AttributeWrite(owner, name) for name in (*self._parameters, *filter(self._stores.get, self._stores))
+            ]
+        return [AttributeWrite(owner, ANY_NAME, _copied(table))]
+
+    def _gains_no_key(self, variable: str) -> bool:
+        for node, parent in self._parents.items():
+            if is_name(node, variable) and isinstance(getattr(node, "ctx", None), ast.Load):
+                is_stored = isinstance(getattr(parent, "ctx", None), ast.Store)
+                if is_stored or isinstance(parent, ast.Assign) or not _only_reads(parent, node):
+                    return False
+        return True
+
+    @functools.cached_property
+    def _parameters(self) -> list[str]:
+        return [each.arg for each in parameters_of(self._function.args)] if self._function else []
+
+    @functools.cached_property
+    def _stores(self) -> dict[str, list[ast.AST]]:
+        """What binds each variable, besides the function's own parameters."""
+        found: dict[str, list[ast.AST]] = defaultdict(list)
+        own = parameters_of(self._function.args) if self._function else []
+        for node in self._parents:
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                found[node.id].append(node)
+            elif isinstance(node, ast.arg) and node not in own:
+                found[node.arg].append(node)
+        return found
 
     def _narrowed(self, owner: ast.expr, key: ast.Name) -> list[str] | None:
         """The new names that a variable may hold, by the nearest test or loop around it that limits them."""
-        node: ast.AST = key
+        allowed = (_names_allowed_by(statement, owner, key.id) for statement in self._around(key))
+        return next((names for names in allowed if names is not None), None)
+
+    def _around(self, variable: ast.Name) -> Iterator[ast.If | ast.For]:
+        """The tests and loops that hold a variable, from the inside, as far as their bodies leave it alone."""
+        node: ast.AST = variable
         while parent := self._parents.get(node):
             if isinstance(parent, (ast.If, ast.For)) and node in parent.body:
                 inner = (one for statement in parent.body for one in walk(statement))
-                if any(is_name(one, key.id) and isinstance(getattr(one, "ctx", None), ast.Store) for one in inner):
-                    return None
-                if (names := _names_allowed_by(parent, owner, key.id)) is not None:
-                    return names
+                if any(is_name(one, variable.id) and isinstance(getattr(one, "ctx", None), ast.Store) for one in inner):
+                    return
+                yield parent
             node = parent
-        return None
 
 
 def _names_allowed_by(node: ast.If | ast.For, owner: ast.expr, variable: str) -> list[str] | None:

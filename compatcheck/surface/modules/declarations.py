@@ -4,7 +4,7 @@ That is never proof of absence, and counts as presence only where the code itsel
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from compatcheck.evaluate import (
@@ -24,6 +24,7 @@ from compatcheck.evaluate import (
 from compatcheck.surface.library import Library
 from compatcheck.surface.site import ROOT, relative
 from compatcheck.surface.sources import module_of
+from compatcheck.syntax.nodes import last_name
 
 _STAR_DEPTH = 3
 _STARS_READ = 16  # of more, only those whose module is named like the name
@@ -42,6 +43,7 @@ class _Table(NamedTuple):
     classes: dict[str, ast.ClassDef]
     functions: list[str]
     annotations: list[ast.AnnAssign]
+    bounds: dict[str, ast.expr]  # of its type variables
 
 
 def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -53,7 +55,7 @@ def flattened(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
-    table, name = _Table({}, [], {}, [], []), module_of(relative(path))
+    table, name = _Table({}, [], {}, [], [], {}), module_of(relative(path))
     package = name if "/__init__." in path else name.rpartition(".")[0]
     for node in flattened(statements):
         if isinstance(node, ast.ImportFrom):
@@ -71,6 +73,12 @@ def _table_of(statements: Iterable[ast.stmt], path: str) -> _Table:
                 table.functions.append(node.name)
             elif isinstance(node, ast.AnnAssign):
                 table.annotations.append(node)
+            elif (
+                isinstance(node, ast.Assign)
+                and isinstance(call := node.value, ast.Call)
+                and last_name(call) == "TypeVar"
+            ):
+                table.bounds.update({last_name(node.targets[0]): k.value for k in call.keywords if k.arg == "bound"})
             parts = [*getattr(node, "targets", ()), getattr(node, "target", node)]
             table.names.update({bound: DeclaredOrigin() for part in parts if (bound := bound_name(part))})
     return table
@@ -81,7 +89,7 @@ def _file_table(library: Library, path: str) -> _Table:
         try:
             return _table_of(read_source(library.machine, path).statements(), path)
         except LimitError:
-            return _Table({}, [], {}, [], [])
+            return _Table({}, [], {}, [], [], {})
 
     return library.remember(("declarations", path), read)
 
@@ -115,16 +123,30 @@ def annotation_at(library: Library, module: Module, line: int) -> ast.expr | Non
     return next((node.annotation for node in nodes if node.lineno == line), None)
 
 
+def bound_of(library: Library, module: Module, name: str) -> ast.expr | None:
+    """That of a type variable which the module defines."""
+    may_define = module.source is not None and "TypeVar" in module.source.text
+    return _file_table(library, module.path).bounds.get(name) if may_define else None
+
+
 def imported_names(library: Library, module: Module) -> set[str]:
     return {name for name, origin in _file_table(library, module.path).names.items() if origin.name}
 
 
+def stub_classes(library: Library, path: str) -> dict[str, ast.ClassDef]:
+    return _file_table(library, stub_path(library, path)).classes
+
+
+def stub_members(library: Library, path: str, cls: ast.ClassDef) -> Collection[str]:
+    return library.remember(cls, lambda: _table_of(cls.body, path)).names
+
+
 def stub_class_has(library: Library, cls: Compiled, member: str | None, depth: int = 8) -> bool:
     """Whether the stub of a compiled module declares a class, and in it or its bases this member."""
-    node = _file_table(library, stub_path(library, cls.path)).classes.get(cls.name)
+    node = stub_classes(library, cls.path).get(cls.name)
     if node is None or not depth:
         return False
-    if member is None or member in library.remember(node, lambda: _table_of(node.body, cls.path)).names:
+    if member is None or member in stub_members(library, cls.path, node):
         return True
     bases = [Compiled(ast.unparse(base).partition("[")[0], cls) for base in node.bases[:3]]
     return any(stub_class_has(library, base, member, depth - 1) for base in bases)

@@ -12,7 +12,9 @@ from compatcheck.evaluate import (
     Cause,
     Class,
     Compiled,
+    Deferred,
     External,
+    Function,
     Instance,
     Module,
     Native,
@@ -78,7 +80,7 @@ def _settle(library: Library, module: Module | None, name: str, look: Callable[[
         return _unless_in_doubt(library, module, name, error)
     if not may_be_missing(value):
         return value
-    if type(original := module.names.get(name)) is Class and _is_proxied(library, module):
+    if isinstance(original := module.names.get(name), (Class, Function, Deferred)) and _is_proxied(library, module):
         return original
     if origin := _declaration(library, module, name, widened(value)):
         if type(if_there(value)) is Compiled and not origin.module:

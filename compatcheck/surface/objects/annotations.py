@@ -4,7 +4,8 @@ import ast
 import collections.abc
 from functools import partial
 
-from compatcheck.evaluate import MISSING, Class, Deferred, Frame, Value, get_attribute, if_there
+from compatcheck.evaluate import MISSING, Class, Compiled, Deferred, Frame, Value, get_attribute, if_there
+from compatcheck.surface.classes import stubbed
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
 from compatcheck.surface.subjects import UNTYPED, ClassOf, GenericKind, GenericValue, Typed, class_behind, union
@@ -34,11 +35,13 @@ def described_by(library: Library, annotation: ast.expr | None, scope: Frame, re
     describe = partial(described_by, library, scope=scope, receiver=receiver)
     match node := unquoted(annotation):
         case ast.BinOp(left, ast.BitOr(), right):
-            return union(describe(side) for side in (left, right) if not _is_none(side))
+            return _one_of([describe(side) for side in (left, right) if not _is_none(side)])
         case ast.Subscript(generic, inner):
             parts, name = inner.elts if isinstance(inner, ast.Tuple) else [inner], last_name(generic)
             if name == "Union":
-                return union(describe(part) for part in parts if not _is_none(part))
+                return _one_of([describe(part) for part in parts if not _is_none(part)])
+            if name == "Callable" and parts:
+                return GenericValue(GenericKind.CALLABLE, (partial(describe, parts[-1]),))
             if name in _TRANSPARENT and parts:
                 return describe(parts[0])
             value = describe(generic)
@@ -48,7 +51,18 @@ def described_by(library: Library, annotation: ast.expr | None, scope: Frame, re
     if last_name(node) == "Self":
         return same_kind(receiver, scope)
     cls = resolve(library, node, scope)
+    if type(cls) is Compiled:
+        return stubbed.instance_of(library, cls, is_exact=False)
+    if type(cls) is not Class and isinstance(node, ast.Name):
+        cls = resolve(library, unquoted(declarations.bound_of(library, scope.module, node.id)), scope)
     return Typed(cls, False, maker=scope.module) if type(cls) is Class else UNTYPED
+
+
+def _one_of(values: list[Value]) -> Value:
+    match sorted(values, key=lambda value: isinstance(value, GenericValue)):
+        case [Typed() as made, GenericValue(GenericKind.CALLABLE, [result])] if result() == made:
+            return GenericValue(GenericKind.DECORATOR, (lambda: made,))
+    return union(values)
 
 
 def same_kind(receiver: Value, scope: Frame) -> Value:

@@ -1,11 +1,13 @@
 """What `with`, `await`, `for` and a subscript take out of a value."""
 
+import ast
 from collections.abc import Callable
 
-from compatcheck.evaluate import Value, may_be_missing, maybe
+from compatcheck.evaluate import Class, Value, may_be_missing, maybe, metaclasses_of
 from compatcheck.model.queries import Step
 from compatcheck.surface.calls import compiled
 from compatcheck.surface.classes import members
+from compatcheck.surface.classes.bodies import classes_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.objects import results
 from compatcheck.surface.subjects import UNTYPED, GenericKind, GenericValue, Typed, union
@@ -39,6 +41,8 @@ def taken_from(library: Library, subject: Value, step: str) -> Value:
         return union(taken_from(library, subject, one) for one in (Step.ITEM, Step.ITERATE))
     if isinstance(subject, GenericValue):
         return _of_generic(subject, step)
+    if type(subject) is Class and step == Step.ITEM and _is_generic(library, subject):
+        return subject
     if not isinstance(subject, Typed) or step == Step.AWAIT:
         return UNTYPED
     result = _special_result(library, subject, special_method(step))
@@ -51,6 +55,14 @@ def taken_from(library: Library, subject: Value, step: str) -> Value:
     if step == Step.ITERATE:
         return _special_result(library, result, "__next__")
     return taken_from(library, _special_result(library, result, "__anext__"), Step.AWAIT)
+
+
+def _is_generic(library: Library, cls: Class) -> bool:
+    """Whether `cls[...]` only gives it type arguments."""
+    classes = classes_of(library.machine, cls)
+    is_subscripted = any(isinstance(node, ast.Subscript) for base in classes if base.node for node in base.node.bases)
+    has_hook = any("__class_getitem__" in base.names for base in classes)
+    return is_subscripted and not has_hook and not metaclasses_of(library.machine, cls)
 
 
 def _special_result(library: Library, owner: Typed, name: str) -> Value:

@@ -3,11 +3,10 @@
 import ast
 from functools import partial
 
-from compatcheck.evaluate import Class, Compiled, Function, Unknown, Value, order_of, widened
-from compatcheck.surface.calls.compiled import Described
+from compatcheck.evaluate import MISSING, Class, Compiled, Function, Unknown, Value, order_of, widened
+from compatcheck.surface.calls import compiled
 from compatcheck.surface.calls.decorators import context_kind
 from compatcheck.surface.library import Library
-from compatcheck.surface.modules import declarations
 from compatcheck.surface.nodes import own_nodes, receiver_of, root_name
 from compatcheck.surface.objects import annotations, inference
 from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, GenericKind, GenericValue, Typed, class_behind, union
@@ -18,9 +17,11 @@ def result_of(library: Library, subject: Value) -> Value:
         return UNTYPED if type in order_of(library.machine, subject) else Typed(subject, True)
     if isinstance(subject, ClassOf):
         return UNTYPED if type in order_of(library.machine, subject.instance.cls) else subject.instance
-    if type(subject) is Compiled and declarations.stub_class_has(library, subject, None):
-        return subject
-    if isinstance(subject, Described) and subject.result:
+    if type(subject) is Compiled:
+        return compiled.result_of(library, subject)
+    if isinstance(subject, GenericValue) and subject.kind in (GenericKind.CALLABLE, GenericKind.DECORATOR):
+        return subject.arguments[0]()
+    if isinstance(subject, compiled.Described) and subject.result:
         return subject.result()
     if isinstance(subject, Callee) and subject.declared:
         # A decorator that replaces the function may change its result. Its annotation is trusted all the same.
@@ -50,9 +51,13 @@ def _returned(
 ) -> Value:
     if node.returns is None:
         return inference.LocalValues(library, function.scope, node, receiver).returned() if may_infer else UNTYPED
-    value = annotations.described_by(library, node.returns, function.scope, receiver)
-    if value is UNTYPED and _returns_own_type(node):
+    is_method = receiver is not MISSING and _returns_own_type(node)
+    if (
+        is_method
+        and type(annotations.resolve(library, annotations.unquoted(node.returns), function.scope)) is not Class
+    ):
         return annotations.same_kind(receiver, function.scope)
+    value = annotations.described_by(library, node.returns, function.scope, receiver)
     cls = class_behind(receiver)
     if isinstance(value, Typed) and cls and value.cls not in order_of(library.machine, cls) and _may_return_own(node):
         return union([value, annotations.same_kind(receiver, function.scope)])  # the annotation is not the whole truth

@@ -121,7 +121,7 @@ class Summariser(Surface):
             elif step == RESULT:
                 value = results.result_of(library, subject)
             elif step in (Step.INSTANCE, Step.SUBCLASS, Step.MIXED, Step.SUPER):
-                value = related(subject, Step(step))
+                value = related(library, subject, Step(step))
             else:
                 value = protocols.taken_from(library, subject, step)
             if may_be_missing(value) or type(subject := access.subject_of(library, value)) is Either:

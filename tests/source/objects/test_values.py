@@ -50,6 +50,23 @@ SILENT = {
     "attribute_set_from_outside": (
         "class A:\n    def a(self): self.link = kit.Client()\n    def c(self): self.link.gone\ndef f(a, b): a.link = b"
     ),
+    "attribute_set_on_its_own_class": (
+        "class A:\n    def a(self): self.wire = kit.Client()\n    def c(self): self.wire.gone\n"
+        "class B(A): ...\ndef f(b: B, x): b.wire = x"
+    ),
+    "attribute_set_through_a_protocol": (
+        "from typing import Protocol\nclass A:\n    def a(self): self.line = kit.Client()\n"
+        "    def c(self): self.line.gone\nclass P(Protocol): ...\ndef f(p: P, x): p.line = x"
+    ),
+    "namesake_of_typings_protocol": (
+        "from far import Protocol\nclass A(Protocol, kit.Queue):\n    def f(self): self.gone"
+    ),
+    "real_class_in_place_of_an_import": (
+        "class Own: gone = 1\ntry: from kit import Queue as Q\nexcept ImportError: Q = Own\ndef f(q: Q): q.gone"
+    ),
+    "private_override_that_nothing_calls": "class A(kit.Queue):\n    def _gone(self): super()._gone()",
+    "annotated_field_of_a_model": "class A(Model):\n    q: kit.Queue = kit.Queue()\n    def f(self): self.q.gone",
+    "older_api_in_a_catch_all": "try: kit.start('a')\nexcept Exception: kit.gone()",
     "descriptor": "class A:\n    name = kit.Field()\n    def f(self): self.name.upper()",
     "field_of_a_model": "class A(Model):\n    name = kit.Queue()\n    def f(self): self.name.upper()",
     "function_with_two_results": "def make(a):\n    if a: return kit.Client()\n    return a\nmake(1).gone",
@@ -80,6 +97,20 @@ FOUND = {
     "cast": "from typing import cast\ndef f(c): cast(kit.Client, c).gone" + MISSING,
     "narrowed": "def f(c):\n    if isinstance(c, kit.Client): c.gone" + MISSING,
     "failed_a_class_test": "def f(c: kit.Client, K):\n    if isinstance(c, K): return\n    c.gone" + MISSING,
+    "tuple_of_classes": "KINDS = kit.Client, kit.Queue\ndef f(c):\n    if isinstance(c, KINDS): c.gone" + MISSING,
+    "placeholder": "try: from kit import Queue as Q\nexcept ImportError: Q = object\ndef f(q: Q): q.gone" + MISSING,
+    "attribute_set_on_another_class": (
+        "class B: ...\ndef f(b: B, x): b.pipe = x\n"
+        "class A:\n    def a(self): self.pipe = kit.Client()\n    def c(self): self.pipe.gone" + MISSING
+    ),
+    "private_override_that_is_called": (
+        "class A(kit.Queue):\n    def run(self): self._gone()\n    def _gone(self): super()._gone()" + MISSING
+    ),
+    "declared_interface": "@implementer(I)\nclass A(kit.Queue):\n    def f(self): self.gone" + MISSING,
+    "behind_a_setting": "from far import settings\nif getattr(settings, 'STRICT', True): kit.gone" + MISSING,
+    "field": "@define\nclass A:\n    q: kit.Queue = field()\n    def f(self): self.q.gone" + MISSING,
+    "catch_all_that_raises": f"try: kit.start('a')\nexcept Exception:\n    kit.gone(){MISSING}\n    raise",
+    "class_variable": "class A:\n    q = kit.Queue()\n    def f(self): self.q.gone" + MISSING,
     "unrelated_subclass": "class A(kit.Queue): gone = 1\ndef f(c: kit.Client): c.gone" + MISSING,
     "keyword": "def f(c: kit.Client): c.send(1, tries=2)  # bad-call",
     "self": "class A:\n    def a(self): self.c = kit.Client()\n    def b(self): self.c.gone" + MISSING,
@@ -143,3 +174,7 @@ def test_a_member_that_the_floor_lacks_is_a_range_gap(project):
     project.publish("kit==2.0", {"kit/__init__.py": "class Client:\n    def send(self): ...\n"})
     app = "import kit\ndef f(c: kit.Client): c.send()  # range-gap\n"
     project.write({"requirements.txt": "kit>=1.0\n", "app.py": app}).assert_as_marked()
+
+
+def test_a_subclass_that_sets_computed_names_may_have_any(check):
+    check({"app": "class A(kit.Queue):\n    def put(self, key): setattr(self, key, 1)\ndef f(q: kit.Queue): q.gone"})
