@@ -99,7 +99,7 @@ def _changes(root: str, finding: Finding, unsafe: bool) -> Iterator[_Change]:
             "older releases may work where this use isn't reached; `--unsafe-fixes` raises the floor anyway"
         )
     if sites == ():
-        raise NoSafeFixError("no place was found where a warning would reach only those who set the option")
+        raise NoSafeFixError("no single place was found where a warning would reach just those who set the option")
     for site in (sites or [None]) if floor or finding.handler_fix else ():
         place = floor.declared_at if floor else (site and site.place) or finding.place
         if is_outside(place.path, root):

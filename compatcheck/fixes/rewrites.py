@@ -1,5 +1,6 @@
 """The new code for one `except` clause, `with suppress` or test of an option, made with libcst."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,15 +25,28 @@ class Speech(NamedTuple):
 
     def lines(self, indentation: str, step: str) -> list[cst.BaseStatement]:
         code = self.statement.format(", ".join(self.arguments))
-        if len(indentation + step * bool(self.condition) + code) > _LONGEST_LINE:
+        room = _LONGEST_LINE - len(indentation + step * bool(self.condition))
+        if len(code) > room:
             comma = "," * (len(self.arguments) > 1)
-            code = self.statement.format("\n" + "".join(f"{step}{each}{comma}\n" for each in self.arguments))
+            arguments = (f"\n{step}".join(_pieces(self.arguments[0], room - len(step + comma))), *self.arguments[1:])
+            code = self.statement.format("\n" + "".join(f"{step}{each}{comma}\n" for each in arguments))
         statement = cst.parse_statement(code)
         if not self.condition:
             return [statement]
         is_long = len(f"{indentation}if {self.condition}:") > _LONGEST_LINE
         header = f"if (\n{step}{self.condition}\n): pass" if is_long else f"if {self.condition}: pass"
         return [cst.parse_statement(header).with_changes(body=cst.IndentedBlock([statement], indent=step))]
+
+
+def _pieces(literal: str, width: int) -> list[str]:
+    """A string literal as several that Python joins, each as wide as allowed unless one word is wider."""
+    prefix, _, text = literal[:-1].partition('"')
+    pieces = [""]
+    for word in re.findall(r" *[^ ]+ *", text):
+        if pieces[-1] and len(f'{prefix}"{pieces[-1]}{word}"') > width:
+            pieces.append("")
+        pieces[-1] += word
+    return [f'{prefix * ("{" in piece or "}" in piece)}"{piece}"' for piece in pieces]
 
 
 def new_statement(speech: Speech, indentation: str, newline: str, step: str) -> str:

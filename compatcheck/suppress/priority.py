@@ -1,6 +1,7 @@
 """Moves findings that are true, but seldom worth acting on, to the end of a report. Their severity is unchanged."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from compatcheck.suppress.selection import in_paths
 _VENDOR_NAMES = {"vendor", "vendors", "vendored", "thirdparty", "3rdparty", "extern", "externals"}
 _LICENCE_NAMES = ("license", "licence", "copying")
 _COLLECTION_NAMES = {"models", "modelzoo", "modeling", "architectures", "pipelines", "recipes", "projects", "examples"}
+_MODELLING_FILE = re.compile(r"/([^/]+)/modeling(_\1)?\.py$")  # as in `llama/modeling_llama.py`
 _FEWEST_MODELS = 3
 
 
@@ -48,20 +50,23 @@ def _sole_models(findings: Sequence[Finding], files: Sequence[str]) -> dict[str 
     """The APIs above a floor that only one model uses. A model is one of several children of a folder like `models`."""
     gaps = [finding for finding in findings if finding.rule == "range-gap"]
     siblings: defaultdict[str, set[str]] = defaultdict(set)
+    modelled = {posixpath.dirname(path) for path in files if _MODELLING_FILE.search(path)} if gaps else set()
     for path in files if gaps else ():
-        if path.endswith(".py") and (model := _model_of(path)):
+        if path.endswith(".py") and (model := _model_of(path, modelled)):
             siblings[posixpath.dirname(model)].add(model)
     users: defaultdict[str | None, set[str]] = defaultdict(set)
     for finding in gaps:
-        users[finding.api].add(_model_of(finding.place.path))
+        users[finding.api].add(_model_of(finding.place.path, modelled))
     sole = {api: models.pop() for api, models in users.items() if len(models) == 1}
     return {api: model for api, model in sole.items() if len(siblings[posixpath.dirname(model)]) >= _FEWEST_MODELS}
 
 
-def _model_of(path: str) -> str:
-    """The folder or file directly below the innermost collection of models. Empty for shared code."""
+def _model_of(path: str, modelled: Collection[str]) -> str:
+    """A `modelled` folder, or the folder or file directly below a collection of models. Empty for shared code."""
     parts = path.split("/")
     for depth in reversed(range(1, len(parts))):
+        if (folder := "/".join(parts[:depth])) in modelled:
+            return folder
         if _name(parts[depth - 1]) in _COLLECTION_NAMES:
             return "" if parts[depth] == "__init__.py" else "/".join(parts[: depth + 1])
     return ""

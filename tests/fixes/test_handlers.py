@@ -228,3 +228,51 @@ def test_the_warning_for_an_elif_rules_out_the_earlier_branches(project, app):
     assert chain in app.read_text()
     assert "RuntimeWarning: use_hooks has no effect" in without_kit(app)
     assert without_kit(app, option=False) == "finished\n"
+
+
+def test_a_long_message_is_split_and_keeps_its_text(project, app):
+    option = "use_" + "very_" * 8 + "hooks"
+    app.write_text(GATED.replace("args.use_hooks", f"getattr(args, '{option}', 1)"))
+    project.check("--fix")
+    assert max(map(len, app.read_text().splitlines())) <= 88
+    assert f"{option} has no effect without kit.install from kit-core: ModuleNotFoundError(" in without_kit(app)
+
+
+def test_an_option_that_many_functions_test_is_left_alone(project, app):
+    flag = "try:\n    from kit import install\nexcept ImportError:\n    install = None\n"
+    text = flag + "".join(
+        f"def {name}(args):\n    if args.use_hooks and install:\n        install()\n" for name in "abcd"
+    )
+    app.write_text(text)
+    assert "no single place" in project.check("--fix").stderr
+    assert app.read_text() == text
+
+
+def test_a_fix_repeats_no_test_and_reads_a_field_plainly(project, app):
+    code = """
+        from dataclasses import dataclass
+        try:
+            from kit import install
+        except ImportError:
+            install = None
+        @dataclass
+        class Task:
+            files: tuple = ()
+            def store(self):
+                if install is None or not self.files:
+                    return
+                install(self.files)
+        class Monitor:
+            def __init__(self, contention=None):
+                self.contention = contention
+                if self.contention:
+                    try:
+                        import kit
+                    except ImportError:
+                        self.contention = False
+    """
+    app.write_text(textwrap.dedent(code))
+    project.check("--fix")
+    assert "if install is None and self.files:" in app.read_text()
+    assert app.read_text().count("warnings.warn(") == 2
+    assert "getattr" not in app.read_text()

@@ -36,3 +36,12 @@ def test_a_floor_that_only_one_model_misses_comes_last(project):
     assert "only app/models/a uses this API" in project.check("--format", "text").stdout
     project.write({"app/models/b/net.py": GAP})
     assert [each["sole_model"] for each in project.check().findings] == [None] * 3
+
+
+def test_a_model_is_also_known_by_its_modeling_file(project):
+    publish_kit(project, "1.0", "2.0")
+    models = {"app/zoo/a/modeling_a.py": "", "app/zoo/b/modeling.py": "", "app/zoo/c/modeling.py": ""}
+    project.write({"requirements.txt": "kit>=1.0\n", **models, "app/zoo/a/layers/net.py": GAP})
+    assert [each["sole_model"] for each in project.check().findings] == ["app/zoo/a"]
+    project.write({"app/zoo/modeling_utils.py": GAP})
+    assert [each["sole_model"] for each in project.check().findings] == [None] * 2

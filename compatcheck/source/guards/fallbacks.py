@@ -1,6 +1,7 @@
 """Judges each guard's fallback from all that the project shows of it."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator
 
 from compatcheck.model.findings import WarningSite
@@ -33,6 +34,8 @@ from compatcheck.source.summaries.requests import (
     reply_is_read,
     requester,
 )
+
+_MOST_WARNINGS = 3  # for one option: more would be clutter, where one check at the option's source is wanted
 
 
 def judge_fallbacks(codebase: Codebase) -> dict[GuardKey, Fallback]:
@@ -186,7 +189,9 @@ class _Judge:
             if summary.only_when_asked:
                 return None
             return (WarningSite(summary.gate, summary.gate_test),) if summary.gate and summary.gate_test else ()
-        return tuple(self._tests_of_options())
+        sites = tuple(self._tests_of_options())
+        counts = Counter(site.gate for site in sites)
+        return tuple(site for site in sites if counts[site.gate] <= _MOST_WARNINGS)
 
     def _tests_of_options(self) -> Iterator[WarningSite]:
         """The first in each function, for each option."""

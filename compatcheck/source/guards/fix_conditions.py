@@ -2,12 +2,13 @@
 
 import ast
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 
 from compatcheck.source.guards.gates import Parts, gate_among
 from compatcheck.source.guards.values import conjuncts
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import dotted_name, last_name, named_parameters
+from compatcheck.syntax.suites import assignments
 
 _PURE_FUNCTIONS = frozenset({"getattr", "hasattr", "isinstance", "bool", "len", "callable", "os.getenv"})
 _PURE_METHODS = frozenset({"get", "lower", "upper", "strip"})
@@ -31,25 +32,36 @@ def early_test(gate: str, parts: Parts, at: ast.AST, syntax: BoundTree) -> list[
     """The test of `gate` among parts that the code never evaluates without the API, in a form that can't raise."""
     for part, outcome in parts:
         if gate_among([(part, outcome)], at, syntax) == gate or last_name(part).lstrip("_") == gate.lstrip("_"):
-            safe = _defensive(part, named_parameters(syntax.scope_of(at))) if is_pure(part) else None
+            sure = {*named_parameters(syntax.scope_of(at)), *_fields(at, syntax)}
+            safe = _defensive(part, sure) if is_pure(part) else None
             return [(safe, outcome)] if safe else None
     return None
 
 
-def _defensive(part: ast.expr, parameters: Iterable[str]) -> ast.expr | None:
+def _fields(at: ast.AST, syntax: BoundTree) -> list[str]:
+    """The attributes of `self` to which the body of its class gives a value."""
+    method = syntax.scope_of(at)
+    home = syntax.parent(method) if "self" in named_parameters(method) else None
+    members = home.body if isinstance(home, ast.ClassDef) else []
+    return [f"self.{dotted_name(target)}" for member in members for target, _ in assignments(member)]
+
+
+def _defensive(part: ast.expr, sure: Container[str]) -> ast.expr | None:
     """The attribute may be set only where the library is installed, as an option of `argparse` often is."""
+    if dotted_name(part) in sure:
+        return part
     if isinstance(part, ast.Compare) and all(_is_literal(other) for other in part.comparators):
-        left, changed = _defensive(part.left, parameters), copy.copy(part)
+        left, changed = _defensive(part.left, sure), copy.copy(part)
         changed.left = left or part.left
         return changed if left else None
     if isinstance(part, ast.Attribute) and dotted_name(part):
-        owner = _defensive(part.value, parameters) if isinstance(part.value, ast.Attribute) else part.value
+        owner = _defensive(part.value, sure) if isinstance(part.value, ast.Attribute) else part.value
         return owner and ast.Call(ast.Name("getattr"), [owner, ast.Constant(part.attr), ast.Constant(None)], [])
     if isinstance(part, ast.Call):
         reads_environment = ast.unparse(part).startswith(("os.environ.get(", "os.getenv("))
         has_default = dotted_name(part.func) == "getattr" and len(part.args) == 3
-        return part if reads_environment or (has_default and dotted_name(part.args[0]) in parameters) else None
-    return part if dotted_name(part) in parameters else None
+        return part if reads_environment or (has_default and dotted_name(part.args[0]) in sure) else None
+    return None
 
 
 def _is_literal(node: ast.expr) -> bool:

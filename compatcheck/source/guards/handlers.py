@@ -24,7 +24,7 @@ from compatcheck.source.guards.losses import does_something, optional_imports, w
 from compatcheck.source.guards.lost_work import LostWork
 from compatcheck.source.guards.messages import is_loud, speaks
 from compatcheck.source.guards.statement import Statement
-from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
+from compatcheck.source.guards.values import TRUTH, conjuncts, only_answers, returned_at_once
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.syntax.nodes import dotted_name, line_of, named_parameters, names_in
 from compatcheck.syntax.suites import Suite, assignments, flattened, leaves
@@ -83,10 +83,20 @@ class HandlerReader:
         """For an option that the guard itself tests or overwrites."""
         if gate == summary.gate:
             return summary._replace(asked=True)
+        if self._is_under(parts):
+            return summary._replace(gate=gate, asked=True, only_when_asked=True)
         test = early_test(gate, parts, self.statement, self.syntax)
         return summary._replace(
             gate=gate, asked=True, only_when_asked=False, gate_test=(test and spelled(test)) or None
         )
+
+    def _is_under(self, parts: Parts) -> bool:
+        """Whether the `if` around the guard has made this very test."""
+        outer = self.syntax.parent(self.statement)
+        if not isinstance(outer, ast.If) or self.statement not in outer.body:
+            return False
+        passed = {(ast.unparse(part), outcome) for part, outcome in conjuncts(outer.test, True)}
+        return all((ast.unparse(part), outcome) in passed for part, outcome in parts)
 
     def _is_all_behind(self, gating: ast.If | None) -> bool:
         """Whether the guard is all that its gate switches on. With no gate: all that its function does."""
