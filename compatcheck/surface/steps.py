@@ -50,7 +50,7 @@ from compatcheck.surface.classes import members, served, stubbed, subclasses
 from compatcheck.surface.classes.bodies import declared_function, fields_of, methods_named
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
-from compatcheck.surface.objects import access, protocols, results
+from compatcheck.surface.objects import access, protocols, results, variables
 from compatcheck.surface.subjects import (
     UNTYPED,
     Callee,
@@ -77,11 +77,11 @@ def answer(library: Library, query: Query) -> Answer:
         return _Walk(library, query).go(value, 0)
     machine.warnings.clear()
     try:
-        value = names.imported_name(library, value, query.module, query.name)
+        named = names.imported_name(library, value, query.module, query.name)
     except RaisedError as error:
         return _from_error(library, query, AT_IMPORT, error, is_of_name=True)
     deprecation = _served_with_warning(library, AT_IMPORT, query.name)
-    return _with(deprecation, _Walk(library, query).go(value, 0))
+    return _with(deprecation, _Walk(library, query).go_from(value, query.name, named, 0))
 
 
 def _absent(failure: Failure) -> Answer:
@@ -134,6 +134,13 @@ class _Walk:
             and not (subject.is_exact or subject.derived)
         ):
             return self._unless_a_subclass_differs(subject, position, found)
+        return found
+
+    def go_from(self, owner: Value, name: str, value: Value, position: int) -> Answer:
+        """As `go`, for the value of an attribute."""
+        found = self.go(value, position)
+        if (found.failure or found.provisional) and variables.may_be_replaced(self._library, owner, name, value):
+            return unknown(f"other code of the library may put another kind of object in `{name}`")
         return found
 
     def _of_twins(self, source: Class, native: Compiled, position: int) -> Answer:
@@ -200,7 +207,7 @@ class _Walk:
         if value is MISSING:
             return _absent(failures.of_member(library, self._query, position, subject))
         deprecation = _served_with_warning(library, position, name)
-        found = self.go(value, position + 1)
+        found = self.go_from(subject, name, value, position + 1)
         if not isinstance(subject, Typed):
             return _with(deprecation, found)
         is_called = position == len(self._query.steps) - 2 and self._query.call
@@ -209,7 +216,7 @@ class _Walk:
         if (
             (found.failure or found.provisional)
             and members.is_inferred(value)
-            and subclasses.is_set_from_outside(library, subject.cls, name)
+            and subclasses.is_set_from_outside(library, subject.cls.module, name)
         ):
             return unknown(f"other code of the library may put another kind of object in `{name}`")
         return _with(members.deprecated_property(library, position, subject, name), found)

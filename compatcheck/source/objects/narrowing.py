@@ -11,6 +11,8 @@ from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.syntax.nodes import dotted_name, last_name, string_at, words_of
 
 RECEIVERS = ("self", "cls")
+# A function with such a word may give attributes to the object that it is handed, as `load_ui(path, self)` does.
+_FILLING_WORDS = frozenset({"attach", "bind", "fill", "inject", "load", "populate"})
 
 
 class Narrowing:
@@ -107,6 +109,8 @@ class Narrowing:
                 self._fills(ast.Name("self") if is_bound else subject, block)
         elif called in ("isinstance", "issubclass", "type") or "is" in words_of(called):
             self._tests[dotted_name(subject)].append(call)
+        elif not _FILLING_WORDS.isdisjoint(words_of(called)) and "self" in map(dotted_name, call.args):
+            self.open_classes.add(block.class_scope)
 
     def _fills(self, subject: ast.expr, block: Block) -> None:
         name = dotted_name(subject)

@@ -57,7 +57,7 @@ def object_facts(
             block = index.blocks[scope.node]
             fixtures[name].append(inference.conditional(inference.given_by(scope, block), block))
     given = {name: inference.values.any_of(values) for name, values in fixtures.items()}
-    filled = sorted({inference.of_unnarrowed(node, block) for node, block in narrowing.filled} - {UNKNOWN})
+    filled = sorted({inference.of_unnarrowed(node, block) for node, block in narrowing.filled})
     read = index.attributes | narrowing.probed | narrowing.fetched | {each.name or "" for each in index.imports}
     return ObjectFacts(
         uses=finder.uses(context),

@@ -40,8 +40,10 @@ class ObjectUseFinder:
             self._reference(spine(node)[start:], block)
         for call, block in index.unpacking_calls:
             self._options(call, block)
+        replaced = {dotted_name(target) for target, _ in index.stores} - {""}
         for target, binding in index.stores:
-            if isinstance(target, ast.Attribute):
+            keeps_original = isinstance(binding.value, ast.Attribute) and dotted_name(binding.value) in replaced
+            if isinstance(target, ast.Attribute) and not keeps_original:
                 self._patch(target.value, target.attr, self._columns.attribute(target), binding.block)
         for node, root, block in index.references:
             if root.id == "setattr" and isinstance(node, ast.Call) and (name := string_at(node, 1)):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from compatcheck.source.facts import FileFacts
-from compatcheck.source.objects.model import ClassFacts
+from compatcheck.source.objects.model import NOTHING, UNKNOWN, ClassFacts
 from compatcheck.source.project.linked_values import (
     ClassId,
     LibraryValue,
@@ -118,7 +118,10 @@ class OwnHierarchy:
     def may_supply(self, ancestor: Ancestor, name: str) -> bool:
         """Whether a class that is no library's may have a member that its facts don't list."""
         if isinstance(ancestor, ClassId):
-            return self[ancestor].is_open or self[ancestor].is_rewritten
+            facts = self[ancestor]
+            # A descriptor may add members that are named after it, as a field `user` adds `user_id`.
+            descriptors = (each for each in facts.variables if facts.members.get(each, UNKNOWN) > NOTHING)
+            return facts.is_open or facts.is_rewritten or any(f"_{each}_" in f"_{name}_" for each in descriptors)
         if isinstance(ancestor, StandardClass):
             built_in = getattr(builtins, ancestor.name, None)
             return built_in is None or hasattr(built_in, name)

@@ -33,8 +33,8 @@ class Suppliers:
     def assignment(self, name: str, library: str) -> str:
         if name in self._assigning:
             return "the project sets an attribute of this name on some object"
-        if library in self._filled and self._spells(name):
-            return f"the project has this name in a string, and sets computed names on an object from `{library}`"
+        if not self._filled.isdisjoint((library, None)) and self._spells(name):
+            return "the project has this name in a string, and sets computed names on an object"
         return ""
 
     def replacement(self, attribute: str, path: str, libraries: Collection[str] = ()) -> str:
@@ -106,11 +106,12 @@ class Suppliers:
         return any(f" {name} " in file.objects.words for file in self._facts.values())
 
     @functools.cached_property
-    def _filled(self) -> set[str]:
-        """The libraries on whose objects the project sets attributes by computed names."""
+    def _filled(self) -> set[str | None]:
+        """The libraries on whose objects the project sets attributes by computed names. None for an unknown object."""
         numbers = ((path, number) for path, file in self._facts.items() for number in file.objects.filled)
         values = (value for path, number in numbers for value in self._linker.value(path, number))
-        return {library_of(value.root) for value in values if isinstance(value, (LibraryValue, LostValue))}
+        foreign = (value for value in values if value is None or isinstance(value, (LibraryValue, LostValue)))
+        return {library_of(value.root) if value else None for value in foreign}
 
     @functools.cached_property
     def _assigning(self) -> dict[str, list[str]]:

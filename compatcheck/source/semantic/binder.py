@@ -184,8 +184,7 @@ class _Binder(ExpressionBinder):
         """Tests are skipped by their decorators."""
         block = inner or around
         for written in marks:
-            named = self.index.top.scope.bindings.get(written.id) if isinstance(written, ast.Name) else None
-            mark = named[-1].value if named and isinstance(named[-1].value, ast.Call) else written
+            mark = self.index.mark_behind(written)
             name = self.called(mark)
             if name in SKIPS_WHEN and (test := _skip_test(mark)):
                 block = block.child(BranchTest(test, around, not SKIPS_WHEN[name]))

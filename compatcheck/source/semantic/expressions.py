@@ -6,8 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from compatcheck.model.queries import Step, position_step
-from compatcheck.source.semantic.blocks import Binding, Block, BranchTest, Derivation, Position, ScopeKind, end_of
+from compatcheck.source.semantic.blocks import (
+    Binding,
+    Block,
+    BranchTest,
+    Demand,
+    Derivation,
+    Position,
+    ScopeKind,
+    end_of,
+)
 from compatcheck.source.semantic.index import YIELD, SemanticIndex
+from compatcheck.source.semantic.vocabulary import EXPECTS_FAILURE
 from compatcheck.syntax.nodes import last_name, parameters_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -59,7 +69,10 @@ class ExpressionBinder:
                     self.index.mentions["." + node.attr].append((node, block))
                 node = node.value
             elif type(node) is ast.Call:
-                pending += node.args
+                if node.args and type(node.args[-1]) is ast.Lambda and self.called(node) in EXPECTS_FAILURE:
+                    self.scan(block.child(Demand(node, block)), *node.args)
+                else:
+                    pending += node.args
                 for keyword in node.keywords:
                     pending.append(keyword.value)
                     if keyword.arg is None:

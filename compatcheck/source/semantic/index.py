@@ -79,6 +79,11 @@ class SemanticIndex:
             in_order, scope = in_order and scope.kind is not ScopeKind.FUNCTION, scope.parent
         return found
 
+    def mark_behind(self, decorator: ast.expr) -> ast.expr:
+        """The call behind a name such as `needs_kit` in `needs_kit = skipif(...)`; else the decorator itself."""
+        named = self.top.scope.bindings.get(decorator.id) if isinstance(decorator, ast.Name) else None
+        return named[-1].value if named and isinstance(named[-1].value, ast.Call) else decorator
+
     def may_come_from_star(self, name: str) -> bool:
         return bool(self.stars) and not hasattr(builtins, name)
 

@@ -8,7 +8,10 @@ from compatcheck.model.guards import BROAD_ERRORS, IMPORT_ERRORS
 # What a missing module, name or parameter raises.
 MISSING_API_ERRORS = IMPORT_ERRORS | BROAD_ERRORS | {"AttributeError", "TypeError", "NameError"}
 
-EXPECTS_FAILURE = frozenset({"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"})
+EXPECTS_FAILURE = frozenset(
+    {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"}
+    | {"assert_raises", "assert_raises_regex", "assert_raises_message", "expect_raises", "expect_raises_message"}
+)
 SKIPS_WHEN = {"skipif": True, "skipIf": True, "xfail": True, "skipUnless": False}
 DEMANDING_DECORATOR = re.compile(
     r"(?!requires?_(grad|auth|login|perm|role|admin|scope|http|safe|[A-Z]+$))"

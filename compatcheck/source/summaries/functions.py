@@ -115,7 +115,8 @@ class _Summariser:
             elif isinstance(node, (ast.If, ast.While)):
                 branching.append((node, block.scope))
             elif isinstance(node, DEFINITIONS):
-                for decorator in node.decorator_list:
+                marks = map(self._index.mark_behind, node.decorator_list)
+                for decorator in dict.fromkeys([*node.decorator_list, *marks]):
                     self._add_check(block.scope, decorator, start_of(node.body[0]), end_of(node))
         self._stops.sort()
         self._speeches.sort()

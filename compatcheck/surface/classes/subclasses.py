@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from compatcheck.evaluate import Class, Definition, Source, Unknown, Value, if_there, import_quietly, order_of
+from compatcheck.evaluate import Class, Definition, Module, Source, Unknown, Value, if_there, import_quietly, order_of
 from compatcheck.surface.classes.stubbed import stands_for
 from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
@@ -98,13 +98,14 @@ class _Index:
             return bool(re.search(rf"""(?:[."']|\bdef\b)(?:[\s\\]|#[^\n]*+)*+{re.escape(name)}\b""", subclass.text))
         return self._texts.holds(subclass.member, name)
 
-    def stores_from_outside(self, name: str) -> bool:
+    def stores_from_outside(self, name: str, receivers: frozenset[str]) -> bool:
         may_store = re.compile(rf"\b{re.escape(name)}(?![\w(.\[])").search
         for member in self._texts.holding(name):
             text = self._texts[member]
             for tree in trees_in(member, text, (name,)) if may_store(text) else ():
                 stores = (node for node in walk(tree) if isinstance(node, ast.Attribute) and node.attr == name)
-                if any(isinstance(node.ctx, ast.Store) and last_name(node.value) != "self" for node in stores):
+                owners = {last_name(node.value) for node in stores if isinstance(node.ctx, ast.Store)} - {"self"}
+                if owners & receivers if receivers else owners:
                     return True
         return False
 
@@ -125,19 +126,19 @@ def _names_in(bases: list[ast.expr]) -> Iterator[str]:
             yield last_name(base)
 
 
-def _index_of(library: Library, cls: Class) -> _Index:
-    return library.remember((_Index, cls.module.name.partition(".")[0]), lambda: _Index(library.all_texts(cls.module)))
+def _index_of(library: Library, module: Module) -> _Index:
+    return library.remember((_Index, module.name.partition(".")[0]), lambda: _Index(library.all_texts(module)))
 
 
-def is_set_from_outside(library: Library, cls: Class, name: str) -> bool:
-    """Whether the library assigns to an attribute of this name on anything but `self`."""
-    index = _index_of(library, cls)
-    return library.remember((index, "stores", name), partial(index.stores_from_outside, name))
+def is_set_from_outside(library: Library, home: Module, name: str, receivers: frozenset[str] = frozenset()) -> bool:
+    """Whether the library of `home` assigns to this attribute of one of `receivers`, or else of anything but `self`."""
+    index = _index_of(library, home)
+    return library.remember((index, "stores", name, receivers), partial(index.stores_from_outside, name, receivers))
 
 
 def that_may_change(library: Library, cls: Class, name: str, is_missing: bool) -> Iterator[Class | Unknown]:
     """The subclasses that may override a member or, where the class lacks it, supply it."""
-    index, found, names = _index_of(library, cls), dict[_Subclass, None](), [cls.name]
+    index, found, names = _index_of(library, cls.module), dict[_Subclass, None](), [cls.name]
     for parent in names:
         children = library.remember((index, parent), partial(index.children_of, parent))
         names += {child.name for child in children}.difference(names)

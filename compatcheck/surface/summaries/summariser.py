@@ -17,7 +17,7 @@ from compatcheck.model.queries import (
     Verdict,
     parse_check,
 )
-from compatcheck.surface.objects import access, protocols, results
+from compatcheck.surface.objects import access, protocols, results, variables
 from compatcheck.surface.steps import related
 from compatcheck.surface.subjects import UNTYPED, Callee, ClassOf, SuperOf, Typed
 from compatcheck.surface.summaries.answers import absent_name, answer_to_call, steps_of
@@ -118,6 +118,7 @@ class Summariser(Surface):
         for step in query.steps:
             if step[0] == ".":
                 value = access.attribute_of(library, subject, step[1:])
+                is_exact &= may_be_missing(value) or not variables.may_be_replaced(library, subject, step[1:], value)
             elif step == RESULT:
                 value = results.result_of(library, subject)
             elif step in (Step.INSTANCE, Step.SUBCLASS, Step.MIXED, Step.SUPER):

@@ -115,6 +115,7 @@ def test_checks_that_stand_elsewhere(optional):
         "loop": "class A:\n    def __init__(self):\n        assert all(1 for name in NEEDS if find_spec(name))\n"
         "    def go(self):\n        kit.start()\n",
         "marked": "def test_a():\n    kit.start()\npytestmark = pytest.mark.skipif(kit is None)\n",
+        "alias": "wanted = pytest.mark.skipif(kit is None)\n@wanted\ndef test_a():\n    kit.start()\n",
         "copy": "class A:\n    kit = kit\n    def __init__(self):\n        assert self.kit\n"
         "    def go(self):\n        kit.start()\n",
         "method": "class A:\n    def run(self):\n        return ON and self.go()\n"

@@ -5,6 +5,8 @@ SILENT = {
     "patch_of_what_exists": "kit.Queue.push = print",
     "patch_that_the_project_reads": "kit.gone = {}\ndef f(library): library.gone",
     "replacement_takes_more": "original = kit.command\nkit.command = print\nkit.command(1, 2)",
+    "copy_of_the_original": "kit.Queue.original = kit.Queue.push\nkit.Queue.push = print",
+    "failure_is_expected": "def test(self): self.assertRaises(TypeError, lambda: kit.start(1, tries=2))",
     "read_only_once_patched": "def f(done):\n    if done: old = kit.gone\n    kit.gone = 1",
     "patch_behind_a_probe": "if hasattr(kit, 'Reply'): print()\nelse: kit.gone = 1",
     "new_attribute_of_an_instance": "c = kit.Client()\nc.gone = 1",
