@@ -23,6 +23,7 @@ from compatcheck.source.project.object_uses import Inference
 from compatcheck.source.project.suppliers import is_class_name, library_of
 from compatcheck.verdicts.lookups import Lookup, Lookups
 
+_BUILT_IN_MEMBERS = frozenset(name for kind in (dict, list, set, str, bytes, type) for name in dir(kind))
 _DERIVING = (Step.SUBCLASS, Step.MIXED)
 
 
@@ -41,6 +42,8 @@ class ObjectVerdicts:
             return doubt
         if inference and inference.confirmation:
             return self._ask(path, inference.confirmation, view)
+        if _suggests_another_type(failure):
+            answer = unknown("a built-in type has this member, so the annotation may be wrong")
         return answer if answer.failure else self._confirmed(answer, failure, lookup, view)
 
     def _supplied(self, path: str, query: Query, failure: Failure, view: VersionView | None) -> Iterator[str]:
@@ -128,6 +131,12 @@ class ObjectVerdicts:
         search = Search(view.wheels.request, requirement, view.checked.version, None)
         nearest = self._lookups.query_cache.nearest(search, [text]).get(text)
         return proven if nearest and nearest.version else answer
+
+
+def _suggests_another_type(failure: Failure) -> bool:
+    """Working code often annotates a dict, a list or a class with what it holds or makes."""
+    name = failure.missing.rpartition(".")[2]
+    return failure.kind is FailureKind.ATTRIBUTE and bool(failure.overridable) and name in _BUILT_IN_MEMBERS
 
 
 def _first_object(query: Query, failure: Failure) -> int:

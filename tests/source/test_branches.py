@@ -47,6 +47,8 @@ NOT_TAKEN = {
     "handler": "try: kit.start\nexcept AttributeError: kit.launch",
 }
 UNDECIDABLE = {
+    "set_up": "class T:\n    def setUp(self):\n        if old(): self.skipTest('')\n    def test(self): kit.launch",
+    "class_for_another_version": f"class New:\n    def f(self): kit.launch\nIn = New if {NEW} else object",
     "own_version": "def f(self):\n    if self.version >= 2: kit.one",
     "foreign_helper": "from other import is_kit_version\nif is_kit_version('>=', '2'): kit.two",
     "demand": "def f(check_versions):\n    check_versions()\n    kit.three",

@@ -71,7 +71,9 @@ class ValueInference:
     def narrowed(self, node: ast.expr, value: int, block: Block) -> int:
         name = dotted_name(node)
         if not self._narrowing.is_in_doubt(name, block):
-            return value
+            denied = (self.annotations.value(each, block) for each in self._narrowing.denied_classes(name, block))
+            is_denied = value > NOTHING and value in denied
+            return self.values.lost(value, "a variable that is not of its annotated class") if is_denied else value
         proven = self._narrowing.proven_class(name, block)
         if proven and isinstance(node, ast.Name) and name not in RECEIVERS:
             bindings = self._index.bindings_of(node, block)

@@ -56,6 +56,12 @@ class Narrowing:
                 return True
         return False
 
+    def denied_classes(self, name: str, block: Block) -> Iterator[ast.expr]:
+        """The classes in the `isinstance` tests that the object has failed on the way here."""
+        for part, outcome in self._on_the_way(block) if name in self._tests else ():
+            if not outcome and isinstance(part, ast.Call) and part in self._tests[name]:
+                yield from getattr(part.args[-1], "elts", part.args[1:])
+
     def proven_class(self, name: str, block: Block) -> tuple[ast.expr, Block] | None:
         """The class in the nearest `isinstance` test that the object must have passed, with the test's block."""
         if name in self._changed and not self._changed[name].isdisjoint(block.scope.outwards()):

@@ -72,7 +72,7 @@ class Suppliers:
     def subclasses(self, name: str) -> dict[tuple[str, ...], str]:
         """The classes of the project that have the member, one for each set of library bases, as `Query.text`.
 
-        The set is empty where a base can't be determined.
+        The set is empty where a base can't be determined, or the class is a proxy that may stand in for any.
         """
         return self._deriving.get(name, {})
 
@@ -132,7 +132,8 @@ class Suppliers:
         for own in classes.all:
             order = classes.order(own)
             bases = () if None in order else tuple([each.text for each in order if isinstance(each, LibraryValue)])
-            for ancestor in order if bases or None in order else ():
+            is_proxy = any(isinstance(each, ClassId) and "__getattr__" in classes[each].members for each in order)
+            for ancestor in order if bases or is_proxy or None in order else ():
                 if isinstance(ancestor, ClassId):
                     for name in (*classes.names_of(ancestor), *[ANY_MEMBER] * classes[ancestor].is_open):
                         found[name].setdefault(bases, classes[own].name)

@@ -3,7 +3,7 @@
 import ast
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -33,9 +33,11 @@ from compatcheck.source.semantic.vocabulary import (
     DEMANDING_DECORATOR,
     EXPECTS_FAILURE,
     MISSING_API_ERRORS,
+    SET_UP_METHODS,
+    SKIPS,
     SKIPS_WHEN,
 )
-from compatcheck.syntax.nodes import bound_name, last_name, parameters_of, string_of
+from compatcheck.syntax.nodes import bound_name, last_name, parameters_of, string_of, walk
 from compatcheck.syntax.suites import flattened, is_exit
 
 
@@ -174,7 +176,8 @@ class _Binder(ExpressionBinder):
         self.index.wrapped.update(dict.fromkeys(node.decorator_list, node))
         start = self._marked(node.decorator_list, block, inner)
         if isinstance(node, ast.ClassDef):
-            self.suite(node.body, start)
+            skip = next(_skips_in_set_up(node), None)
+            self.suite(node.body, start.child(Demand(skip, block)) if skip else start)
         else:
             self._waiting.append((node.body, start))
         self.bind(node.name, Binding(block, node, end_of(node), inner.scope))
@@ -322,6 +325,13 @@ def _skip_test(mark: ast.expr) -> ast.expr | None:
         return None
     tests = [*mark.args, *(keyword.value for keyword in mark.keywords if keyword.arg == "condition")]
     return tests[0] if tests and string_of(tests[0]) is None else None
+
+
+def _skips_in_set_up(node: ast.ClassDef) -> Iterator[ast.Call]:
+    """Each may keep every test of the class from running."""
+    for method in node.body:
+        if getattr(method, "name", "") in SET_UP_METHODS:
+            yield from (each for each in walk(method) if isinstance(each, ast.Call) and last_name(each) in SKIPS)
 
 
 def _has_marked_cases(mark: ast.expr) -> bool:

@@ -37,7 +37,7 @@ from compatcheck.source.semantic.programs import demanded_version, success_progr
 from compatcheck.source.semantic.relevance import Relevance, RelevanceFinder
 from compatcheck.source.semantic.slices import cut
 from compatcheck.syntax.columns import Columns
-from compatcheck.syntax.nodes import dotted_name, is_none
+from compatcheck.syntax.nodes import DEFINITIONS, dotted_name, is_none
 
 MOST_CALLERS = 6
 MOST_ALIASES = 6
@@ -84,13 +84,20 @@ class Conditions:
             if block.requires is not None:
                 self._of_block[block] = extended(clauses, self._requirement(block.requires))
             elif parent and parent.scope is not block.scope:
-                self._of_block[block] = clauses + self._callers(block.scope)
+                self._of_block[block] = clauses + self._on_entry(block.scope)
         return self._of_block[innermost]
 
+    def _on_entry(self, scope: Scope) -> Clauses:
+        """A method runs only where its class is used, though the class's body runs in any case."""
+        if scope.kind is not ScopeKind.FUNCTION:
+            return ALWAYS
+        owner = scope.parent if scope.parent and scope.parent.kind is ScopeKind.CLASS else None
+        return self._callers(scope) + (self._callers(owner) if owner else ALWAYS)
+
     def _callers(self, scope: Scope) -> Clauses:
-        """A function that its file calls only behind conditions was written for those."""
+        """A function or a class that its file uses only behind conditions was written for those."""
         node = scope.node
-        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) or node.name.endswith("__"):
+        if not isinstance(node, DEFINITIONS) or node.name.endswith("__"):
             return ALWAYS
         outer = scope.parent.kind if scope.parent else None
         is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION

@@ -12,6 +12,8 @@ EXPECTS_FAILURE = frozenset(
     {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"}
     | {"assert_raises", "assert_raises_regex", "assert_raises_message", "expect_raises", "expect_raises_message"}
 )
+SET_UP_METHODS = frozenset({"setUp", "asyncSetUp", "setUpClass", "setup_method", "setup_class"})
+SKIPS = frozenset({"skip", "skipTest", "SkipTest", "importorskip"})
 SKIPS_WHEN = {"skipif": True, "skipIf": True, "xfail": True, "skipUnless": False}
 DEMANDING_DECORATOR = re.compile(
     r"(?!requires?_(grad|auth|login|perm|role|admin|scope|http|safe|[A-Z]+$))"
