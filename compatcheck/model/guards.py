@@ -109,6 +109,7 @@ class Effect(NamedTuple):
     is_whole: bool = False  # its function does nothing else
     partly: bool = False  # some of the option's work runs all the same
     warn_at: tuple[int, str] | None = None  # the line above which a fix may warn, and under which condition
+    selects: bool = False  # the flag picks the name of an implementation, by which other code then chooses
 
 
 class Risk(NamedTuple):

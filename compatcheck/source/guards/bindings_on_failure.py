@@ -39,6 +39,21 @@ def flag_of_source(name: str, source: ast.AST, wanted: ast.AST | None) -> Flag:
     return Flag(name, StandIn.REAL if is_copied_constant and is_api else value, False, is_api)
 
 
+def can_both_run(node: ast.AST, guard: ast.AST, syntax: BoundTree) -> bool:
+    """False within the guard, and in a branch that excludes it."""
+    way_to_guard = {parent: child for child, parent in syntax.lineage(guard)}
+    for child, parent in syntax.lineage(node):
+        if parent is guard:
+            return False
+        if isinstance(parent, ast.If) and parent in way_to_guard:
+            return (child in parent.body) == (way_to_guard[parent] in parent.body)
+        if isinstance(parent, TRIES) and parent in way_to_guard:
+            return isinstance(child, ast.stmt) == isinstance(way_to_guard[parent], ast.stmt)
+        if parent in way_to_guard:
+            break
+    return True
+
+
 class BindingsOnFailure:
     """`wanted` is what the `skipped` code would have bound, `given` what the handler binds, and `kept` the rest."""
 
@@ -118,17 +133,7 @@ class BindingsOnFailure:
         parent = self._syntax.parent(store)
         if isinstance(parent, ast.AnnAssign) and parent.value is None:
             return False
-        way_to_guard = {parent: child for child, parent in self._syntax.lineage(self._guard)}
-        for child, parent in self._syntax.lineage(store):
-            if parent is self._guard:
-                return False
-            if isinstance(parent, ast.If) and parent in way_to_guard:
-                return (child in parent.body) == (way_to_guard[parent] in parent.body)
-            if isinstance(parent, TRIES) and parent in way_to_guard:
-                return isinstance(child, ast.stmt) == isinstance(way_to_guard[parent], ast.stmt)
-            if parent in way_to_guard:
-                break
-        return True
+        return can_both_run(store, self._guard, self._syntax)
 
     def _is_same_import(self, first: ast.AST | None, second: ast.AST | None) -> bool:
         if not (isinstance(first, ast.alias) and isinstance(second, ast.alias)):

@@ -21,8 +21,8 @@ from compatcheck.source.guards.values import TRUTH, compared, conjuncts, joined_
 from compatcheck.source.semantic.blocks import start_of
 from compatcheck.source.semantic.bound_tree import BoundTree
 from compatcheck.support.records import Record
-from compatcheck.syntax.nodes import dotted_name, last_name, named_parameters, names_in
-from compatcheck.syntax.suites import Suite, flattened, leaves
+from compatcheck.syntax.nodes import dotted_name, last_name, named_parameters, names_in, string_of
+from compatcheck.syntax.suites import Suite, call_of, flattened, leaves
 
 _CONDITIONS_OF_A_FAST_PATH = 3  # or more, beside the flag
 
@@ -82,7 +82,8 @@ class Branches:
         if tests_type(test.whole, self._flags | self._related):
             return Effect(EffectKind.CHECK, line)
         if isinstance(user, ast.If):
-            return self._effect_of_if(user, test, joined)
+            present = user.orelse if test.leaning else user.body
+            return self._effect_of_if(user, test, joined)._replace(selects=_gives_a_name(present))
         if joined and test.decided:
             return self._overruling(test, joined)
         return Effect(EffectKind.OTHER_WAY if _has_other_value(test, user) else EffectKind.CHECK, line)
@@ -214,6 +215,15 @@ def _only_backs_out(suite: Suite) -> bool:
     """As after `if hasattr(lib, "_patched"):`, where it is the other outcome that lets the work go on."""
     first = suite[0] if suite else None
     return isinstance(first, (ast.Raise, ast.Continue)) or (isinstance(first, ast.Return) and first.value is None)
+
+
+def _gives_a_name(suite: Suite) -> bool:
+    """As `return "flash"` and `backends.append("flash")` do."""
+    if len(suite) != 1 or speaks(suite[0]):
+        return False
+    call = call_of(suite[0])
+    name = string_of(call.args[0] if call and call.args else getattr(suite[0], "value", None))
+    return name is not None and " " not in name
 
 
 def _gives_result(suite: Suite) -> bool:

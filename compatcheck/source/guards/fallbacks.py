@@ -25,6 +25,7 @@ from compatcheck.source.guards.options import is_switch
 from compatcheck.source.project.codebase import Codebase
 from compatcheck.source.summaries.calls import CallGraph
 from compatcheck.source.summaries.complaints import Complaints
+from compatcheck.source.summaries.model import BodyKind
 from compatcheck.source.summaries.requests import (
     class_in_need,
     gate_of_caller,
@@ -252,7 +253,16 @@ class _Judge:
         """Where another file tests the flag, it may be that no caller reaches the use without the API."""
         testers = {path for path, effect in self._effects if effect.kind is not EffectKind.CRASH}
         crashes = of_kind(self._effects, EffectKind.CRASH)
+        if crashes and self._may_steer_callers():
+            crashes = [
+                (path, e) for path, e in crashes if self._calls.at(path, e.line).summary.kind is not BodyKind.FUNCTION
+            ]
         return next((each for each in crashes if testers <= {each[0]} and not self._is_checked(each[1].gate)), None)
+
+    def _may_steer_callers(self) -> bool:
+        """Whether the flag picks an implementation by name, stops everyone somewhere, or has a getter for callers."""
+        has_getter = any(flag.called and not flag.is_api for flag in self._summary.flag_uses.exports)
+        return has_getter or any(e.selects or (e.kind is EffectKind.LOUD and not e.gate) for _, e in self._effects)
 
     def _weightiest_skip(self) -> tuple[str, Effect] | None:
         """Where the flag selects another implementation, what else it skips only serves the first.

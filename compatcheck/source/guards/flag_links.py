@@ -24,7 +24,7 @@ from compatcheck.source.project.symbols import Symbol
 from compatcheck.source.project.temporary_patches import TEST_MODULE
 from compatcheck.source.summaries.calls import CallGraph
 from compatcheck.source.summaries.checks import Checks
-from compatcheck.source.summaries.model import Position, Reference, ReferenceKind, enclosing
+from compatcheck.source.summaries.model import BodyKind, Position, Reference, ReferenceKind, enclosing
 
 GuardKey = tuple[str, GuardId]
 Effects = Sequence[tuple[str, Effect]]  # each with the path of its file
@@ -181,6 +181,8 @@ class _FlagLinker:
         if risks:
             flags = {risk.flag for risk in risks}
             checks = Checks(self._calls, self._guards[key], key[0], functools.partial(self._names, key), flags)
+            # A crash at import time comes first, since no caller can avoid it.
+            risks = sorted(risks, key=lambda risk: self._calls.at(path, risk.at[0]).summary.kind is BodyKind.FUNCTION)
             if risk := next((risk for risk in risks if not checks.cover(path, risk.at)), None):
                 state = "unbound" if risk.flag.value is StandIn.UNBOUND else "None"
                 loss = Loss(LossLevel.WORK, f"`{risk.flag.name}` is left {state}")

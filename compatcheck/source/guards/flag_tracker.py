@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from compatcheck.model.guards import Effect, EffectKind, Flag, FlagUses, Loss, LossLevel, Risk, StandIn
+from compatcheck.source.guards.bindings_on_failure import can_both_run
 from compatcheck.source.guards.branches import Branches, FlagTest, test_around
 from compatcheck.source.guards.crashes import fails, is_handed_an_object
 from compatcheck.source.guards.values import TRUTH, only_answers, returned_at_once
@@ -19,7 +20,7 @@ JudgedTests = dict[frozenset[str], dict[FlagTest, Effect]]  # by the names of al
 
 def _likeness(effect: Effect) -> tuple[object, ...]:
     """Of effects that are alike, the first stands for all. A fix or a caller needs its very line, though."""
-    return effect.kind, effect.gate, effect.work.level, effect.warn_at, effect.is_whole and effect.line
+    return effect.kind, effect.gate, effect.work.level, effect.warn_at, effect.selects, effect.is_whole and effect.line
 
 
 class FlagTracker:
@@ -124,9 +125,9 @@ class FlagTracker:
         return self._syntax.parent(statement) is self._syntax.scope_of(statement)
 
     def _comes_after_guard(self, use: ast.expr) -> bool:
-        """False within the guard, and before it in the same scope."""
+        """False within the guard, before it in the same scope, and in a branch that excludes it."""
         if not isinstance(self._guard, ast.stmt):
             return True
         if use.lineno < self._guard.lineno:
             return self._syntax.scope_of(use) is not self._syntax.scope_of(self._guard)
-        return use.lineno > (self._guard.end_lineno or 0)
+        return use.lineno > (self._guard.end_lineno or 0) and can_both_run(use, self._guard, self._syntax)

@@ -116,6 +116,10 @@ class Checks:
             )
             if any(self._has_sure_check(each, path) or self._answers(each, path) for each in members):
                 return True
+            loud = (each for each in self._calls.codebase.facts[path].guards if each.summary.loud)
+            own = (each for each in loud if each.site.scope.startswith(f"{summary.name}."))  # as in a validator
+            if any(self._is_subject(name) for each in own for name in each.imports):
+                return True
         for path, summary in bases:
             module = self._calls.at(path, 0)
             if any(check.first <= summary.first <= check.last for check, _ in self._checks_in(module)):

@@ -200,3 +200,64 @@ def test_one_covered_caller_does_not_cover_a_name_that_is_never_tested(optional)
             """
         }
     ).assert_as_marked()
+
+
+def test_a_validator_that_insists_on_the_library(optional):
+    code = """
+        class Tool:
+            @validator
+            def validate(cls):
+                try:
+                    import {}
+                except ImportError:
+                    raise ImportError("install it")
+            def run(self):
+                try:
+                    import kit
+                except ImportError:{}
+                    pass
+                kit.start()
+    """
+    files = {"same.py": code.format("kit", ""), "other.py": code.format("client", "  # unbound-fallback")}
+    optional.write(files).assert_as_marked()
+
+
+def test_a_flag_that_may_keep_callers_away_covers_only_functions(optional):
+    code = """
+        try:
+            import kit
+            HAS_KIT = True
+        except ImportError:{}
+            HAS_KIT = False
+        def choose(x):
+            {}
+        def attend(x):
+            return kit.attend(x)
+        {}
+    """
+    mark = "  # unbound-fallback"
+    optional.write(
+        {
+            "selects.py": code.format("", "if HAS_KIT: return 'kit'", ""),
+            "getter.py": code.format("", "return HAS_KIT", ""),
+            "insists.py": code.format("", "assert HAS_KIT", ""),
+            "unrelated.py": code.format(mark, "if HAS_KIT: x.size = 2", ""),
+            "at_import.py": code.format(mark, "if HAS_KIT: return 'kit'", "DEFAULT = kit.Tensor"),
+        }
+    ).assert_as_marked()
+
+
+def test_a_use_in_a_branch_that_excludes_the_guard(optional):
+    code = """
+        def trace_id(context):
+            if context is None:
+                try:
+                    import kit
+                    span = kit.Tensor()
+                except ImportError:
+                    pass
+            else:
+                span = context.span
+                return span.id
+    """
+    optional.write({"trace.py": code}).assert_as_marked()
