@@ -11,6 +11,7 @@ from compatcheck.source.guards.losses import (
     LossEstimator,
     does_something,
     is_clean_up,
+    only_cleans_up,
     only_tests_types,
     tests_type,
     works_anyway,
@@ -110,7 +111,8 @@ class Branches:
             return Effect(EffectKind.LOUD, line, joined or (around if is_its_gate else None))
         if overwritten := switched_off(missing, statement, self._syntax):
             return self._overruling(test, *overwritten)
-        if is_clean_up(self._syntax.scope_of(statement)) or only_tests_types(attempt, self._flags | self._related):
+        cleans_up = is_clean_up(self._syntax.scope_of(statement)) or only_cleans_up(attempt)
+        if cleans_up or only_tests_types(attempt, self._flags | self._related):
             return Effect(EffectKind.OTHER_WAY if has_other_way else EffectKind.CHECK, line)
         work = LossEstimator(self._flags | self._related).weigh(attempt, for_library=True)
         consumed = self._joined_gate(test, attempt)

@@ -210,7 +210,8 @@ class _Judge:
         line = self._guard.site.id[0]
         home = self._calls.at(self._path, line)
         if not is_about(summary.gate, self._names) and is_main_job_elsewhere(summary.gate, home, self._calls):
-            return summary._replace(asked=False, partly=True)
+            work = Loss() if summary.work.words == AS_IF_OFF else summary.work  # that loss was only the option's
+            return summary._replace(asked=False, partly=True, work=work)
         does_more = is_general(summary.gate, home, line) or other_jobs(summary.gate, home, self._calls)
         return summary._replace(partly=True) if does_more else summary
 

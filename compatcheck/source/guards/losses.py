@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from compatcheck.model.guards import Loss, LossLevel, StandIn
 from compatcheck.source.guards.messages import is_message
-from compatcheck.source.guards.values import stand_in
+from compatcheck.source.guards.values import is_idle, stand_in
 from compatcheck.source.project.standard_library import is_standard
 from compatcheck.syntax.nodes import (
     DEFINITIONS,
@@ -154,7 +154,8 @@ class LossEstimator:
         return heaviest(losses)
 
     def _lost_call(self, call: ast.Call, for_library: bool) -> Loss:
-        name, words = last_name(call), f"{quoted(call)} is skipped"
+        name = last_name(call)
+        words = f"{quoted(call.func if isinstance(call.func, ast.Call) else call)} is skipped"
         if name in IMPORTING_CALLS or name == "sleep" or self._registers_types(call):
             return Loss()
         # As `mlflow.log_params()` shows, a library's own function does work even if it is named like a message.
@@ -234,6 +235,12 @@ def _puts_back(target: ast.expr, value: ast.expr) -> bool:
 
 def is_clean_up(function: ast.AST) -> bool:
     return _UNDOES.match(getattr(function, "name", "")) is not None
+
+
+def only_cleans_up(suite: Suite) -> bool:
+    """Whether code does nothing but release or undo something, and say so."""
+    simple = [each for each in flattened(suite) if not (inner_suites(each) or is_idle(each))]
+    return bool(simple) and all(_UNDOES.match(last_name(call_of(each))) for each in simple)
 
 
 def _is_module_entry(target: ast.expr) -> bool:

@@ -186,3 +186,43 @@ def test_a_class_that_is_named_for_the_library_and_skips_its_work(optional):
             """,
         }
     ).assert_as_marked()
+
+
+def test_a_clean_up_under_an_option_loses_nothing(optional):
+    code = """
+        try:
+            import kit
+        except ImportError:{}
+            kit = None
+        def run(args):
+            if args.use_kit and kit is not None:
+                args.pool.{}()
+                print("done")
+    """
+    optional.write(
+        {"stops.py": code.format("", "shutdown"), "starts.py": code.format(MARK, "start")}
+    ).assert_as_marked()
+
+
+def test_a_call_of_a_result_is_named_by_its_first_call(required):
+    code = "try:\n    import kit\n    kit.start('hook')(print)\nexcept Exception:\n    pass\n"
+    assert required.write({"app.py": code}).check().findings[0]["message"].startswith("`kit.start()` is skipped")
+
+
+def test_a_general_option_around_a_mere_look_up_loses_nothing(required):
+    code = """
+        def find(config):
+            if config.enabled:
+                try:
+                    import kit
+                    folder = str(kit.__file__)
+                except Exception:
+                    pass
+        def watch(config):
+            if config.enabled:
+                watch_requests()
+        def count(config):
+            if config.enabled:
+                count_requests()
+    """
+    assert required.write({"app.py": code}).check().findings == []
