@@ -292,8 +292,9 @@ def related(library: Library, subject: Value, step: Step) -> Value:
         return widened(subject) if isinstance(subject, Unknown) else UNTYPED
     if step is not Step.INSTANCE:
         return ClassOf(Typed(subject, False, derived=step))
-    if not subject.bases and subject.names.keys() <= {"__module__", "__doc__"} and not fields_of(subject):
-        return Unknown(f"`{subject.name}` is empty, so other code is likely to fill its instances")
+    has_members = any(name == "__init__" or not str(name).startswith("_") for name in subject.names)
+    if not (subject.bases or has_members or fields_of(subject)):
+        return Unknown(f"`{subject.name}` has no public member, so it is a marker or other code fills its instances")
     if any(
         isinstance(method.body, list) and isinstance(method.body[-1], ast.Raise) and len(method.body) <= 2
         for method in methods_named(subject, "__init__")

@@ -47,6 +47,7 @@ NOT_TAKEN = {
     "handler": "try: kit.start\nexcept AttributeError: kit.launch",
 }
 UNDECIDABLE = {
+    "many_calls": "def helper(): kit.launch\n" + f"if {NEW}: helper()\n" * 10,
     "set_up": "class T:\n    def setUp(self):\n        if old(): self.skipTest('')\n    def test(self): kit.launch",
     "class_for_another_version": f"class New:\n    def f(self): kit.launch\nIn = New if {NEW} else object",
     "own_version": "def f(self):\n    if self.version >= 2: kit.one",

@@ -68,6 +68,8 @@ class SymbolTable:
         module, names = value.module, tuple(filter(None, [value.name, *value.attributes]))
         files = self._modules.find(path, module)
         while names and (inner := self._modules.find(path, module, names[0])) != files:
+            if files and self._binds(files[-1], names[0], seen):
+                break
             module, names, files = module + "." * (module[-1] != ".") + names[0], names[1:], inner
         if files is None:
             yield value
@@ -75,6 +77,11 @@ class SymbolTable:
             self.looked_up.add(names[0])
             yield Symbol(files[-1], names[0], names[1:])
             yield from self._imported(files[-1], names[0], names[1:], seen)
+
+    def _binds(self, package: str, name: str, seen: set[tuple[str, str]]) -> bool:
+        """A package's own name hides its submodule, as after `from .config import config`, unless it leads back."""
+        self.looked_up.add(name)
+        return package in self._facts and (package, name) not in seen and name in self.names_in(package)
 
     def _imported(
         self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]

@@ -39,7 +39,8 @@ from compatcheck.source.semantic.slices import cut
 from compatcheck.syntax.columns import Columns
 from compatcheck.syntax.nodes import DEFINITIONS, dotted_name, is_none
 
-MOST_CALLERS = 6
+MOST_CALLS = 100  # of one function in its own file
+MOST_WAYS = 6  # the different conditions of those calls
 MOST_ALIASES = 6
 
 
@@ -103,13 +104,17 @@ class Conditions:
         is_public = node.name[0] != "_" and outer is not ScopeKind.FUNCTION
         mentions = self._index.mentions.get("." * (outer is ScopeKind.CLASS) + node.name, ())
         outside = (block for _, block in mentions if scope not in block.scope.outwards())
-        callers = list(islice(outside, MOST_CALLERS + 1))
-        if (is_public and outer is ScopeKind.CLASS) or not 0 < len(callers) <= MOST_CALLERS:
+        callers = list(islice(outside, MOST_CALLS + 1))
+        if (is_public and outer is ScopeKind.CLASS) or not 0 < len(callers) <= MOST_CALLS:
             return ALWAYS
         if all(any(attempt.catches & IMPORT_ERRORS for attempt in block.attempts) for block in callers):
             return UNDECIDABLE
-        elsewhere = [UNDECIDABLE] * is_public  # another file may call it too
-        return any_of([*(self.reaching(block) for block in callers), *elsewhere])
+        ways: dict[Clauses, None] = {}
+        for block in callers:
+            ways[self.reaching(block)] = None
+            if ALWAYS in ways or len(ways) > MOST_WAYS:
+                return UNDECIDABLE if all(map(is_environmental, ways)) else ALWAYS
+        return any_of([*ways, *[UNDECIDABLE] * is_public])  # another file may call a public one too
 
     def _all(self, requirements: Iterable[Precondition]) -> Clauses:
         return all_of(map(self._requirement, requirements))

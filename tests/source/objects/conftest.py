@@ -33,6 +33,11 @@ class Client:
     def step(self, item, hint=None): ...
 
 
+class Moment:
+    @classmethod
+    def __get_schema__(cls): ...
+
+
 class Pooled(Client):
     def drain(self): ...
 

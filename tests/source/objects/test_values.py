@@ -9,6 +9,12 @@ SILENT = {
     "not_of_its_annotated_class": "def f(c: kit.Client):\n    if not isinstance(c, kit.Client): c.gone",
     "annotated_with_what_it_holds": "def f(queues: kit.Queue): queues.append(1)",
     "proxy": "class P:\n    def __getattr__(self, n): ...\n    def gone(self): ...\ndef f(c: kit.Client): c.gone()",
+    "marker": "def f(when: kit.Moment): when.year",
+    "name_that_hides_a_submodule": {
+        "app/__init__.py": "from .conf import conf",
+        "app/conf.py": "class Conf: kit = print\nconf = make(Conf)",
+        "hidden.py": "from app import conf\nconf.kit.gone",
+    },
     "assigned_elsewhere": "def tag(x): x.gone = 1\ndef f(c: kit.Client): c.gone",
     "set_by_a_computed_name": "def t(c: kit.Client, n): setattr(c, n, 1)\nK = 'gone'\ndef f(c: kit.Client): c.gone",
     "narrowed_by_a_flag": "def f(c: kit.Client, K):\n    special = isinstance(c, K)\n    if special: c.gone()",
@@ -91,6 +97,11 @@ SILENT = {
     ),
 }
 FOUND = {
+    "submodule_that_its_package_imports": {
+        "shop/__init__.py": "from . import conf",
+        "shop/conf.py": "client = kit.Client()",
+        "shown.py": f"from shop import conf\nconf.client.gone{MISSING}",
+    },
     "parameter": "def f(c: kit.Client): c.gone" + MISSING,
     "optional_string": "from typing import Optional\ndef f(c: 'Optional[kit.Client]'): c.gone" + MISSING,
     "type_checking": "if TYPE_CHECKING:\n    from kit import Client\ndef f(c: 'Client'): c.gone" + MISSING,
