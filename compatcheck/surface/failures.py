@@ -7,7 +7,7 @@ from compatcheck.evaluate import Cause, Class, Function, Instance, RaisedError, 
 from compatcheck.model.queries import AT_IMPORT, Failure, FailureKind, Link, Query
 from compatcheck.surface.calls.arguments import Rejection
 from compatcheck.surface.checks.overrides import RejectedCall
-from compatcheck.surface.classes import members, openness
+from compatcheck.surface.classes import computed, members
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.site import relative
@@ -91,7 +91,7 @@ def of_member(library: Library, query: Query, step: int, owner: Value) -> Failur
         distribution,
         cls.names.label,
         offers=offers,
-        setters=openness.setters_of(library, cls) if isinstance(owner, Typed) else (),
+        setters=computed.setters_of(library, cls) if isinstance(owner, Typed) else (),
     )
 
 

@@ -13,7 +13,6 @@ from compatcheck.evaluate import (
     Definition,
     External,
     Function,
-    Module,
     Unknown,
     Value,
     cause_of_more,
@@ -22,24 +21,22 @@ from compatcheck.evaluate import (
     metaclass_defines,
     order_of,
 )
-from compatcheck.model.queries import Setter
 from compatcheck.surface.calls import compiled
-from compatcheck.surface.classes import creation, standard_bases, stubbed
+from compatcheck.surface.classes import computed, creation, standard_bases, stubbed
 from compatcheck.surface.classes.bodies import (
     classes_of,
     fields_of,
     is_compiled,
     methods_named,
     methods_with,
-    outlines_of,
 )
-from compatcheck.surface.classes.writes import SIGNS, AttributeWrite, writes_in
+from compatcheck.surface.classes.writes import SIGNS
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import binaries
-from compatcheck.surface.nodes import arguments_of, is_name, parameters_of, receiver_of, root_name, strings_in, trees_in
-from compatcheck.surface.objects import annotations, inference
-from compatcheck.surface.subjects import Typed, class_behind
-from compatcheck.syntax.nodes import dotted_name, last_name, walk
+from compatcheck.surface.nodes import arguments_of, is_name, receiver_of, root_name, strings_in
+from compatcheck.surface.objects import annotations
+from compatcheck.surface.subjects import Typed
+from compatcheck.syntax.nodes import last_name, walk
 
 # Handing a class to one of these doesn't change it.
 _READERS = frozenset(
@@ -67,30 +64,6 @@ def _reasons(library: Library, owner: Typed | Class, name: str) -> Iterator[str]
     for base in classes_of(machine, cls):
         yield from _from_outside(library, base, name)
     yield from _from_binaries(library, cls, name, not isinstance(owner, Typed) or owner.is_exact or bool(owner.derived))
-
-
-def setters_of(library: Library, cls: Class) -> tuple[Setter, ...]:
-    """The methods that `why_open` leaves out, since it takes a search of their callers to judge them."""
-    found = (
-        _setter(write, method, base)
-        for base in classes_of(library.machine, cls)
-        for method in methods_with(base, *SIGNS)
-        for write in _writes(library, method)
-    )
-    return tuple(dict.fromkeys(filter(None, found)))
-
-
-def _setter(write: AttributeWrite, method: Definition, cls: Class) -> Setter | None:
-    """Python calls a special method, and a decorator may call any other, where no search would show it."""
-    if not write.named_by or not is_name(write.owner, "self") or not isinstance(method, ast.FunctionDef):
-        return None
-    function = cls.names.get(method.name)
-    is_bare = type(function) is Function and not getattr(function.node, "decorator_list", None)
-    if method.name.startswith("__") or not is_bare:
-        return None
-    positional = parameters_of(method)[1:]
-    position = positional.index(write.named_by) if write.named_by in positional else len(positional)
-    return Setter(cls.module.name.partition(".")[0], method.name, write.named_by, position)
 
 
 def _from_binaries(library: Library, cls: Class, name: str, is_exact: bool) -> Iterator[str]:
@@ -139,14 +112,14 @@ def _from_body(library: Library, cls: Class, name: str, instance: Typed | None) 
     has_descriptors = is_compiled(library.machine, cls)  # such a class has one for each attribute of its instances
     for method in methods_with(cls, name, *SIGNS):
         label = getattr(method, "name", "<lambda>")
-        for write in (write for write in _writes(library, method) if write.may_set(name)):
+        for write in (write for write in computed.writes_of(library, method) if write.may_set(name)):
             if write.is_computed:
                 may_set = label not in _COPYING and (
-                    _may_reach_instance(write, method, cls)
-                    and not _setter(write, method, cls)
-                    and not _copies_a_peer(library, write, method, cls, instance)
+                    computed.may_reach_instance(write, method, cls)
+                    and not computed.setter_of(write, method, cls)
+                    and not computed.copies_a_peer(library, write, method, cls, instance)
                     if instance
-                    else _may_be_class(write.owner)
+                    else computed.may_be_class(write.owner)
                 )
             else:
                 may_set = is_instance or not is_name(write.owner, "self") or has_descriptors
@@ -154,125 +127,10 @@ def _from_body(library: Library, cls: Class, name: str, instance: Typed | None) 
                 yield f"`{cls.name}.{label}` may set it"
 
 
-def _copies_a_peer(library: Library, write: AttributeWrite, method: Definition, cls: Class, instance: Typed) -> bool:
-    """Whether the object only becomes like another that its annotation allows. Those are all searched anyway."""
-    annotated = instance.annotated or (None if instance.is_exact or instance.derived else instance.cls)
-    source = write.copied_from
-    if annotated is None or source is None or cls.scope is None:
-        return False
-    source = source.value if isinstance(source, ast.Attribute) and source.attr == "__class__" else source
-    peer = inference.LocalValues(library, cls.scope, method, Typed(cls, False)).value_of(source)
-    return isinstance(peer, (Typed, Class)) and annotated in order_of(library.machine, class_behind(peer))
-
-
-def _may_reach_instance(write: AttributeWrite, method: Definition, cls: Class) -> bool:
-    """Whether a write by a computed name may give an instance of the method's own class something new."""
-    receiver, owner = receiver_of(method), write.owner
-    if is_name(write.copied_from, receiver) and not is_name(owner, receiver):
-        return False  # another object becomes like this one
-    if (
-        isinstance(owner, ast.Call)
-        and last_name(owner) == "getattr"
-        and owner.args
-        and not is_name(owner.args[0], receiver)
-    ):
-        owner = owner.args[0] if isinstance(owner.args[0], ast.Attribute) else owner  # a part of a part
-    if isinstance(owner, ast.Attribute):
-        return _may_be_class(owner) or owner.attr == "__dict__"
-    if not isinstance(owner, ast.Name) or owner.id in (receiver, "self") or _may_be_class(owner):
-        return owner is None or _mentions(owner, {receiver, "self", "locals", "globals"}) or _may_be_class(owner)
-    own = {receiver, cls.name, "super", "Self", *_made_from(method, {receiver, cls.name, "super"})}
-    return owner.id in own or any(
-        node.arg == owner.id and node.annotation and cls.name in ast.unparse(node.annotation)
-        for node in walk(method.args)
-        if isinstance(node, ast.arg)
-    )
-
-
-def _mentions(tree: ast.AST, names: set[str]) -> bool:
-    return any(isinstance(node, ast.Name) and node.id in names for node in walk(tree))
-
-
-def _made_from(function: Definition, names: set[str]) -> set[str]:
-    """The variables whose values come from these names, directly or through other variables."""
-    flows: list[tuple[list[ast.expr], ast.expr]] = []
-    for node in walk(function):
-        match node:
-            case ast.Assign(targets, value):
-                flows.append((targets, value))
-            case (
-                ast.AnnAssign(target, _, ast.expr() as value)
-                | ast.NamedExpr(target, value)
-                | ast.For(target, value)
-                | ast.comprehension(target, value)
-                | ast.withitem(value, ast.expr() as target)
-            ):
-                flows.append(([target], value))
-    found = set(names)
-    while True:
-        reached = (target for targets, value in flows if _mentions(value, found) for target in targets)
-        new = {node.id for target in reached for node in walk(target) if isinstance(node, ast.Name)} - found
-        if not new:
-            return found - names
-        found |= new
-
-
-def _writes(library: Library, function: Definition) -> list[AttributeWrite]:
-    return library.remember((AttributeWrite, function), lambda: writes_in(function))
-
-
-def _may_be_class(owner: ast.expr | None) -> bool:
-    name = last_name(owner)
-    return name in ("owner", "type") or "cls" in name or "lass" in name or name[:1].isupper()
-
-
 def _calls_given_receiver(method: Definition, harmless: frozenset[str] = frozenset()) -> list[ast.Call]:
     """The calls to which a method passes its `self` or `cls`."""
     calls = (node for node in walk(method) if isinstance(node, ast.Call) and last_name(node) not in harmless)
     return [call for call in calls if any(is_name(argument, receiver_of(method)) for argument in arguments_of(call))]
-
-
-def _is_computed_on_other(write: AttributeWrite) -> bool:
-    return write.is_computed and write.owner is not None and dotted_name(write.owner) not in ("self", "cls")
-
-
-def _computed_writes(library: Library, module: Module) -> list[tuple[ast.AST, AttributeWrite]]:
-    """Where a file sets attributes by computed names, other than on a method's own object, each after its code."""
-
-    def read() -> list[tuple[ast.AST, AttributeWrite]]:
-        if module.source is None or not any(sign in module.source.text for sign in SIGNS):
-            return []
-        trees = trees_in(module.path, module.source.text, SIGNS)
-        return [(tree, write) for tree in trees for write in writes_in(tree) if _is_computed_on_other(write)]
-
-    return library.remember((AttributeWrite, module), read)
-
-
-def _may_fill(library: Library, maker: Module, cls: Class, name: str) -> bool:
-    """Whether the file that makes an object has code that may give it this attribute."""
-    for tree, write in _computed_writes(library, maker):
-        is_module = isinstance(write.owner, ast.Name) and type(maker.names.get(write.owner.id)) is Module
-        peers = {"self", "cls", *(_made_from(tree, {cls.name}) if isinstance(tree, Definition) else ())}
-        is_copy = isinstance(write.copied_from, ast.Name) and write.copied_from.id in peers
-        is_other = (is_module and not isinstance(tree, Definition)) or _fills_another(tree, write, cls)
-        is_table = dotted_name(write.owner) in _dicts_in(tree) - peers  # as `exec` is given
-        if write.may_set(name) and not (is_copy or is_other or is_table):
-            return True
-    return False
-
-
-def _dicts_in(tree: ast.AST) -> set[str]:
-    assignments = (node for node in walk(tree) if isinstance(node, ast.Assign) and isinstance(node.value, ast.Dict))
-    return {node.targets[0].id for node in assignments if isinstance(node.targets[0], ast.Name)}
-
-
-def _fills_another(tree: ast.AST, write: AttributeWrite, cls: Class) -> bool:
-    """Whether a public method of the class itself writes to a part of its object, or to what its caller gives it."""
-    if not isinstance(tree, ast.FunctionDef) or receiver_of(tree) != "self" or _may_reach_instance(write, tree, cls):
-        return False
-    is_own = any(node.lineno == tree.lineno for _, node in outlines_of(cls))
-    is_given = dotted_name(write.owner) in parameters_of(tree) and not tree.name.startswith("_")
-    return is_own and (is_given or dotted_name(write.owner).startswith("self."))
 
 
 def _from_creation(library: Library, owner: Typed, name: str) -> Iterator[str]:
@@ -286,7 +144,7 @@ def _from_creation(library: Library, owner: Typed, name: str) -> Iterator[str]:
         yield f"`{cls.name}` is a metaclass, and the class that it makes has members of its own"
     if owner.instance and MORE in owner.instance.names:
         yield "the object gains attributes at run time"
-    if owner.maker and _may_fill(library, owner.maker, cls, name):
+    if owner.maker and computed.may_fill(library, owner.maker, cls, name):
         yield f"`{owner.maker.name}` sets attributes by computed names"
     for base in classes_of(machine, cls):
         for helper in _given_self(library, base):
@@ -304,10 +162,14 @@ def _given_self(library: Library, cls: Class) -> Iterator[Value]:
 
 def _may_set_any(library: Library, helper: Value) -> bool:
     if type(helper) is Function:
-        return helper.definition is None or any(write.is_computed for write in _writes(library, helper.definition))
+        return helper.definition is None or any(
+            write.is_computed for write in computed.writes_of(library, helper.definition)
+        )
     if type(helper) is Class:
         methods = (method for base in classes_of(library.machine, helper) for method in methods_with(base, *SIGNS))
-        return any(_is_computed_on_other(write) for method in methods for write in _writes(library, method))
+        return any(
+            computed.is_computed_on_other(write) for method in methods for write in computed.writes_of(library, method)
+        )
     return not (type(helper) is External and helper.is_standard)
 
 
@@ -315,5 +177,5 @@ def _from_outside(library: Library, cls: Class, name: str) -> Iterator[str]:
     """Code beside the class that may set the member."""
     if name in cls.module.unowned_writes:
         yield "the library sets it on an object that can't be determined"
-    if any(last_name(write.owner) == cls.name for _, write in _computed_writes(library, cls.module)):
+    if any(last_name(write.owner) == cls.name for _, write in computed.computed_writes(library, cls.module)):
         yield f"the library sets members of `{cls.name}` by computed names"
