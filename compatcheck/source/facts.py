@@ -150,6 +150,7 @@ class FileFacts(Record, frozen=True):
     assigned: tuple[str, ...] = ()  # attributes that the file sets on objects other than `self`
     temporary_patches: tuple[TemporaryPatch, ...] = ()
     defined: frozenset[str] = frozenset()  # the module-level names that something other than an import binds
+    exports: frozenset[str] | None = None  # `__all__`, where the file spells it out
     objects: ObjectFacts = field(default_factory=ObjectFacts)
     # Few files' summaries are needed in a run, so these stay encoded until `Codebase` is asked for them.
     functions: str = "[]"  # each `FunctionSummary`

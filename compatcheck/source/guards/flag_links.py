@@ -114,7 +114,7 @@ class _FlagLinker:
                 names.add(each.bound)
         for each in self._by_name[None]:
             if each.target in self._codebase.facts and (
-                offered := names & self._codebase.symbols.names_in(each.target)
+                offered := names & self._codebase.symbols.exported_by(each.target)
             ):
                 found[each.path] |= offered
         return found

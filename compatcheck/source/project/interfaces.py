@@ -14,8 +14,11 @@ def changed_names(old: FileFacts, new: FileFacts) -> set[str] | None:
     old_imports, new_imports = _imports(old), _imports(new)
     if old_imports.get("*") != new_imports.get("*") or values.differing(before.fixtures, after.fixtures):
         return None
+    if (old.exports is None) != (new.exports is None) or ("__all__" in old.defined) != ("__all__" in new.defined):
+        return None
     names = {name for name in {*old_imports, *new_imports} if old_imports.get(name) != new_imports.get(name)}
     names |= (old.defined ^ new.defined) | values.differing(before.variables, after.variables)
+    names |= (old.exports or frozenset()) ^ (new.exports or frozenset())
     for one, other in zip(before.classes, after.classes, strict=True):
         if _traits(one) != _traits(other) or not all(map(values.are_same, one.bases, other.bases)):
             return None

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
 from compatcheck.source.facts import FileFacts, Import, ImportedValue
@@ -16,6 +17,14 @@ class Symbol(NamedTuple):
     path: str
     name: str
     attributes: tuple[str, ...] = ()
+
+
+class _Meaning(Enum):
+    """Of a name that is both bound in a package and one of its submodules."""
+
+    SUBMODULE = auto()
+    BINDING = auto()
+    EITHER = auto()
 
 
 class SymbolTable:
@@ -58,8 +67,18 @@ class SymbolTable:
         if path not in self._names:
             self._names[path] = names = {*self._facts[path].defined, *self._imports(path)}
             for _, target in self._stars(path):
-                names |= self.names_in(target)
+                names |= self.exported_by(target)
         return self._names[path]
+
+    def exported_by(self, path: str) -> set[str]:
+        """The names that `from module import *` binds."""
+        return {name for name in self.names_in(path) if self._is_exported(path, name)}
+
+    def _is_exported(self, path: str, name: str) -> bool:
+        file = self._facts[path]
+        if file.exports is not None:
+            return name in file.exports
+        return not name.startswith("_") or "__all__" in file.defined
 
     def _trace(self, path: str, value: ImportedValue, seen: set[tuple[str, str]]) -> Iterator[Symbol | ImportedValue]:
         if not value.module:
@@ -68,7 +87,10 @@ class SymbolTable:
         module, names = value.module, tuple(filter(None, [value.name, *value.attributes]))
         files = self._modules.find(path, module)
         while names and (inner := self._modules.find(path, module, names[0])) != files:
-            if files and self._binds(files[-1], names[0], seen):
+            meaning = self._meaning(path, files[-1], names[0], inner) if files else _Meaning.SUBMODULE
+            if meaning is _Meaning.EITHER:
+                return
+            if meaning is _Meaning.BINDING:
                 break
             module, names, files = module + "." * (module[-1] != ".") + names[0], names[1:], inner
         if files is None:
@@ -78,10 +100,20 @@ class SymbolTable:
             yield Symbol(files[-1], names[0], names[1:])
             yield from self._imported(files[-1], names[0], names[1:], seen)
 
-    def _binds(self, package: str, name: str, seen: set[tuple[str, str]]) -> bool:
-        """A package's own name hides its submodule, as after `from .config import config`, unless it leads back."""
+    def _meaning(self, importer: str, package: str, name: str, submodule: tuple[str, ...] | None) -> _Meaning:
+        """Importing a submodule sets its name in the package, so the order of imports decides between the two."""
         self.looked_up.add(name)
-        return package in self._facts and (package, name) not in seen and name in self.names_in(package)
+        if package not in self._facts or name not in self.names_in(package):
+            return _Meaning.SUBMODULE
+        if name in self._facts[package].defined:
+            return _Meaning.EITHER
+        sources = self._sources(package, name, ())
+        if all(each.name and self._modules.find(package, each.module) == submodule for each in sources):
+            # `from .config import config` comes after that import, unless the importer runs while the package loads.
+            is_inside = importer.startswith(package.removesuffix("__init__.py"))
+            return _Meaning.EITHER if is_inside else _Meaning.BINDING
+        is_same = all(self._modules.find(package, each.module, each.name) == submodule for each in sources)
+        return _Meaning.SUBMODULE if is_same else _Meaning.EITHER
 
     def _imported(
         self, path: str, name: str, attributes: tuple[str, ...], seen: set[tuple[str, str]]
@@ -90,12 +122,16 @@ class SymbolTable:
             return
         seen.add((path, name))
         self.looked_up.add(name)
+        for value in self._sources(path, name, attributes):
+            yield from self._trace(path, value, seen)
+
+    def _sources(self, path: str, name: str, attributes: tuple[str, ...]) -> list[ImportedValue]:
+        """What the module imports under this name, the last import first."""
         sources = [(each.line, _value_of(each, attributes)) for each in self._imports(path).get(name, ())]
         for star, target in self._stars(path):
-            if name in self.names_in(target):
+            if name in self.names_in(target) and self._is_exported(target, name):
                 sources.append((star.line, ImportedValue(star.module, name, attributes)))
-        for _, value in sorted(sources, key=lambda source: -source[0]):
-            yield from self._trace(path, value, seen)
+        return [value for _, value in sorted(sources, key=lambda source: -source[0])]
 
     def _stars(self, path: str) -> Iterator[tuple[Import, str]]:
         for star in self._imports(path).get("*", ()):

@@ -22,6 +22,7 @@ from compatcheck.source.semantic.vocabulary import names_a_version, names_an_env
 from compatcheck.source.summaries.import_helpers import helper_calls
 from compatcheck.support import codec
 from compatcheck.syntax.columns import Columns
+from compatcheck.syntax.nodes import names_in, string_of
 
 
 def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
@@ -53,10 +54,21 @@ def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
             for name, bindings in index.top.scope.bindings.items()
             if not all(isinstance(binding.value, Imported) for binding in bindings)
         ),
+        exports=_exports(index.top.scope, syntax.tree),
         objects=objects,
         helper_calls=helpers,
     )
     return facts, _sites([*index.attempts, *found.probes.values()], columns)
+
+
+def _exports(module: Scope, tree: ast.Module) -> frozenset[str] | None:
+    bindings = module.bindings.get("__all__", ())
+    if len(bindings) != 1 or not isinstance(listed := bindings[0].value, ast.List | ast.Tuple):
+        return None
+    names = [name for each in listed.elts if (name := string_of(each))]
+    others = (each for each in tree.body if not isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef))
+    is_extended = sum("__all__" in names_in(statement) for statement in others) > 1
+    return None if is_extended or len(names) < len(listed.elts) else frozenset(names)
 
 
 def _imports(found: Iterable[FoundImport], contexts: ContextTable) -> tuple[Import, ...]:
