@@ -19,8 +19,9 @@ def built_wheel(project, variables, repository):
     )
     assert done.returncode == 0, done.stderr
     (wheel,) = project.scratch.glob("*.whl")
-    sources = [path.relative_to(repository).as_posix() for path in repository.glob("*/**/*.*")]
-    wanted = {name.replace("rules/", "compatcheck_rules/") for name in sources if not name.startswith(".git")}
+    # Other tests build in this copy, so only its committed files count.
+    sources = subprocess.check_output(["git", "ls-files", "compatcheck", "rules"], cwd=repository, text=True).split()
+    wanted = {name.replace("rules/", "compatcheck_rules/") for name in sources}
     with zipfile.ZipFile(wheel) as archive:
         assert wanted - set(archive.namelist()) == set(), "setup.cfg must list every package and kind of data"
     return wheel
