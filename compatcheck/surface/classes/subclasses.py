@@ -42,27 +42,37 @@ class _Index:
         self._texts = texts
         self._headers = cache(lambda member: " ".join(_HEADER.findall(f"\n{self._texts[member]}")))
         self._parsed: set[str] = set()
-        self._children: dict[str, set[_Subclass]] = defaultdict(set)
+        self._unread: dict[str, list[str]] = {}  # the files that hold each name
+        self._children: dict[str, list[_Subclass]] = defaultdict(list)
         self._standard: dict[str, set[str]] = defaultdict(set)  # the standard modules that each file imports
         self._aliases: dict[str, set[str]] = defaultdict(set)
 
-    def children_of(self, name: str) -> list[_Subclass]:
-        """Each class with a base of this name, or imported from one of this name."""
-        pending, names = [name], {name}
-        while pending:
-            self._read(name := pending.pop())
-            pending += self._aliases[name] - names
-            names |= self._aliases[name]
-        return sorted({place for name in names for place in self._children[name]})
+    def descendants_of(self, name: str) -> Iterator[_Subclass]:
+        """Each class whose bases lead to this name, or to an alias of it. Files are read only as far as needed."""
+        names, seen = [name], set[_Subclass]()
+        for parent in names:
+            for child in self._children_of(parent):
+                if child not in seen:
+                    seen.add(child)
+                    names += {child.name}.difference(names)
+                    yield child
+            names += self._aliases[parent].difference(names)
 
-    def _read(self, name: str) -> None:
+    def _children_of(self, name: str) -> Iterator[_Subclass]:
+        if name not in self._unread:
+            self._unread[name] = list(self._texts.holding(name))
+        children, unread = self._children[name], self._unread[name]
         renames = re.compile(re.escape(name) + _RENAMING).search
-        for member in self._texts.holding(name):
+        yield from children
+        while unread:
+            member, known = unread[-1], len(children)
             if member not in self._parsed and (name in self._headers(member) or renames(self._texts[member])):
-                self._parsed.add(member)
                 source = Source(member, self._texts[member])
                 for tree in source_trees(source, _may_derive_or_rename):
                     self._add(source, tree)
+                self._parsed.add(member)
+            unread.pop()
+            yield from children[known:]
 
     def _add(self, source: Source, tree: ast.AST) -> None:
         for node in walk(tree):
@@ -91,7 +101,7 @@ class _Index:
                 may_supply = any(word in text for word in _SUPPLIERS)
                 subclass = _Subclass(source.path, node.name, is_composed, may_supply, text if node.col_offset else "")
                 for name in bases:
-                    self._children[name].add(subclass)
+                    self._children[name].append(subclass)
 
     def mentions(self, subclass: _Subclass, name: str) -> bool:
         if subclass.text:
@@ -138,20 +148,14 @@ def is_set_from_outside(library: Library, home: Module, name: str, receivers: fr
 
 def that_may_change(library: Library, cls: Class, name: str, is_missing: bool) -> Iterator[Class | Unknown]:
     """The subclasses that may override a member or, where the class lacks it, supply it."""
-    index, found, names = _index_of(library, cls.module), dict[_Subclass, None](), [cls.name]
-    for parent in names:
-        children = library.remember((index, parent), partial(index.children_of, parent))
-        names += {child.name for child in children}.difference(names)
-        found |= dict.fromkeys(children)
-        if len(found) > MOST_SUBCLASSES:
-            break
-    chosen = sorted(
-        one for one in found if one.is_composed or (is_missing and one.may_supply) or index.mentions(one, name)
-    )
-    if len(found) > MOST_SUBCLASSES or len(chosen) > MOST_EVALUATED:
-        yield Unknown(f"`{cls.name}` has too many subclasses to search")
-        return
-    for one in chosen:
+    index, chosen = _index_of(library, cls.module), list[_Subclass]()
+    for count, one in enumerate(index.descendants_of(cls.name), 1):
+        if one.is_composed or (is_missing and one.may_supply) or index.mentions(one, name):
+            chosen.append(one)
+        if count > MOST_SUBCLASSES or len(chosen) > MOST_EVALUATED:
+            yield Unknown(f"`{cls.name}` has too many subclasses to search")
+            return
+    for one in sorted(chosen):
         candidate = _class_at(library, module_of(one.member), one.name)
         order = order_of(library.machine, candidate)
         if type(candidate) is not Class:
