@@ -167,7 +167,8 @@ class LossEstimator:
         if name == "setattr" or "patch" in words_of(name):
             return Loss(LossLevel.PATCH, words)
         makes_object = any(isinstance(value, ast.Call) and last_name(value)[:1].isupper() for value in call.args)
-        if _ASKS.match(name) or (name in _COLLECTING and not makes_object and not self._involves_library(call.func)):
+        records = (name in _COLLECTING and not makes_object) or _registers_a_name(call)
+        if _ASKS.match(name) or (records and not self._involves_library(call.func)):
             return Loss(LossLevel.VALUE, words)
         is_related = for_library or self._involves_library(call) or not self._serving.isdisjoint(names_in(call))
         return Loss(LossLevel.WORK if is_related else LossLevel.OTHER_WORK, words)
@@ -218,6 +219,13 @@ class LossEstimator:
         lost = self._lost_value(value)
         # As in `model = optimize(model)`.
         return lost._replace(level=LossLevel.WORK) if is_improved and lost.level is LossLevel.VALUE else lost
+
+
+def _registers_a_name(call: ast.Call) -> bool:
+    """As `features.register("kit")` does, which only records that the library is there."""
+    return (
+        last_name(call) == "register" and not call.keywords and [bool(string_of(each)) for each in call.args] == [True]
+    )
 
 
 def _takes_text(call: ast.Call) -> bool:

@@ -8,10 +8,11 @@ from compatcheck.source.guards.bindings_on_failure import bound_in
 from compatcheck.source.guards.branches import test_around
 from compatcheck.source.guards.flag_tracker import FlagTracker
 from compatcheck.source.guards.gates import gates_around
+from compatcheck.source.guards.losses import tests_type
 from compatcheck.source.guards.stand_ins import result_of
 from compatcheck.source.guards.values import TRUTH, stand_in
 from compatcheck.source.semantic.bound_tree import BoundTree
-from compatcheck.syntax.nodes import DEFINITIONS, dotted_name
+from compatcheck.syntax.nodes import DEFINITIONS, dotted_name, string_at
 from compatcheck.syntax.suites import assignments
 
 
@@ -20,7 +21,7 @@ def probe_summary(call: ast.Call, form: GuardForm, syntax: BoundTree) -> Handler
     if form is GuardForm.IMPORTORSKIP:
         return HandlerSummary(loud=True, gate=gate)
     answer = _answer(call, form)
-    if answer is StandIn.REAL or _is_default_of_getattr(call, syntax):
+    if answer is StandIn.REAL or _is_default_of_getattr(call, syntax) or _seeks_instances(call, answer, syntax):
         return HandlerSummary(replaced=True, gate=gate)
     tracker = FlagTracker(syntax, top_level_names(probed(call)))
     tracker.follow(call, answer, is_api=form is GuardForm.GETATTR)
@@ -81,6 +82,17 @@ def _is_default_of_getattr(call: ast.Call, syntax: BoundTree) -> bool:
     """As in `getattr(lib, "new", getattr(lib, "old", None))`, where only one of the names need be there."""
     outer = syntax.parent(call)
     return isinstance(outer, ast.Call) and dotted_name(outer.func) == "getattr" and call in outer.args[2:]
+
+
+def _seeks_instances(call: ast.Call, answer: StandIn, syntax: BoundTree) -> bool:
+    """As in `hasattr(kit, "Old") and isinstance(x, kit.Old)`: without the class, the answer is rightly no."""
+    test, name = test_around(call, answer, syntax), string_at(call, 1)
+    if test is None or name is None:
+        return False
+    user, tests = syntax.parent(test.whole), [test.whole]
+    if isinstance(user, ast.If) and not test.leaning and len(user.body) == 1 and isinstance(user.body[0], ast.If):
+        tests += [] if user.body[0].orelse else [user.body[0].test]
+    return any(tests_type(each, {f"{subject}.{name}" for subject in probed(call)}) for each in tests)
 
 
 def _prepares_default(call: ast.Call, answer: StandIn, syntax: BoundTree) -> bool:

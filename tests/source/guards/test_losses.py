@@ -226,3 +226,31 @@ def test_a_general_option_around_a_mere_look_up_loses_nothing(required):
                 count_requests()
     """
     assert required.write({"app.py": code}).check().findings == []
+
+
+def test_a_probe_for_instances_of_a_dropped_class_is_no_dead_guard(required):
+    code = """
+        import kit
+        def unwrap(node):
+            if hasattr(kit, "Index") and isinstance(node, kit.Index):
+                node = node.value
+            if hasattr(kit, "Range"):
+                if isinstance(node, kit.Range):
+                    node.close()
+            if hasattr(kit, "tag") and isinstance(node, kit.Tensor):  # dead-guard
+                kit.tag(node)
+    """
+    required.write({"app.py": code}).assert_as_marked()
+
+
+def test_to_register_the_name_of_a_library_only_records_that_it_is_there(required):
+    code = """
+        from registry import features
+        try:
+            import kit
+            features.register({})
+        except ImportError:{}
+            pass
+    """
+    files = {"records.py": code.format("'kit'", ""), "works.py": code.format("'kit', kit.Tensor()", MARK)}
+    required.write({**files, "registry.py": "features = make()"}).assert_as_marked()
