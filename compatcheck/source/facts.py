@@ -140,6 +140,8 @@ class FileFacts(Record, frozen=True):
     guards: tuple[Guard, ...] = ()  # sorted by id
     patches: tuple[str, ...] = ()  # dotted names that the file assigns on what it imports; `kit.*` for `setattr`
     replacements: tuple[str, ...] = ()  # the same, where it first reads the original
+    written_slots: dict[str, tuple[str, ...]] = field(default_factory=dict)  # these two as in `PatchOwners`
+    passed_imports: dict[str, tuple[str, ...]] = field(default_factory=dict)
     ignores: tuple[IgnoreComment, ...] = ()
     cell_starts: tuple[tuple[int, int], ...] = ()  # for a notebook: each code cell's number and first line
     unreadable: Unreadable | None = None

@@ -83,7 +83,7 @@ class Lookups:
         for lookup in self.all():
             for view in lookup.provider.views:
                 asked.setdefault(view.wheels.key, (view.wheels, []))[1].append((lookup, view.checked.distribution))
-        self._patches.add_from_project(codebase.patches, codebase.replacements)
+        self._patches.add_from_project(codebase)
         for key, (wheels, lookups) in asked.items():
             answers = self.query_cache.answers(wheels, {lookup.text: owner for lookup, owner in lookups})
             for lookup, _ in lookups:

@@ -44,6 +44,8 @@ class ObjectVerdicts:
             return self._ask(path, inference.confirmation, view)
         if _suggests_another_type(failure):
             answer = unknown("a built-in type has this member, so the annotation may be wrong")
+        elif _is_of_any_subclass(failure) and self._suppliers.defines(failure.missing.rpartition(".")[2]):
+            answer = unknown("a class of the project has this member, and its objects may be passed for the library's")
         return answer if answer.failure else self._confirmed(answer, failure, lookup, view)
 
     def _supplied(self, path: str, query: Query, failure: Failure, view: VersionView | None) -> Iterator[str]:
@@ -135,8 +137,11 @@ class ObjectVerdicts:
 
 def _suggests_another_type(failure: Failure) -> bool:
     """Working code often annotates a dict, a list or a class with what it holds or makes."""
-    name = failure.missing.rpartition(".")[2]
-    return failure.kind is FailureKind.ATTRIBUTE and bool(failure.overridable) and name in _BUILT_IN_MEMBERS
+    return _is_of_any_subclass(failure) and failure.missing.rpartition(".")[2] in _BUILT_IN_MEMBERS
+
+
+def _is_of_any_subclass(failure: Failure) -> bool:
+    return failure.kind is FailureKind.ATTRIBUTE and bool(failure.overridable)
 
 
 def _first_object(query: Query, failure: Failure) -> int:

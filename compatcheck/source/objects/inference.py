@@ -203,7 +203,7 @@ class ValueInference:
         method, owner = block.scope, block.scope.parent
         if owner not in self.classes or not isinstance(method.node, FUNCTIONS) or not self._takes_instance(method):
             return UNKNOWN
-        if call.args and last_name(call.args[0]) != getattr(owner.node, "name", ""):
+        if call.args and dotted_name(call.args[0]) not in (getattr(owner.node, "name", ""), owner.name):
             return UNKNOWN
         return self.values.add(ValueKind.SUPER, "", self.classes[owner])
 

@@ -96,6 +96,8 @@ class Narrowing:
             elif type(node) is ast.Call:
                 for keyword in node.keywords:
                     self.keywords.add(keyword.arg or f"{last_name(node)}**")
+                    if keyword.arg == "namespace" and last_name(node).startswith("parse_"):
+                        self._fills(keyword.value, block)
                 if node.args:
                     self._read_call(node, block)
                 node = node.func

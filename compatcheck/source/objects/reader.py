@@ -51,6 +51,7 @@ def object_facts(
         for name, (first, *others) in index.top.scope.bindings.items()
         if others or first.block is not index.top or not isinstance(first.value, Imported)
     }
+    imported = {each.bound for each in index.imports}  # without an entry, a name stands for its import
     fixtures = defaultdict(list)
     for scope in index.scopes:
         if name := fixture_name(scope.node):
@@ -68,7 +69,7 @@ def object_facts(
         words=f" {' '.join(sorted(index.words - narrowing.set_by_name))} ",
         values=tuple(inference.values.nodes),
         classes=classes,
-        variables={name: value for name, value in variables.items() if value != UNKNOWN},
+        variables={name: value for name, value in variables.items() if value != UNKNOWN or name in imported},
         fixtures=given,
         probed=tuple(sorted(narrowing.probed)),
         read=f" {' '.join(sorted(read))} ",

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
@@ -139,7 +140,17 @@ class Codebase:
     @functools.cached_property
     def patches(self) -> frozenset[str]:
         """Dotted names that the project assigns on libraries; `kit.*` where the name can't be told."""
-        return frozenset(name for path, file in self.facts.items() for name in self._in_libraries(path, file.patches))
+        written: dict[str, set[str]] = defaultdict(set)
+        for slot, attributes in (each for file in self.facts.values() for each in file.written_slots.items()):
+            written[slot].update(attributes)
+        found: set[str] = set()
+        for path, file in self.facts.items():
+            slots = file.passed_imports.keys() & written.keys()
+            passed = (
+                f"{owner}.{name}" for each in slots for owner in file.passed_imports[each] for name in written[each]
+            )
+            found.update(self._in_libraries(path, (*file.patches, *passed)))
+        return frozenset(found)
 
     @functools.cached_property
     def replacements(self) -> frozenset[str]:

@@ -3,9 +3,9 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from compatcheck.model.queries import Setter
+from compatcheck.model.queries import Query, Setter
 from compatcheck.source.facts import FileFacts
 from compatcheck.source.objects.model import ANY_MEMBER, UNKNOWN
 from compatcheck.source.project.linked_values import (
@@ -36,6 +36,20 @@ class Suppliers:
         if not self._filled.isdisjoint((library, None)) and self._spells(name):
             return "the project has this name in a string, and sets computed names on an object"
         return ""
+
+    def patches_of(self, name: str) -> Iterator[str]:
+        """The dotted names in libraries that the project gives this last name, through variables and results too."""
+        for home in self._assigning.get(name, ()):
+            for owner in self._linker.value(home, self._facts[home].objects.owners.get(name, UNKNOWN)):
+                if isinstance(owner, LibraryValue) and owner.is_named:
+                    yield f"{Query.parse(owner.text).api}.{name}"
+
+    def defines(self, name: str) -> bool:
+        """Whether a class with no library base has the member. Working code passes such objects for a library's."""
+        classes = self._classes
+        return any(
+            name in classes[own].members and not classes.library_origin(classes.order(own)) for own in classes.all
+        )
 
     def replacement(self, attribute: str, path: str, libraries: Collection[str] = ()) -> str:
         """Whether an attribute that exists may hold something else in `path`. A test changes it only for tests.
@@ -110,8 +124,12 @@ class Suppliers:
         """The libraries on whose objects the project sets attributes by computed names. None for an unknown object."""
         numbers = ((path, number) for path, file in self._facts.items() for number in file.objects.filled)
         values = (value for path, number in numbers for value in self._linker.value(path, number))
-        foreign = (value for value in values if value is None or isinstance(value, (LibraryValue, LostValue)))
+        origins = (self._origin(value) if isinstance(value, (OwnClass, OwnInstance)) else value for value in values)
+        foreign = (value for value in origins if value is None or isinstance(value, (LibraryValue, LostValue)))
         return {library_of(value.root) if value else None for value in foreign}
+
+    def _origin(self, value: OwnClass | OwnInstance) -> LinkedValue:
+        return self._classes.library_origin(self._classes.order(value.own)) or value
 
     @functools.cached_property
     def _assigning(self) -> dict[str, list[str]]:

@@ -189,7 +189,7 @@ class _Binder(ExpressionBinder):
         for written in marks:
             mark = self.index.mark_behind(written)
             name = self.called(mark)
-            if name in SKIPS_WHEN and (test := _skip_test(mark)):
+            if name in SKIPS_WHEN and (test := _skip_test(mark)) and not isinstance(test, ast.Constant):
                 block = block.child(BranchTest(test, around, not SKIPS_WHEN[name]))
             elif DEMANDING_DECORATOR.match(name) or (name == "parametrize" and _has_marked_cases(mark)):
                 block = block.child(Demand(mark, around))

@@ -42,6 +42,8 @@ def semantic_facts(syntax: BoundTree) -> tuple[FileFacts, list[GuardSite]]:
         contexts=contexts.contexts,
         patches=tuple(sorted(patches.lasting.names)),
         replacements=tuple(sorted(patches.replacing.names)),
+        written_slots=patches.owners.written_slots(),
+        passed_imports=patches.owners.passed_imports(),
         ignores=ignore_comments(syntax.text, syntax.tree),
         imports=imports,
         standard_imports=standard_imports,

@@ -11,12 +11,18 @@ from compatcheck.source.facts import TemporaryPatch
 from compatcheck.source.semantic.blocks import Binding, Block, Imported
 from compatcheck.source.semantic.chains import ChainResolver, is_module_name
 from compatcheck.source.semantic.index import SemanticIndex
-from compatcheck.syntax.nodes import dotted_name, last_name, spine, string_at, string_of
+from compatcheck.source.semantic.patch_owners import PatchOwners
+from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, spine, string_at, string_of, words_of
 
 _SETTERS = {"setattr", "__setattr__"}
 _PATCH_METHODS = {"object", "multiple", "dict"}
 _PATCH_OPTIONS = {"target", "spec", "create", "spec_set", "autospec", "new_callable"}
-_WATCHED_CALLS = _SETTERS | {"isinstance", "update", "setdefault"}
+_PATCHING_WORDS = frozenset({"patch", "monkeypatch", "wrap", "inject", "override", "register"})
+_LIST_ADDERS = {"append", "insert", "extend"}
+_WATCHED_CALLS = (
+    _SETTERS | _LIST_ADDERS | {"isinstance", "update", "setdefault", "exec", "parse_args", "parse_known_args"}
+)
+_OPENING_NAMES = {"__getattr__", "__getattribute__", "__bases__", "__path__", "__dict__"}  # they can supply any other
 
 
 @dataclass
@@ -48,21 +54,41 @@ class PatchFinder:
         self.replacing = _Changes()  # those that first save the original, and so can't add a name
         self.temporary: list[TemporaryPatch] = []
         self.mocked: list[MockTarget] = []
+        self.owners = PatchOwners(index, chains)
         for target, binding in index.stores:
             if isinstance(target, ast.Attribute):
                 changes = self.replacing if self._was_read(target, binding) else self.lasting
                 self._set(target.value, target.attr, binding.block, changes)
             else:
-                self._set_item(target.value, string_of(target.slice), binding.block, self.lasting)
+                self._set_items(target.value, [target.slice], binding.block, self.lasting)
         for node, root, block in (*index.references, *index.other_references):
             if type(node) is not ast.Call:
                 continue
             called = last_name(node)
+            self.owners.note_call(node, block)
+            if isinstance(definition := index.wrapped.get(node), FUNCTIONS):
+                self._decorates(node, definition.name, block)
             call = spine(node)[-3:][0] if called in ("start", "__enter__") else node
             if isinstance(call, ast.Call) and (form := self._temporary_form(call, block)):
                 self._temporary_patch(form, call, block)
-            elif called in _WATCHED_CALLS and node.args and getattr(root, "id", "self") != "self":
+            elif called in _WATCHED_CALLS and getattr(root, "id", "self") != "self":
                 self._call(node, block)
+            elif len(node.args) + (node in index.wrapped) > 1 and not _PATCHING_WORDS.isdisjoint(words_of(called)):
+                self._patch_by_helper(node, block)
+
+    def _patch_by_helper(self, call: ast.Call, block: Block) -> None:
+        """As `register_patch("kit.layers.attend", fast)` and `wrap_function(kit.layers, "attend", fast)`."""
+        target, name = string_at(call, 0), string_at(call, 1)
+        if target is None and name:
+            self.lasting.names.update(self.owners.assign(call.args[0], name, block))
+        elif target and (name or "." in target):
+            self.lasting.add_module(f"{target}.{name}" if name and is_module_name(name) else target, "")
+
+    def _decorates(self, decorator: ast.Call, name: str, block: Block) -> None:
+        """A decorator such as `@add_to(kit.Table)` may give the function to its argument."""
+        chain = self._chains.follow(decorator.args[0], block) if decorator.args else None
+        if chain and not (chain.is_result or chain.is_standard) and not self._temporary_form(decorator, block):
+            self.lasting.names.add(f"{chain.dotted}.{name}")
 
     def _was_read(self, target: ast.Attribute, store: Binding) -> bool:
         """Whether `original = kit.name` has run before `kit.name = ...`."""
@@ -88,13 +114,22 @@ class PatchFinder:
         return saved
 
     def _call(self, call: ast.Call, block: Block) -> None:
-        called, subject = last_name(call), call.args[0]
-        if called in _SETTERS and len(call.args) > 1:
-            self._set(subject, string_at(call, 1), block, self.lasting)
-        elif called == "isinstance":
-            self._unfollow(subject, block)  # it may be of a class that the library doesn't know
-        elif called in ("update", "setdefault") and isinstance(call.func, ast.Attribute):
-            self._set_item(call.func.value, string_of(subject), block, self.lasting)
+        called, arguments = last_name(call), call.args
+        receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
+        if called in _SETTERS and len(arguments) > 1:
+            self._set(arguments[0], string_at(call, 1), block, self.lasting)
+        elif called == "isinstance" and arguments:
+            self._unfollow(arguments[0], block)  # it may be of a class that the library doesn't know
+        elif called in ("update", "setdefault") and receiver:
+            keys = [key for each in arguments[:1] for key in ([each] if called == "setdefault" else _keys(each))]
+            named = (ast.Constant(keyword.arg) for keyword in call.keywords)
+            self._set_items(receiver, [*keys, *named], block, self.lasting)
+        elif called == "exec" and len(arguments) > 1:
+            self._set_items(arguments[1], [None], block, self.lasting)
+        elif namespace := next((keyword.value for keyword in call.keywords if keyword.arg == "namespace"), None):
+            self._set(namespace, None, block, self.lasting)
+        elif called in _LIST_ADDERS and isinstance(receiver, ast.Attribute) and receiver.attr == "__path__":
+            self._set(receiver.value, None, block, self.lasting)
 
     def _temporary_form(self, call: ast.Call, block: Block) -> str | None:
         """`patch`, one of its methods, or a method of pytest's `monkeypatch`."""
@@ -119,7 +154,7 @@ class PatchFinder:
         elif form == "dict":
             self._set_items(target, _keys(call.args[1] if call.args[1:] else keywords.get("values")), block, changes)
         elif form == "setitem":
-            self._set_items(target, [string_at(call, 1, "name")], block, changes)
+            self._set_items(target, [call.args[1] if call.args[1:] else keywords.get("name")], block, changes)
         elif form != "patch":
             name = string_at(call, 1, "attribute") or string_at(call, 1, "name")
             for member in keywords.keys() - _PATCH_OPTIONS if form == "multiple" else [name]:
@@ -175,23 +210,23 @@ class PatchFinder:
             self._unfollow(owner, block)
         elif not (chain and chain.is_standard):
             changes.attributes.add(name)
-        if chain and not chain.is_result and not chain.is_standard:
-            changes.names.add(f"{chain.dotted}.{name or '*'}")
-        elif isinstance(owner, ast.Subscript) and self._is_module_table(owner.value, block):
-            changes.add_module(string_of(owner.slice), f".{name or '*'}")
+        member = "*" if name is None or name in _OPENING_NAMES else name
+        if chain is None or chain.is_result or chain.is_standard:
+            is_temporary = changes is not self.lasting and changes is not self.replacing
+            changes.names.update(self.owners.assign(owner, member, block, reaches_callers=not is_temporary))
+        else:
+            changes.names.add(f"{chain.dotted}.{member}")
 
-    def _set_items(self, table: ast.expr, keys: Sequence[str | None], block: Block, changes: _Changes) -> None:
-        for key in keys:
-            self._set_item(table, key, block, changes)
-
-    def _set_item(self, table: ast.expr, key: str | None, block: Block, changes: _Changes) -> None:
+    def _set_items(self, table: ast.expr, keys: Sequence[ast.expr | None], block: Block, changes: _Changes) -> None:
         name = last_name(table)
-        if name == "__dict__" and isinstance(table, ast.Attribute):
-            self._set(table.value, key, block, changes)
-        elif name == "vars" and isinstance(table, ast.Call) and table.args:
-            self._set(table.args[0], key, block, changes)
-        elif string_of(table) == "sys.modules" or self._is_module_table(table, block):
-            changes.add_module(key, "", ".*")
+        for key in keys:
+            if name == "__dict__" and isinstance(table, ast.Attribute):
+                self._set(table.value, string_of(key), block, changes)
+            elif name == "vars" and isinstance(table, ast.Call) and table.args:
+                self._set(table.args[0], string_of(key), block, changes)
+            elif key and (string_of(table) == "sys.modules" or self._is_module_table(table, block)):
+                for module in self.owners.module_keys(key, block):
+                    changes.add_module(module.removesuffix(".*"), *([".*"] if module.endswith("*") else ["", ".*"]))
 
     def _is_module_table(self, node: ast.expr, block: Block) -> bool:
         chain = self._chains.follow(node, block) if last_name(node) == "modules" else None
@@ -203,6 +238,6 @@ class PatchFinder:
             self._chains.unfollow([binding for binding in bindings if not isinstance(binding.value, Imported)])
 
 
-def _keys(table: ast.expr | None) -> list[str | None]:
+def _keys(table: ast.expr | None) -> list[ast.expr | None]:
     """None stands for those that aren't written out."""
-    return [string_of(key) for key in table.keys] if isinstance(table, ast.Dict) else [None]
+    return table.keys if isinstance(table, ast.Dict) else [None]
