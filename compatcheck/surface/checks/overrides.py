@@ -12,7 +12,7 @@ from compatcheck.surface.calls.binding import with_receiver
 from compatcheck.surface.classes.bodies import classes_of, declared_function, outlines_of, stores_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.nodes import receiver_attributes, receiver_of
-from compatcheck.syntax.nodes import last_name, walk
+from compatcheck.syntax.nodes import last_name, names_in, walk
 
 _CATCH_TYPE_ERROR = frozenset({"TypeError", "Exception", "BaseException"})
 
@@ -34,7 +34,7 @@ def rejected_call(library: Library, cls: Class, override: Override) -> RejectedC
     methods, name, signature = list(_methods_in_force(library, cls)), override.name, _signature_of(override)
     users = _mentioning(methods, name)
     for method, node in users:
-        calls = _calls_in(node, name)
+        calls = [call for call in _calls_in(node, name) if not _needs_an_optional_argument(node, call)]
         rejections = [(call, bind(signature, with_receiver(_shape_of(call)))) for call in calls]
         # A method that also calls it in a way that fits has a choice, and may know which to take.
         if not calls or not all(rejection for _, rejection in rejections):
@@ -85,6 +85,18 @@ def _has_one_instance(method: Definition) -> bool:
 
 def _calls_in(method: Definition, name: str) -> list[ast.Call]:
     return [parent for parent, node in _uses_in(method, name) if isinstance(parent, ast.Call) and parent.func is node]
+
+
+def _needs_an_optional_argument(method: Definition, call: ast.Call) -> bool:
+    """As `if items is not None: self.update(items)` in a constructor, to which the subclass need not pass any."""
+    if getattr(method, "name", "") != "__init__":
+        return False
+    arguments = method.args
+    positional = zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)
+    defaults = (*positional, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True))
+    unset = {each.arg for each, default in defaults if isinstance(default, ast.Constant) and not default.value}
+    around = (node for node in walk(method) if isinstance(node, ast.If) and call in walk(node))
+    return any(unset & names_in(node.test) & names_in(call) for node in around)
 
 
 def _can_run(methods: list[_Method], name: str, replaced: set[str], seen: set[str]) -> bool:

@@ -46,6 +46,14 @@ class Queue:
     def push(self, item): ...
 
 
+class Table:
+    def __init__(self, rows=None):
+        if rows is not None:
+            self.update(rows)
+
+    def update(self, rows): ...
+
+
 class Field:
     def __get__(self, instance, owner): ...
 

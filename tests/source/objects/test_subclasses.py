@@ -1,6 +1,7 @@
 """Classes of the project that derive from a library's."""
 
 SILENT = {
+    "call_for_an_optional_argument": "class A(kit.Table):\n    def update(self, rows, labels): ...\nA()",
     "stored_below": "class A(kit.Client):\n    def f(self): self.gone\nclass B(A):\n    def g(self): self.gone = 1",
     "from_a_later_mixin": "class A(kit.Client):\n    def f(self): self.gone\nclass M: gone = 1\nclass B(M, A): ...",
     "from_another_library_base": "class A(kit.Client, kit.Queue):\n    def f(self): self.push(1)",
