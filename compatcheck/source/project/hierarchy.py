@@ -28,6 +28,7 @@ class OwnHierarchy:
         self._facts, self._evaluate = facts, evaluate
         self._orders: dict[ClassId, tuple[Ancestor, ...]] = {}
         self._lost_bases: dict[ClassId, list[LinkedValue]] = defaultdict(list)
+        self._direct: dict[ClassId, list[Ancestor]] = defaultdict(list)  # the bases from elsewhere that it names
         self._subclasses: dict[ClassId, list[ClassId]] = defaultdict(list)
         self.family = functools.cache(self._family)
         self.holders = functools.cache(self._holders)
@@ -63,11 +64,20 @@ class OwnHierarchy:
                     found += self.order(only.own)
                 elif isinstance(only, StandardClass) or (isinstance(only, LibraryValue) and only.is_named):
                     found.append(only)
+                    self._direct[own].append(only)
                 else:
                     found.append(None)
                     self._lost_bases[own] += values
             self._orders[own] = tuple(reversed(dict.fromkeys(reversed(found))))
         return self._orders[own]
+
+    def has_sure_order(self, own: ClassId) -> bool:
+        """Not in `class Lstm(OwnRnn, kit.Lstm)`: `kit.Lstm` may derive from the base of `OwnRnn`, and precede it."""
+        foreign = [each for each in self.order(own) if each is None or isinstance(each, LibraryValue)]
+        heirs = (each for each in self.order(own) if isinstance(each, ClassId))
+        return len(foreign) < 2 or any(
+            foreign[0] in self._direct[each] and set(foreign) <= set(self.order(each)) for each in heirs
+        )
 
     def own_bases(self, path: str, name: str) -> list[tuple[str, str]]:
         """The path and dotted name of each class of the project that the named one derives from."""

@@ -86,7 +86,7 @@ class MemberFinder:
             if name == "__init__":  # every class has one
                 before = before[: next((n for n, a in enumerate(before) if not isinstance(a, ClassId)), 0) + 1]
             is_open = any(self._may_generate(ancestor, name) for ancestor in before)
-            is_open = is_open or (holder is not None and name != "__init__")
+            is_open = is_open or (not classes.has_sure_order(each) if name == "__init__" else holder is not None)
             is_open = is_open or classes.library_origin(classes.order(own)) is None
             values += self._from_libraries(before, order, (Step.SUPER, f".{name}"), is_open)
         return tuple(values)
@@ -96,7 +96,7 @@ class MemberFinder:
         order = self._classes.order(own)
         for ancestor in order:
             if not isinstance(ancestor, ClassId):
-                return self._from_libraries([ancestor], order, (call,), is_open=False)
+                return self._from_libraries([ancestor], order, (call,), not self._classes.has_sure_order(own))
             if self._may_generate(ancestor, "__init__") or not self._classes[ancestor].members.keys().isdisjoint(
                 ("__init__", "__new__", "__init_subclass__")
             ):

@@ -83,7 +83,7 @@ class ObjectUses:
         for own in self._classes.all:
             order = self._classes.order(own)
             base = next((each for each in order if not isinstance(each, ClassId)), None)
-            if isinstance(base, LibraryValue):
+            if isinstance(base, LibraryValue) and self._classes.has_sure_order(own):
                 before = [each for each in order[: order.index(base)] if isinstance(each, ClassId)]
                 derive = Step.MIXED if self._classes.is_mixed(order) else Step.SUBCLASS
                 if not any(self._classes[each].is_rewritten for each in before):

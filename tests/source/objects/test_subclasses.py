@@ -1,6 +1,10 @@
 """Classes of the project that derive from a library's."""
 
 SILENT = {
+    "diamond": (
+        "class A(kit.Client): ...\nclass B(A, kit.Secure):\n    def step(self, item): ...\nB(key=1)\n"
+        "class C(A, kit.Secure):\n    def __init__(self): super().__init__(key=1)"
+    ),
     "call_for_an_optional_argument": "class A(kit.Table):\n    def update(self, rows, labels): ...\nA()",
     "stored_below": "class A(kit.Client):\n    def f(self): self.gone\nclass B(A):\n    def g(self): self.gone = 1",
     "from_a_later_mixin": "class A(kit.Client):\n    def f(self): self.gone\nclass M: gone = 1\nclass B(M, A): ...",
