@@ -1,13 +1,16 @@
 """Chooses the files that are worth parsing. It lets through every store in any layout, and decides nothing."""
 
 import ast
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Set
+from itertools import pairwise
 
 from compatcheck.veto.files import tree_of
 
 _NAME = rb"([\w\x80-\xff]++)"
 _MAY_BE_STORED = re.compile(rb"\.(?:[\s\\]|#[^\n]*+)*+" + _NAME + rb"(?=[\s\\)\]]*+(?:[#,:]|=(?!=)|in\b))")
+_DEFINITION = re.compile(rb"\n\f*+(?:@|(?:async[\s\\]++)?(?:def|class)[\s\\]++" + _NAME + rb")")  # at module level
 _VARS = re.compile(rb"vars\b(?<!\wvars)")
 _WORD = re.compile(_NAME)
 _COMMENT_OR_STRING = re.compile(
@@ -22,12 +25,13 @@ def names_that_may_be_set(data: bytes, wanted: Set[bytes]) -> set[bytes]:
     if len(wanted) < _FEW and not any(name in data for name in wanted):
         return set()
     has_setter = uses_setter(data)
-    if not has_setter and wanted.isdisjoint(_MAY_BE_STORED.findall(data)):
+    may_define = b"@" in data and not wanted.isdisjoint(_DEFINITION.findall(data.replace(b"\r", b"\n")))
+    if not (has_setter or may_define) and wanted.isdisjoint(_MAY_BE_STORED.findall(data)):
         return set()
     code = _bare_code(data)
     offsets = [match.start() for match in _MAY_BE_STORED.finditer(code) if match[1] in wanted]
     offsets += [match.start() for match in _WORD.finditer(code) if match[1] in wanted] if has_setter else []
-    found: set[bytes] = set()
+    found = _decorated(code).intersection(wanted) if may_define else set()
     for statement in _logical_lines(code, offsets):
         if statement.startswith((b"for", b"async")) or uses_setter(statement):
             found |= wanted & set(_WORD.findall(statement))
@@ -42,11 +46,17 @@ def uses_setter(data: bytes) -> bool:
 
 def possible_targets(data: bytes) -> set[bytes]:
     """All that `names_that_may_be_set` could find in a file that uses no setter."""
-    code, found = _bare_code(data), set[bytes]()
+    found = _decorated(code := _bare_code(data))
     for statement in _logical_lines(code, [match.start() for match in _MAY_BE_STORED.finditer(code)]):
         if names := set(_MAY_BE_STORED.findall(statement)) - found:
             found |= _stored_by(statement, names)
     return found
+
+
+def _decorated(code: bytes) -> set[bytes]:
+    """The definitions at module level that have a decorator, which may add them to a class."""
+    names = _DEFINITION.findall(b"\n" + code.removeprefix(codecs.BOM_UTF8))
+    return {name for before, name in pairwise(names) if name and not before}
 
 
 def _bare_code(data: bytes) -> bytes:

@@ -46,6 +46,25 @@ def stores_in(tree: ast.Module, path: str) -> Iterator[AttributeStore]:
             for receiver in bindings.receivers(target, context):
                 for pattern in name_patterns(key, context.loops):
                     yield AttributeStore(receiver, pattern, getattr(node, "lineno", 1))
+    for function in (node for node in tree.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))):
+        for receiver in (one for host in _hosts_of(function) for one in bindings.receivers(host, _Context())):
+            kind = ReceiverKind.IMPORTED if receiver.kind is ReceiverKind.UNKNOWN else receiver.kind  # as by a star
+            if receiver.name:
+                yield AttributeStore(Receiver(kind, receiver.name), function.name, function.lineno)
+
+
+def _hosts_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[ast.expr]:
+    """What a decorator may add the function to: its own argument, or the class of the first parameter."""
+    first = [*function.args.posonlyargs, *function.args.args][:1] if function.decorator_list else []
+    pending = [parameter.annotation for parameter in first]
+    pending += [each.args[0] for each in function.decorator_list if isinstance(each, ast.Call) and each.args]
+    for node in pending:
+        if isinstance(node, (ast.Tuple, ast.List)):
+            pending += node.elts
+        elif isinstance(node, ast.BinOp):
+            pending += node.left, node.right
+        elif node:
+            yield node
 
 
 def _with_contexts(tree: ast.Module) -> Iterator[tuple[ast.AST, _Context]]:

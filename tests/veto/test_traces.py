@@ -19,6 +19,9 @@ def check(project, later, *, sent, keeper):
     [
         pytest.param("# post.sent = 1\n'''\napp.keeper = 1\n'''\n", id="a comment and a docstring"),
         pytest.param("class Other:\n    def f(self):\n        self.sent = self.keeper = 1\n", id="an unrelated class"),
+        pytest.param(
+            "from kit import App\ndef keeper(app: App): ...\n@cache\ndef sent(app: App): ...\n", id="functions"
+        ),
         pytest.param("import os\nos.sent = os.keeper = 1\n", id="another module"),
         pytest.param("def f(post, app):\n    g(post.sent, app.keeper, x=1)\n", id="reads"),
         pytest.param("from kit import App\nfor n in g():\n    setattr(App, f'on_{n}', 1)\n", id="another prefix"),
@@ -49,6 +52,8 @@ def test_a_store_on_the_module(project, later):
         "def f(app):\n    other, app.keeper = 1, 2\n",
         "from kit import App\ndef f(name):\n    setattr(App, name, 1)\n",
         "def f(app):\n    app.keeper = (yield) ? 1\n",
+        "from kit import App\n@patch\ndef keeper(self: App | None): ...\n",
+        "from kit import *\r@add_to(App, '''\rdef x''')\r# why\rasync def \\\r keeper(self): ...\r",
     ],
 )
 def test_a_store_on_what_may_be_the_instance(project, later):

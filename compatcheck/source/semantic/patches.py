@@ -12,7 +12,16 @@ from compatcheck.source.semantic.blocks import Binding, Block, Imported
 from compatcheck.source.semantic.chains import ChainResolver, is_module_name
 from compatcheck.source.semantic.index import SemanticIndex
 from compatcheck.source.semantic.patch_owners import PatchOwners
-from compatcheck.syntax.nodes import FUNCTIONS, dotted_name, last_name, spine, string_at, string_of, words_of
+from compatcheck.syntax.nodes import (
+    FUNCTIONS,
+    dotted_name,
+    last_name,
+    parameters_of,
+    spine,
+    string_at,
+    string_of,
+    words_of,
+)
 
 _SETTERS = {"setattr", "__setattr__"}
 _PATCH_METHODS = {"object", "multiple", "dict"}
@@ -61,13 +70,14 @@ class PatchFinder:
                 self._set(target.value, target.attr, binding.block, changes)
             else:
                 self._set_items(target.value, [target.slice], binding.block, self.lasting)
+        for decorator, function in index.wrapped.items():
+            if isinstance(function, FUNCTIONS):
+                self._decorates(decorator, function, index.blocks[function])
         for node, root, block in (*index.references, *index.other_references):
             if type(node) is not ast.Call:
                 continue
             called = last_name(node)
             self.owners.note_call(node, block)
-            if isinstance(definition := index.wrapped.get(node), FUNCTIONS):
-                self._decorates(node, definition.name, block)
             call = spine(node)[-3:][0] if called in ("start", "__enter__") else node
             if isinstance(call, ast.Call) and (form := self._temporary_form(call, block)):
                 self._temporary_patch(form, call, block)
@@ -84,11 +94,16 @@ class PatchFinder:
         elif target and (name or "." in target):
             self.lasting.add_module(f"{target}.{name}" if name and is_module_name(name) else target, "")
 
-    def _decorates(self, decorator: ast.Call, name: str, block: Block) -> None:
-        """A decorator such as `@add_to(kit.Table)` may give the function to its argument."""
-        chain = self._chains.follow(decorator.args[0], block) if decorator.args else None
-        if chain and not (chain.is_result or chain.is_standard) and not self._temporary_form(decorator, block):
-            self.lasting.names.add(f"{chain.dotted}.{name}")
+    def _decorates(self, decorator: ast.expr, function: ast.FunctionDef | ast.AsyncFunctionDef, block: Block) -> None:
+        """`@add_to(kit.Table)` may give the function to its argument, and `@patch` to its first parameter's class."""
+        hosts = decorator.args[:1] if isinstance(decorator, ast.Call) else []
+        if not hosts and not _PATCHING_WORDS.isdisjoint(words_of(last_name(decorator))):
+            hosts = [each.annotation for each in parameters_of(function.args)[:1] if each.annotation]
+        elif isinstance(decorator, ast.Call) and self._temporary_form(decorator, block):
+            return
+        for host in hosts:
+            for each in (host.left, host.right) if isinstance(host, ast.BinOp) else (host,):
+                self.lasting.names.update(self.owners.assign(each, function.name, block))
 
     def _was_read(self, target: ast.Attribute, store: Binding) -> bool:
         """Whether `original = kit.name` has run before `kit.name = ...`."""

@@ -12,6 +12,7 @@ ADD_ONE_NAME = {
     "helper_of_a_helper": "def a(m): b(m)\ndef b(m): m.gone = 1\na(kit)\nkit.gone",
     "loop": "for m in (kit, kit.Client): m.gone = 1\nkit.gone",
     "decorator": "from extras import add_to\n@add_to(kit.Client)\ndef gone(self): ...\nkit.Client().gone()",
+    "decorator_by_annotation": "from extras import *\n@patch\ndef gone(c: kit.Queue): ...\nkit.Queue().gone()",
     "namespace": "kit.__dict__.update(gone=1)\nkit.gone",
     "module_table": "import sys\nm = sys.modules.get('kit')\nm.gone = 1\nkit.gone",
     "result": "def lib(): return kit\nlib().gone = 1\nkit.gone",
