@@ -10,7 +10,7 @@ from compatcheck.veto import declared
 from compatcheck.veto.files import bytes_of, file_of, tree_of
 from compatcheck.veto.model import AbsentName, Relation, Surroundings, Trace, Traces
 from compatcheck.veto.owners import ClassOwner, ModuleOwner, Owner, class_names, is_module
-from compatcheck.veto.reads import read_in
+from compatcheck.veto.reads import reads_in
 from compatcheck.veto.scan import traces_in
 from compatcheck.veto.setters import call_in
 from compatcheck.veto.subclasses import Hierarchy
@@ -106,10 +106,8 @@ def _in_wheel(wheel: Wheel, relation: Relation, owners: Sequence[Owner]) -> dict
     if relation is Relation.UNRELATED:
         owners = [owner for owner in owners if isinstance(owner, ClassOwner)]
     traces = traces_in(wheel, relation, owners) if owners else {}
-    for owner in owners if relation is not Relation.UNRELATED else ():
-        if owner.absent.is_patched and owner.absent not in traces and (trace := read_in(wheel, relation, owner)):
-            traces[owner.absent] = trace
-    return traces
+    patched = [owner for owner in owners if owner.absent.is_patched and owner.absent not in traces]
+    return traces if relation is Relation.UNRELATED else traces | reads_in(wheel, relation, patched)
 
 
 def _promises(holders: Sequence[Wheel], owners: Sequence[Owner]) -> dict[AbsentName, Trace]:
