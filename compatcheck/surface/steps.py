@@ -46,7 +46,7 @@ from compatcheck.surface.calls import compiled, deprecations
 from compatcheck.surface.calls.arguments import bound_parameters
 from compatcheck.surface.calls.signatures import CallChecker
 from compatcheck.surface.checks import abstract, overrides
-from compatcheck.surface.classes import members, served, stubbed, subclasses
+from compatcheck.surface.classes import creation, members, served, stubbed, subclasses
 from compatcheck.surface.classes.bodies import declared_function, fields_of, methods_named
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
@@ -228,6 +228,8 @@ class _Walk:
             return _with(self._by_decorator(subject, position), unknown(f"{NO_SIGNATURE}: {objection.reason}"))
         if objection and isinstance(subject, Callee) and subject.doubt:
             return unknown(f"{NO_SIGNATURE}: {subject.doubt}")
+        if objection and isinstance(subject, Typed) and not creation.makes_own_instance(library, subject.cls):
+            return unknown(f"{NO_SIGNATURE}: `{subject.cls.name}.__new__` may give another callable")
         if objection:
             return _absent(failures.of_call(library, self._query, subject, objection))
         warnings = (deprecations.by_call(library, position, call) for call in checker.reached)

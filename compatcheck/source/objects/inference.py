@@ -295,6 +295,8 @@ class ValueInference:
             if parameter.arg == "cls" and self._takes_class(function):
                 return self.values.step(own, SUBTYPE)
         annotation = self.annotations.value(parameter.annotation, around)
+        if parameter.arg == "self" and function.parent not in self.classes and function.node.decorator_list:
+            return self.values.lost(annotation, "a function that its decorator may add to a class, with other members")
         if annotation <= NOTHING and (is_shared := self._fixtures.may_be_overridden(function, parameter)) is not None:
             return self.values.add(ValueKind.FIXTURE, parameter.arg, int(is_shared))
         return annotation if annotation > NOTHING else UNKNOWN

@@ -1,6 +1,7 @@
 """Code that shows an object to be something other than its binding says: tests of its class, and `setattr`."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from compatcheck.syntax.nodes import dotted_name, last_name, string_at, words_of
 RECEIVERS = ("self", "cls")
 # A function with such a word may give attributes to the object that it is handed, as `load_ui(path, self)` does.
 _FILLING_WORDS = frozenset({"attach", "bind", "fill", "inject", "load", "populate"})
+_STORES_ON_CALLER = re.compile(r"(store|save|set)_(attr|arg|param)s?")  # it finds `self` in the frame of its caller
 
 
 class Narrowing:
@@ -98,7 +100,9 @@ class Narrowing:
                     self.keywords.add(keyword.arg or f"{last_name(node)}**")
                     if keyword.arg == "namespace" and last_name(node).startswith("parse_"):
                         self._fills(keyword.value, block)
-                if node.args:
+                if type(node.func) is ast.Name and _STORES_ON_CALLER.fullmatch(node.func.id):
+                    self.open_classes.add(block.class_scope)
+                elif node.args:
                     self._read_call(node, block)
                 node = node.func
             else:

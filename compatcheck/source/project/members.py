@@ -53,7 +53,7 @@ class MemberFinder:
                 )
                 found = found if found or name not in facts.declared else UNFOLLOWED
             else:
-                found = declared
+                found = UNFOLLOWED if not is_plain and any(map(self._is_converter, declared)) else declared
             values += (
                 _held(each, f"{facts.name}.{name}", name in facts.variables and (assigned != NOTHING or not is_plain))
                 for each in found
@@ -102,6 +102,11 @@ class MemberFinder:
             ):
                 break
         return UNFOLLOWED
+
+    def _is_converter(self, value: LinkedValue) -> bool:
+        """By a hook such as `__get_validators__`, a class may have a model put anything in a field."""
+        names = self._classes[value.own].members if isinstance(value, OwnInstance) else ()
+        return any(name.startswith("__get_") and name != "__get__" for name in names)
 
     def _may_generate(self, ancestor: Ancestor, name: str) -> bool:
         if not isinstance(ancestor, ClassId):

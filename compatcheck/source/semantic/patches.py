@@ -99,6 +99,7 @@ class PatchFinder:
         hosts = decorator.args[:1] if isinstance(decorator, ast.Call) else []
         if not hosts and not _PATCHING_WORDS.isdisjoint(words_of(last_name(decorator))):
             hosts = [each.annotation for each in parameters_of(function.args)[:1] if each.annotation]
+            self.lasting.attributes.update([function.name] if hosts else ())  # the class may be the project's
         elif isinstance(decorator, ast.Call) and self._temporary_form(decorator, block):
             return
         for host in hosts:

@@ -60,6 +60,13 @@ class Table:
     def update(self, rows): ...
 
 
+class quietly:
+    def __new__(cls, function=None):
+        return super().__new__(cls) if function is None else cls()(function)
+
+    def __call__(self, function): ...
+
+
 class Field:
     def __get__(self, instance, owner): ...
 

@@ -45,6 +45,14 @@ SILENT = {
     "namespace_of_a_parser": "queue = kit.Queue()\nparser.parse_args(namespace=queue)\nqueue.gone",
     "super_of_a_namesake": "class Pooled(kit.Pooled):\n    def f(self): super(kit.Pooled, self).__init__(1, 2)",
     "always_skipped": "import unittest\n@unittest.skipIf(True, 'old')\ndef test(): kit.gone",
+    "decorator_class": "run = kit.quietly(print)\nrun(end='')",
+    "field_with_a_converter": (
+        "class Id(kit.Queue):\n    def __get_validators__(cls): ...\nclass Row(kit.Client):\n    id: Id\nRow().id.gone"
+    ),
+    "stored_through_the_frame": "class A(kit.Queue):\n    def __init__(self, gone): store_attr()\nA(1).gone",
+    "method_added_to_an_own_class": (
+        "class A(kit.Queue): ...\n@patch\ndef gone(self: A): self._orig_gone()\nA().gone()"
+    ),
     "assigned_elsewhere": "def tag(x): x.gone = 1\ndef f(c: kit.Client): c.gone",
     "set_by_a_computed_name": "def t(c: kit.Client, n): setattr(c, n, 1)\nK = 'gone'\ndef f(c: kit.Client): c.gone",
     "narrowed_by_a_flag": "def f(c: kit.Client, K):\n    special = isinstance(c, K)\n    if special: c.gone()",
