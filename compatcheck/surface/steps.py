@@ -51,6 +51,7 @@ from compatcheck.surface.classes.bodies import declared_function, fields_of, met
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import names
 from compatcheck.surface.objects import access, protocols, results, variables
+from compatcheck.surface.objects.annotations import only_describes
 from compatcheck.surface.subjects import (
     UNTYPED,
     Callee,
@@ -294,6 +295,8 @@ def related(library: Library, subject: Value, step: Step) -> Value:
         return widened(subject) if isinstance(subject, Unknown) else UNTYPED
     if step is not Step.INSTANCE:
         return ClassOf(Typed(subject, False, derived=step))
+    if only_describes(library, subject):
+        return Unknown(f"the metaclass of `{subject.name}` lets it stand for objects of other classes")
     has_members = any(name == "__init__" or not str(name).startswith("_") for name in subject.names)
     if not (subject.bases or has_members or fields_of(subject)):
         return Unknown(f"`{subject.name}` has no public member, so it is a marker or other code fills its instances")

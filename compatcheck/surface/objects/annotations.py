@@ -4,8 +4,19 @@ import ast
 import collections.abc
 from functools import partial
 
-from compatcheck.evaluate import MISSING, Class, Compiled, Deferred, Frame, Value, get_attribute, if_there
+from compatcheck.evaluate import (
+    MISSING,
+    Class,
+    Compiled,
+    Deferred,
+    Frame,
+    Value,
+    get_attribute,
+    if_there,
+    metaclasses_of,
+)
 from compatcheck.surface.classes import stubbed
+from compatcheck.surface.classes.bodies import classes_of
 from compatcheck.surface.library import Library
 from compatcheck.surface.modules import declarations
 from compatcheck.surface.subjects import UNTYPED, ClassOf, GenericKind, GenericValue, Typed, class_behind, union
@@ -55,7 +66,15 @@ def described_by(library: Library, annotation: ast.expr | None, scope: Frame, re
         return stubbed.instance_of(library, cls, is_exact=False)
     if type(cls) is not Class and isinstance(node, ast.Name):
         cls = resolve(library, unquoted(declarations.bound_of(library, scope.module, node.id)), scope)
-    return Typed(cls, False, maker=scope.module) if type(cls) is Class else UNTYPED
+    if type(cls) is not Class or only_describes(library, cls):
+        return UNTYPED
+    return Typed(cls, False, maker=scope.module)
+
+
+def only_describes(library: Library, cls: Class) -> bool:
+    """As `Float` in `Float[Tensor, "n"]`: its metaclass decides what the annotation means, or what is an instance."""
+    metaclasses = (base for meta in metaclasses_of(library.machine, cls) for base in classes_of(library.machine, meta))
+    return any("__getitem__" in meta.names or "__instancecheck__" in meta.names for meta in metaclasses)
 
 
 def _one_of(values: list[Value]) -> Value:

@@ -67,6 +67,17 @@ class quietly:
     def __call__(self, function): ...
 
 
+class _Shaped(type):
+    def __getitem__(cls, item): ...
+
+
+class Float(metaclass=_Shaped):
+    dtypes = ()
+
+
+def zeros() -> Float[Queue, "n"]: ...
+
+
 class Field:
     def __get__(self, instance, owner): ...
 

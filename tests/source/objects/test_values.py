@@ -53,6 +53,7 @@ SILENT = {
     "method_added_to_an_own_class": (
         "class A(kit.Queue): ...\n@patch\ndef gone(self: A): self._orig_gone()\nA().gone()"
     ),
+    "annotation_that_a_metaclass_makes": "def f(x: kit.Float[kit.Queue, 'n']): x.push(1)\nkit.zeros().push(1)",
     "assigned_elsewhere": "def tag(x): x.gone = 1\ndef f(c: kit.Client): c.gone",
     "set_by_a_computed_name": "def t(c: kit.Client, n): setattr(c, n, 1)\nK = 'gone'\ndef f(c: kit.Client): c.gone",
     "narrowed_by_a_flag": "def f(c: kit.Client, K):\n    special = isinstance(c, K)\n    if special: c.gone()",
