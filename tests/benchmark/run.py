@@ -24,8 +24,8 @@ PINS = Path(__file__).with_name("pins.txt").read_text()
 EDITED = "paddleformers/trainer/trainer.py"
 LINK = {"latency": 0.02, "bandwidth": 100e6 / 8}
 REPEATS = 5
-# The project calls none of these functions of `paddle`.
-UNUSED_FUNCTIONS = ["kron", "hypot", "heaviside", "nextafter", "gcd", "lcm"]
+# The project calls none of these functions of `paddle`, and no wrapper hides their keywords.
+UNUSED_FUNCTIONS = ["kron", "hypot", "heaviside", "nextafter", "vander", "polygamma"]
 COPIES = 10
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 STOPWATCH = """
