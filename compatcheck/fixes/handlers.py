@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from compatcheck.fixes.imports import import_place, warnings_name
 from compatcheck.fixes.names import ErrorNames, caught_classes
 from compatcheck.fixes.refusal import NoSafeFixError
@@ -109,7 +107,7 @@ class FallbackEditor:
     def _speech(self, fix: HandlerFix, site: WarningSite | None, error: str | None, *, raises: bool) -> Speech:
         gate, partly = (site.gate, site.partly) if site else (fix.gate, fix.partly)
         outcome = "needs" if raises else "works only in part without" if partly else "has no effect without"
-        is_obvious = canonicalize_name(fix.distribution) in ("", canonicalize_name(fix.api.partition(".")[0]))
+        is_obvious = fix.distribution in ("", fix.api.partition(".")[0])
         source = "" if is_obvious else f" from {fix.distribution}"
         words = f"{f'{gate} {outcome}' if gate else 'Carrying on without'} {fix.api}{source}"
         words = words.encode("unicode_escape").decode().replace('"', '\\"')

@@ -276,3 +276,9 @@ def test_a_fix_repeats_no_test_and_reads_a_field_plainly(project, app):
     assert "if install is None and self.files:" in app.read_text()
     assert app.read_text().count("warnings.warn(") == 2
     assert "getattr" not in app.read_text()
+
+
+def test_the_warning_names_a_distribution_that_is_spelt_unlike_its_module(project):
+    project.publish("my-kit==1.0", {"my_kit/__init__.py": "def install(): ...\n"})
+    project.write({"requirements.txt": "my-kit==1.0\n", "app.py": GATED.replace("kit", "my_kit")}).check("--fix")
+    assert "my_kit.install from my-kit:" in (project.root / "app.py").read_text()
